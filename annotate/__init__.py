@@ -1,0 +1,1 @@
+"""Vision and learning: arrays in, arrays out."""

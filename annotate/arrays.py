@@ -1,0 +1,73 @@
+"""Array types, and the two ways in which arrays are stored. Reading either never runs code."""
+
+import io
+import json
+import math
+import struct
+import zipfile
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotate.errors import SightwordsError
+
+Array = NDArray[Any]
+Pixels = NDArray[np.uint8]
+"""An upright sRGB picture, (height, width, 3)."""
+
+ARCHIVE_FORMAT = 1
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Scale along the last axis to length 1, as float32. Zero vectors stay zero."""
+    floats = np.asarray(vectors, np.float32)
+    scaled: Array = floats / np.maximum(np.linalg.norm(floats, axis=-1, keepdims=True), 1e-12)
+    return scaled
+
+
+def pack(*arrays: Array) -> bytes:
+    """A few small arrays as one record, with a dozen bytes of overhead each where `.npz` has hundreds."""
+    return zlib.compress(
+        b"".join(
+            struct.pack(f"<3sB{array.ndim}I", array.dtype.str.encode(), array.ndim, *array.shape)
+            + array.tobytes()
+            for array in arrays
+        )
+    )
+
+
+def unpack(record: bytes) -> list[Array]:
+    data, offset, arrays = zlib.decompress(record), 0, []
+    while offset < len(data):
+        dtype, ndim = struct.unpack_from("<3sB", data, offset)
+        shape = struct.unpack_from(f"<{ndim}I", data, offset + 4)
+        offset += 4 + 4 * ndim
+        arrays.append(np.frombuffer(data, dtype.decode(), math.prod(shape), offset).reshape(shape))
+        offset += arrays[-1].nbytes
+    return arrays
+
+
+def write_archive(what: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
+    """An `.npz` file of named arrays and a JSON header. `what` is "model" or "codebook"."""
+    text = json.dumps({**header, "what": what, "format": ARCHIVE_FORMAT})
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    return buffer.getvalue()
+
+
+def read_archive(what: str, data: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
+            arrays = dict(archive)
+        header = json.loads(arrays.pop("header").tobytes())
+        found, version = header["what"], int(header["format"])
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, KeyError, TypeError) as error:
+        raise SightwordsError(f"This is not a Sightwords {what}, or it is damaged.") from error
+    if found != what:
+        raise SightwordsError(f"This is a {found}, not a {what}.")
+    if version > ARCHIVE_FORMAT:
+        raise SightwordsError(f"This {what} was made by a newer Sightwords. Upgrade to use it.")
+    return header, arrays

@@ -1,0 +1,50 @@
+"""Codebooks: the learned arrays that give visual words their meaning."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from annotate.arrays import Array, read_archive, write_archive
+from annotate.errors import SightwordsError
+
+SHIPPED = Path(__file__).parent / "codebooks"
+
+
+@dataclass(frozen=True, eq=False)
+class Codebook:
+    kind: str
+    """A key of `annotate.features.kinds.KINDS`."""
+    arrays: Mapping[str, Array]
+    """Row i of `arrays["centroids"]` is word i. Each kind adds what else it needs."""
+
+    @cached_property
+    def key(self) -> str:
+        """Equal keys mean equal words, so stored features and models name their codebook by it."""
+        digest = hashlib.sha256()
+        for name in sorted(self.arrays):
+            digest.update(name.encode() + self.arrays[name].tobytes())
+        return f"{self.kind}-{digest.hexdigest()[:12]}"
+
+
+def write_codebooks(codebooks: Iterable[Codebook]) -> bytes:
+    """A codebook file, which holds at most one codebook of each kind."""
+    arrays = {f"{book.kind}/{name}": array for book in codebooks for name, array in book.arrays.items()}
+    return write_archive("codebook", {}, arrays)
+
+
+def read_codebooks(data: bytes) -> dict[str, Codebook]:
+    kinds: dict[str, dict[str, Array]] = {}
+    for path, array in read_archive("codebook", data)[1].items():
+        kind, _, name = path.partition("/")
+        kinds.setdefault(kind, {})[name] = array
+    return {kind: Codebook(kind, arrays) for kind, arrays in kinds.items()}
+
+
+@cache
+def shipped_codebook(kind: str) -> Codebook:
+    path = SHIPPED / f"{kind}.npz"
+    if not path.exists():
+        raise SightwordsError(f"Sightwords ships no {kind} codebook.")
+    return read_codebooks(path.read_bytes())[kind]

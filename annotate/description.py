@@ -1,0 +1,48 @@
+"""What is kept of a photo for tagging, teaching and finding similar scenes."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from annotate.arrays import Array, pack, unit_rows, unpack
+
+
+def _nothing() -> Array:
+    return np.zeros((0, 2), np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    words: Array
+    """uint16 rows of the codebook's centroids, k to a place: (rows, columns, k) on a grid, else (n, k)."""
+    segments: Array
+    """uint8 (height, width), stretched over the whole photo: the region of each cell, numbered from 0."""
+    embedding: Array
+    """int8 (d,): the direction of one vector for the whole photo."""
+    positions: Array = field(default_factory=_nothing)
+    """uint8 (n, 2): x and y in 256ths of the photo, for words that are not on a grid."""
+    region_codes: Array = field(default_factory=_nothing)
+    """(regions, m): a compact summary of each region, which the feature set can expand."""
+
+    @property
+    def region_count(self) -> int:
+        return int(self.segments.max()) + 1
+
+    @property
+    def vector(self) -> Array:
+        """The embedding as a float32 unit vector."""
+        return unit_rows(self.embedding)
+
+    def to_bytes(self) -> bytes:
+        return pack(self.words, self.segments, self.embedding, self.positions, self.region_codes)
+
+    @classmethod
+    def from_bytes(cls, record: bytes) -> Self:
+        return cls(*unpack(record))
+
+
+def quantise_direction(vector: Array) -> Array:
+    """int8 with the largest component at 127; the length is not kept."""
+    scaled: Array = np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-12)))
+    return scaled.astype(np.int8)

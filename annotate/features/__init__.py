@@ -1,0 +1,1 @@
+"""Local descriptors and the visual words made from them."""

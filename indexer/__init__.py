@@ -1,0 +1,1 @@
+"""The photo library. `indexer.library.Library` is its front door."""

@@ -1,0 +1,1 @@
+"""What people touch: pages, the JSON API and the command line."""
