@@ -1,0 +1,1 @@
+"""Regions of photos, and detectors learned for them from photo-level tags."""
