@@ -1,0 +1,79 @@
+"""Values that people type, read in the same way by the pages, the API and the command line."""
+
+import re
+from typing import Literal, TypeVar, get_args
+
+from annotate.errors import SightwordsError
+from annotate.tag import Box
+
+Sort = Literal["relevance", "newest", "oldest"]
+Mode = Literal["auto", "object", "scene"]
+SORTS: tuple[Sort, ...] = get_args(Sort)
+MODES: tuple[Mode, ...] = get_args(Mode)
+
+DEFAULT_LIMIT = 50
+MAX_LIMIT = 1000
+MAX_ID = 2**31 - 1
+"""Bounds ids and offsets, so that none overflows SQLite's or NumPy's integers."""
+BOX_SLACK = 0.005
+"""A box dragged to the edge of a photo may pass it by the rounding of its four numbers."""
+
+Choice = TypeVar("Choice", bound=str)
+
+
+def parse_integer(name: str, text: str, lowest: int, highest: int) -> int:
+    if not re.fullmatch(r"\s*[0-9]{1,18}\s*", text, re.ASCII) or not lowest <= int(text) <= highest:
+        raise SightwordsError(f"{name} must be a whole number from {lowest} to {highest}, not {text[:40]!r}.")
+    return int(text)
+
+
+def parse_limit(text: str | None, default: int = DEFAULT_LIMIT) -> int:
+    return parse_integer("limit", text, 0, MAX_LIMIT) if text else default
+
+
+def parse_offset(text: str | None) -> int:
+    return parse_integer("offset", text, 0, MAX_ID) if text else 0
+
+
+def parse_id(text: str, name: str = "photo") -> int:
+    return parse_integer(name, text, 0, MAX_ID)
+
+
+def parse_ids(texts: list[str], name: str = "photo") -> list[int]:
+    """Ids from a repeated field, each value of which may hold several, separated by commas."""
+    parts = [part for text in texts for part in text.split(",") if part.strip()]
+    if len(parts) > MAX_LIMIT:
+        raise SightwordsError(f"{name} names {len(parts):,} photos; the limit is {MAX_LIMIT:,}.")
+    return list(dict.fromkeys(parse_id(part, name) for part in parts))
+
+
+def parse_choice(name: str, text: str | None, choices: tuple[Choice, ...]) -> Choice:
+    """One of `choices`; the first when there is no text."""
+    for choice in choices:
+        if not text or choice == text.strip().lower():
+            return choice
+    raise SightwordsError(f"{name} must be one of {', '.join(choices)}, not {str(text)[:40]!r}.")
+
+
+def parse_sort(text: str | None) -> Sort:
+    return parse_choice("sort", text, SORTS)
+
+
+def parse_mode(text: str | None) -> Mode:
+    return parse_choice("mode", text, MODES)
+
+
+def parse_box(text: str | None) -> Box | None:
+    if not text:
+        return None
+    try:
+        x, y, width, height = (float(part) for part in re.split(r"\s*,\s*|\s+", text.strip(" []()")))
+    except ValueError:
+        raise SightwordsError(f"box must be four numbers, X,Y,W,H, not {text[:60]!r}.") from None
+    for start, length in (x, width), (y, height):
+        if not (0 <= start < 1 and length > 0 and start + length <= 1 + BOX_SLACK):
+            raise SightwordsError(
+                f"box {text[:60]!r} does not lie within the photo. "
+                "X, Y, W and H are fractions of its width and height, as in 0.25,0.25,0.5,0.5."
+            )
+    return x, y, min(width, 1 - x), min(height, 1 - y)

@@ -1,0 +1,108 @@
+"""What all commands share: the common options, the library, and how errors end a run."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from annotate.errors import SightwordsError
+from webapp.cli.output import emit, printable
+
+if TYPE_CHECKING:
+    from indexer.library import Library
+
+LIBRARY_VARIABLE = "SIGHTWORDS_LIBRARY"
+MODEL_DIR_VARIABLE = "SIGHTWORDS_MODEL_DIR"
+
+
+def _remember(ctx: click.Context, parameter: click.Parameter, value: object) -> None:
+    """Keeps an option where every level of the command line sees it. The environment never overrides."""
+    name = str(parameter.name)
+    if ctx.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE or name not in ctx.meta:
+        ctx.meta[name] = value
+
+
+def _common_options(json: bool) -> list[click.Parameter]:
+    shared: dict[str, Any] = {"expose_value": False, "callback": _remember}
+    folder: dict[str, Any] = {"metavar": "DIR", "show_envvar": True, **shared}
+    options: list[click.Parameter] = [
+        click.Option(
+            ["--library"],
+            type=click.Path(file_okay=False, path_type=Path),
+            envvar=LIBRARY_VARIABLE,
+            help="The library's folder; by default, in your data folder.",
+            **folder,
+        ),
+        click.Option(
+            ["--model-dir"],
+            type=click.Path(file_okay=False, path_type=Path),
+            envvar=MODEL_DIR_VARIABLE,
+            help="A local copy of the SigLIP model, to use in place of the download.",
+            **folder,
+        ),
+    ]
+    if json:
+        options.append(click.Option(["--json"], is_flag=True, help="Print one JSON value.", **shared))
+    return options
+
+
+class Command(click.Command):
+    """Takes the common options, and ends with status 1 and a message on an error that a user can mend."""
+
+    def __init__(self, *arguments: Any, json: bool = True, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.params.extend(_common_options(json))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly when the reader, such as `head`, has left.
+        except (SightwordsError, OSError) as error:
+            message = str(error)
+            if isinstance(error, OSError) and error.strerror:
+                message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+            emit({"error": message}, [])
+            raise click.ClickException(printable(message)) from error
+
+
+class Group(click.Group):
+    command_class = Command
+    group_class = type
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.params.extend(_common_options(json=True))
+
+
+class Parsed(click.ParamType):
+    """Makes an option's type of one of the parsers in `webapp.arguments`."""
+
+    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
+        self.name = name
+        self._parse = parse
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> object:
+        try:
+            return self._parse(str(value))
+        except SightwordsError as error:
+            self.fail(str(error), param, ctx)
+
+
+def model_dir() -> Path | None:
+    folder: Path | None = click.get_current_context().meta["model_dir"]
+    return folder.expanduser() if folder else None
+
+
+def library_path() -> Path:
+    import platformdirs
+
+    folder: Path | None = click.get_current_context().meta["library"]
+    return folder.expanduser() if folder else platformdirs.user_data_path("sightwords", appauthor=False)
+
+
+def open_library() -> "Library":
+    from indexer.library import Library
+
+    return Library(library_path(), model_dir())
