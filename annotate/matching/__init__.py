@@ -1,0 +1,1 @@
+"""Finding the very same object, and copies of the very same picture."""
