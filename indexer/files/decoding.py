@@ -1,0 +1,164 @@
+"""The one decoder: any supported file to small, upright sRGB pixels, at the least scale that serves."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+from PIL import Image, ImageFile
+from PIL.ExifTags import Base
+
+from annotate.arrays import Pixels
+from annotate.errors import SightwordsError
+from indexer.files import raw
+from indexer.files.colour import to_eight_bits, to_srgb, white_level
+from indexer.files.embedded import blocks_of
+from indexer.files.formats import MAX_PIXELS, Source, identify, open_image, reading, too_many_pixels
+
+WORKING_SIDE = 512
+SHORTFALL = 7 / 8  # a side this much too short is accepted: it lets a 4000 px JPEG decode at 1/8 scale
+STREAMED_FORMATS = ("PNG", "TIFF", "WEBP")
+STREAM_FROM_PIXELS = 16_000_000  # below this Pillow's whole copy is under 64 MB
+MAX_WHOLE_PIXELS = 250_000_000  # for what no decoder can read piece by piece
+BAND_PIXELS = 4_000_000
+MAX_COUNTED_PAGES = 1000
+
+TRANSPOSES = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+"""What makes a picture upright, by EXIF orientation."""
+SIDEWAYS = (5, 6, 7, 8)
+
+
+@dataclass(frozen=True)
+class Decoded:
+    pixels: Pixels
+    width: int
+    """Of the whole photo, upright; so is `height`."""
+    height: int
+    format: str
+    notes: tuple[str, ...] = ()
+
+
+def decode(source: Source, side: int = WORKING_SIDE) -> Decoded:
+    """The first frame, with its longest side at most `side`. A small photo is never enlarged."""
+    with reading(source) as file:
+        format = identify(file)
+        if format == "RAW":
+            return _decode_raw(file, side)
+        image = open_image(file, format)
+        size = image.size
+        notes: list[str] = []
+        _check_pixels(image, format)
+        # Pillow and libheif turn these two themselves, and report their upright size.
+        turned = format in ("TIFF", "HEIF")
+        orientation = 1 if turned else blocks_of(image, file).exif.get(Base.Orientation)
+        if format == "JPEG":
+            _tolerate_missing_end(image, file, notes)
+        if format == "TIFF" and (pages := _further_pages(image)):
+            notes.append(f"Only the first page is indexed; {pages} more {'is' if pages == 1 else 'are'} not.")
+        if format in STREAMED_FORMATS and size[0] * size[1] >= STREAM_FROM_PIXELS:
+            from indexer.files.streaming import shrink_streaming  # libvips takes time to load
+
+            small = shrink_streaming(file, format, side)
+        else:
+            small = _shrink(image, side)
+        return _upright(small, size, orientation, format, tuple(notes))
+
+
+def _decode_raw(file: IO[bytes], side: int) -> Decoded:
+    notes: tuple[str, ...] = ()
+    with raw.open_raw(file) as camera_file:
+        size, orientation = raw.geometry(camera_file)
+        if size[0] * size[1] > MAX_WHOLE_PIXELS:
+            raise too_many_pixels(MAX_WHOLE_PIXELS)
+        image = raw.preview(camera_file)
+    if image is None or max(image.size) < min(side, max(size) / 2) * SHORTFALL:
+        try:
+            with raw.open_raw(file) as camera_file:
+                image = raw.develop(camera_file)
+        except SightwordsError:
+            if image is None:
+                raise
+            notes = ("The sensor data cannot be read, so the camera's small preview stands in for it.",)
+    return _upright(_shrink(image, side), size, orientation, "RAW", notes)
+
+
+def _check_pixels(image: Image.Image, format: str) -> None:
+    in_passes = image.info.get("progressive") or image.info.get("interlace")
+    limit = MAX_PIXELS if format in ("JPEG", "PNG", "TIFF") and not in_passes else MAX_WHOLE_PIXELS
+    if image.width * image.height > limit:
+        raise too_many_pixels(limit)
+
+
+def _tolerate_missing_end(image: ImageFile.ImageFile, file: IO[bytes], notes: list[str]) -> None:
+    """Supply the end marker if the decoder runs out of file. Pillow's switch for this is global, and silent."""
+
+    def read(count: int) -> bytes:
+        data = file.read(count)
+        if data or notes:
+            return data
+        notes.append("The file lacks its end, so part of the picture may be missing.")
+        return b"\xff\xd9"
+
+    vars(image)["load_read"] = read
+
+
+def _further_pages(image: ImageFile.ImageFile) -> int:
+    """Reduced copies and masks, which scanners add, are no pages."""
+    pages = 0
+    with suppress(Exception):  # the last page, or a damaged one
+        for number in range(1, MAX_COUNTED_PAGES):
+            image.seek(number)
+            pages += not image.getexif().get(Base.NewSubfileType, 0) & 0b101
+    image.seek(0)
+    return pages
+
+
+def _shrink(image: Image.Image, side: int) -> Image.Image:
+    """Decode and reduce. Colours are converted last, on the few pixels that remain."""
+    profile = image.info.get("icc_profile")
+    scale = min(1.0, side / max(image.size))
+    target = _scaled(image.size, scale)
+    image.draft(None, (max(1, int(target[0] * SHORTFALL)), max(1, int(target[1] * SHORTFALL))))
+    image.load()
+    if max(image.size) <= side:
+        target = image.size
+    image = _reduce(image, factor=max(1, max(image.size) // (2 * side)))
+    return to_srgb(image.resize(target, Image.Resampling.LANCZOS), profile)
+
+
+def _scaled(size: tuple[int, int], scale: float) -> tuple[int, int]:
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _reduce(image: Image.Image, factor: int) -> Image.Image:
+    """Average blocks of pixels, a band at a time so that a change of mode never copies the whole picture."""
+    white = white_level(image)
+    if factor == 1:
+        return to_eight_bits(image, white)
+    rows = factor * max(1, BAND_PIXELS // (image.width * factor))
+    bands = [
+        to_eight_bits(image.crop((0, top, image.width, min(top + rows, image.height))), white).reduce(factor)
+        for top in range(0, image.height, rows)
+    ]
+    reduced = Image.new(bands[0].mode, (bands[0].width, math.ceil(image.height / factor)))
+    for number, band in enumerate(bands):
+        reduced.paste(band, (0, number * rows // factor))
+    return reduced
+
+
+def _upright(
+    image: Image.Image, size: tuple[int, int], orientation: object, format: str, notes: tuple[str, ...]
+) -> Decoded:
+    if isinstance(orientation, int) and orientation in TRANSPOSES:
+        image = image.transpose(TRANSPOSES[orientation])
+    width, height = size[::-1] if orientation in SIDEWAYS else size
+    return Decoded(np.array(image), width, height, format, notes)

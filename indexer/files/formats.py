@@ -1,0 +1,131 @@
+"""The formats that are read, how each is recognised by its content, and the limits on a file."""
+
+import io
+import os
+import re
+import stat
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from PIL import Image, ImageFile, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
+from PIL.ExifTags import Base
+
+from annotate.errors import SightwordsError
+
+Source = Path | bytes
+
+MAX_BYTES = 2 * 2**30  # an uncompressed 16-bit TIFF of 200 megapixels has 1.2 GB
+MAX_PIXELS = 500_000_000  # pixel-shift cameras reach 400 megapixels
+
+# Pillow's limits are global, so they are set here once and never per call.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+PngImagePlugin.MAX_TEXT_CHUNK = 32 * 2**20  # Photoshop's edit history outgrows the default of 1 MiB
+warnings.filterwarnings("ignore", module=r"PIL\.")  # about damaged fields, which are simply left out
+
+SIGNATURES = {
+    "JPEG": rb"\xff\xd8\xff",
+    "PNG": rb"\x89PNG\r\n\x1a\n",
+    "WEBP": rb"RIFF....WEBP",
+    "GIF": rb"GIF8[79]a",
+    "BMP": rb"BM",
+    "RAW": rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD-RAW|....ftypcrx |II....HEAPCCDR|\0MRM",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "AVIF": rb"....ftyp(....){0,8}avi[fs]",
+    "HEIF": rb"....ftyp(hei[cxms]|hev[cxms]|mif[12]|msf1)",
+    "video": rb"....(ftyp|moov|mdat|wide)|RIFF....AVI |\x1aE\xdf\xa3",
+}
+"""In order: the first that matches a file's start decides. Pillow's plugins have the same names."""
+
+# Most RAW formats are TIFFs whose first picture is a thumbnail. These values mark sensor data.
+SENSOR_PHOTOMETRICS = (32803, 34892)  # colour filter array, linear raw
+SENSOR_COMPRESSIONS = (32767, 34713, 65535)  # Sony, Nikon, Pentax
+
+
+@contextmanager
+def reading(source: Source) -> Iterator[IO[bytes]]:
+    """Open read-only. Whatever a decoder raises on bad bytes leaves as a `SightwordsError`."""
+    try:
+        with _open(source) as file:
+            size = file.seek(0, os.SEEK_END)
+            if size == 0:
+                raise SightwordsError("The file is empty.")
+            if size > MAX_BYTES:
+                raise SightwordsError(f"The file is larger than the limit of {MAX_BYTES // 2**30} GiB.")
+            file.seek(0)
+            yield file
+    except SightwordsError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise too_many_pixels(MAX_PIXELS) from error
+    except MemoryError as error:
+        raise SightwordsError("There is not enough memory to decode this image.") from error
+    except UnidentifiedImageError as error:
+        raise SightwordsError("The image's header is damaged, or of a kind that cannot be read.") from error
+    except Exception as error:  # decoders raise every type, from SyntaxError to ZeroDivisionError
+        if isinstance(error, OSError) and error.strerror:
+            raise SightwordsError(f"The file cannot be read: {error.strerror}.") from error
+        raise SightwordsError(f"The image is damaged: {' '.join(str(error).split())}") from error
+
+
+def too_many_pixels(limit: int) -> SightwordsError:
+    return SightwordsError(f"The image is larger than the limit of {limit // 10**6} megapixels.")
+
+
+def needs_extra(what: str, extra: str) -> SightwordsError:
+    return SightwordsError(f"{what} need the {extra} extra: pip install 'sightwords[{extra}]'")
+
+
+def identify(file: IO[bytes]) -> str:
+    """A key of `SIGNATURES`. The file's name plays no part."""
+    head = file.read(64)
+    found = next((name for name, magic in SIGNATURES.items() if re.match(magic, head, re.DOTALL)), None)
+    if found == "video":
+        raise SightwordsError("This is a video. Videos are not indexed.")
+    if found is None:
+        raise SightwordsError("This is not a JPEG, PNG, WebP, AVIF, GIF, BMP, TIFF, HEIC or RAW image.")
+    if found == "TIFF" and _holds_sensor_data(file):
+        found = "RAW"
+    file.seek(0)
+    return found
+
+
+def open_image(file: IO[bytes], format: str) -> ImageFile.ImageFile:
+    """Read the header with that format's plugin alone: some of Pillow's others run programs."""
+    if format == "HEIF":
+        try:
+            from pillow_heif import HeifImageFile
+        except ImportError as error:
+            raise needs_extra("HEIC photos", "heic") from error
+        return HeifImageFile(file)
+    return Image.open(file, formats=[format])
+
+
+def _open(source: Source) -> IO[bytes]:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    if not stat.S_ISREG(source.stat().st_mode):  # opening a named pipe would wait for ever
+        raise SightwordsError("This is not a regular file.")
+    return source.open("rb")
+
+
+def _holds_sensor_data(file: IO[bytes]) -> bool:
+    file.seek(0)
+    header = file.read(8)
+    if b"+" in header[2:4]:  # no camera writes BigTIFF
+        return False
+
+    def directory(offset: int | None = None) -> TiffImagePlugin.ImageFileDirectory_v2:
+        tags = TiffImagePlugin.ImageFileDirectory_v2(header)
+        file.seek(tags.next if offset is None else offset)
+        tags.load(file)
+        return tags
+
+    first = directory()
+    return Base.DNGVersion in first or any(
+        tags.get(Base.PhotometricInterpretation) in SENSOR_PHOTOMETRICS
+        or tags.get(Base.Compression) in SENSOR_COMPRESSIONS
+        for tags in (first, *map(directory, first.get(Base.SubIFDs, ())[:8]))
+    )

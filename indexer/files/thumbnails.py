@@ -1,0 +1,28 @@
+"""The JPEGs that pages show. They are made from pixels alone, so they carry no position or other metadata."""
+
+import io
+from pathlib import Path
+
+from PIL import Image
+
+from annotate.arrays import Pixels
+from indexer.files.decoding import decode
+
+PREVIEW_SIDE = 2048
+THUMBNAIL_QUALITY = 80  # a grid shows them at about half their size, which hides the loss
+PREVIEW_QUALITY = 86
+
+
+def encode_thumbnail(pixels: Pixels) -> bytes:
+    """At the working size, so that it stays sharp on a screen of double density."""
+    return _jpeg(pixels, THUMBNAIL_QUALITY)
+
+
+def encode_preview(path: Path) -> bytes:
+    return _jpeg(decode(path, PREVIEW_SIDE).pixels, PREVIEW_QUALITY)
+
+
+def _jpeg(pixels: Pixels, quality: int) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality, optimize=True)
+    return buffer.getvalue()

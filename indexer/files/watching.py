@@ -1,0 +1,79 @@
+"""Says when the folders deserve another scan: soon after they change, and on a timer."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import watchfiles
+
+from indexer.files.scanning import PHOTO_EXTENSIONS, SIDECAR_EXTENSIONS, SYSTEM_FOLDERS
+
+TICK_SECONDS = 0.5
+QUIET_SECONDS = 1.0  # a burst of changes gets one scan
+LONGEST_WAIT_SECONDS = 30.0  # a long copy is indexed as it goes
+
+
+def changes(
+    roots: Callable[[], Sequence[str]],
+    stop: threading.Event,
+    rescan_seconds: float,
+    skip: Sequence[str] = (),
+) -> Iterator[None]:
+    """Yields until `stop` is set. Network drives send no events, so the timer runs whatever else happens.
+
+    `skip` holds folders whose changes mean nothing, such as the library's own.
+    """
+    scanned = time.monotonic()
+    first = last = math.inf  # when the changes that no scan has seen began and ended
+    for changed in _ticks(roots, stop, skip):
+        now = time.monotonic()
+        if changed:
+            first, last = min(first, now), now
+        if now >= min(last + QUIET_SECONDS, first + LONGEST_WAIT_SECONDS, scanned + rescan_seconds):
+            yield
+            scanned, first, last = time.monotonic(), math.inf, math.inf
+
+
+def _ticks(roots: Callable[[], Sequence[str]], stop: threading.Event, skip: Sequence[str]) -> Iterator[bool]:
+    """At least once a tick: whether anything has changed. A root that comes or goes is a change."""
+
+    def present() -> list[Path]:
+        return [Path(root) for root in roots() if Path(root).is_dir()]
+
+    while not stop.is_set():
+        watched = present()
+        for changed in _events(watched, stop, skip):
+            yield changed
+            if present() != watched:
+                yield True
+                break
+
+
+def _events(watched: Sequence[Path], stop: threading.Event, skip: Sequence[str]) -> Iterator[bool]:
+    def matters(change: watchfiles.Change, name: str) -> bool:
+        path = Path(name)
+        inside = next((path.relative_to(root) for root in watched if path.is_relative_to(root)), Path())
+        if any(map(path.is_relative_to, skip)) or any(map(SYSTEM_FOLDERS.fullmatch, inside.parts)):
+            return False
+        if path.suffix[1:].lower() in PHOTO_EXTENSIONS | SIDECAR_EXTENSIONS:
+            return True
+        return change != watchfiles.Change.modified and not path.is_file()  # it is, or was, a folder
+
+    try:
+        if watched:
+            for batch in watchfiles.watch(
+                *watched,
+                watch_filter=matters,
+                stop_event=stop,
+                rust_timeout=int(TICK_SECONDS * 1000),
+                yield_on_timeout=True,
+                force_polling=False,
+                ignore_permission_denied=True,
+            ):
+                yield bool(batch)
+    except (OSError, RuntimeError):
+        yield True  # the system has no watches left, or a name is not UTF-8: the timer remains
+    while not stop.wait(TICK_SECONDS):
+        yield False
