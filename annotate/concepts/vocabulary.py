@@ -1,0 +1,144 @@
+"""The concept list: what can be tagged, what else each concept is called, and what it is a kind of."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from annotate.errors import SightwordsError
+from annotate.tables import Row, read_table
+from annotate.wording import forms, name_key
+
+SHIPPED_CONCEPTS = Path(__file__).with_name("concepts.csv")
+MAX_LOOKS = 10_000  # every photo is compared with each of them; the shipped list has about 1,500
+
+KINDS = {
+    "thing": "an object, found in a region",
+    "stuff": "background without a shape of its own, found in a region",
+    "scene": "a place, event or kind of picture, read from the whole photo",
+    "group": "a heading, shown only when nothing under it is",
+    "ignored": "never a tag; its looks keep what they describe from being mistaken for something else",
+}
+
+
+@dataclass(frozen=True)
+class Concept:
+    name: str
+    kind: str = "thing"
+    parents: tuple[str, ...] = ()
+    synonyms: tuple[str, ...] = ()
+    looks: tuple[str, ...] = ()
+    """Further phrases by which the text model knows it. A search for one of them does not mean it."""
+
+    @property
+    def phrases(self) -> tuple[str, ...]:
+        """All that the text model is told of it."""
+        own = () if self.kind == "ignored" and self.looks else (self.name,)
+        return tuple(dict.fromkeys(own + self.looks))
+
+
+class Concepts:
+    def __init__(self, concepts: Iterable[Concept]) -> None:
+        self.all = tuple(concepts)
+        self.by_name = {concept.name: concept for concept in self.all}
+        self.names = tuple(concept.name for concept in self.all if concept.kind != "ignored")
+
+    @cached_property
+    def signature(self) -> str:
+        """Changes when the list's content does, so that tags learned from another list can be told."""
+        return hashlib.sha256(repr(self.all).encode()).hexdigest()[:16]
+
+    def named(self, phrase: str) -> tuple[str, ...]:
+        """The concepts that have this phrase as their name or a synonym, in any case and number."""
+        return next((tuple(self._called[key]) for key in forms(name_key(phrase)) if key in self._called), ())
+
+    def covered(self, phrase: str) -> tuple[str, ...]:
+        """The concepts that a typed phrase means: those that it names, then everything under them."""
+        return _reach(self.named(phrase), self._children)
+
+    def descendants(self, name: str) -> tuple[str, ...]:
+        return _reach([name], self._children)[1:]
+
+    def ancestors(self, name: str) -> tuple[str, ...]:
+        return _reach([name], self._parents)[1:]
+
+    @cached_property
+    def _called(self) -> dict[str, list[str]]:
+        called: dict[str, list[str]] = {}
+        for name in self.names:
+            for key in dict.fromkeys(map(name_key, (name, *self.by_name[name].synonyms))):
+                called.setdefault(key, []).append(name)
+        return called
+
+    @cached_property
+    def _parents(self) -> dict[str, list[str]]:
+        return {concept.name: list(concept.parents) for concept in self.all}
+
+    @cached_property
+    def _children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {}
+        for name in self.names:
+            for parent in self.by_name[name].parents:
+                children.setdefault(parent, []).append(name)
+        return children
+
+
+def _reach(start: Iterable[str], links: dict[str, list[str]]) -> tuple[str, ...]:
+    found = list(start)
+    seen = set(found)
+    for name in found:
+        fresh = [linked for linked in links.get(name, ()) if linked not in seen]
+        seen.update(fresh)
+        found += fresh
+    return tuple(found)
+
+
+def read_concepts(path: Path | None = None) -> Concepts:
+    """The list in `path` if there is such a file, else the shipped one."""
+    source = path if path is not None and path.exists() else SHIPPED_CONCEPTS
+    rows: dict[str, Row] = {}
+    for row in read_table(source, ["name"]):
+        key = name_key(row["name"])
+        if not key:
+            raise SightwordsError(f"{source}, line {row.line}: this concept has no name.")
+        if key in rows:
+            raise SightwordsError(
+                f'{source}, line {row.line}: "{row["name"]}" is on line {rows[key].line} too.'
+            )
+        rows[key] = row
+    concepts = Concepts(_concept(source, row, rows) for row in rows.values())
+    if sum(len(concept.phrases) for concept in concepts.all) > MAX_LOOKS:
+        raise SightwordsError(f"{source} has more than the limit of {MAX_LOOKS:,} names and looks.")
+    if source != SHIPPED_CONCEPTS:
+        _refuse_loops(source, concepts, rows)
+    return concepts
+
+
+def _concept(source: Path, row: Row, rows: dict[str, Row]) -> Concept:
+    kind = row.get("kind", "").casefold() or "thing"
+    if kind not in KINDS:
+        raise SightwordsError(f'{source}, line {row.line}: the kind "{kind}" is none of {", ".join(KINDS)}.')
+    parents = []
+    for parent in _items(row, "parent"):
+        if name_key(parent) not in rows:
+            raise SightwordsError(f'{source}, line {row.line}: the parent "{parent}" has no row of its own.')
+        parents.append(_tidy(rows[name_key(parent)]["name"]))
+    return Concept(
+        _tidy(row["name"]), kind, tuple(dict.fromkeys(parents)), _items(row, "synonyms"), _items(row, "looks")
+    )
+
+
+def _refuse_loops(source: Path, concepts: Concepts, rows: dict[str, Row]) -> None:
+    for concept in concepts.all:
+        if any(concept.name in (parent, *concepts.ancestors(parent)) for parent in concept.parents):
+            line = rows[name_key(concept.name)].line
+            raise SightwordsError(f'{source}, line {line}: "{concept.name}" is a kind of itself.')
+
+
+def _items(row: Row, column: str) -> tuple[str, ...]:
+    return tuple(_tidy(item) for item in row.get(column, "").split(";") if item.strip())
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.split())
