@@ -1,0 +1,128 @@
+"""SigLIP's two towers. Their embeddings share one space, where the cosine says how well a text fits."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from annotate.arrays import Array, Pixels, unit_rows
+from annotate.siglip.store import precision_of, prepare_model
+
+DIMENSIONS = 768
+GRID = 14
+PATCH = 16
+TEXT_TOKENS = 64
+PADDING = 1
+LONGEST_TEXT = 2000
+"""Characters. The 64 tokens are used up well before, and the tokenizer would read all the rest."""
+CUDA = "CUDAExecutionProvider"
+CPU = "CPUExecutionProvider"
+GPU_BATCH = 32
+
+
+@cache
+def saturates(folder: Path) -> bool:
+    """Whether this processor's int8 kernel overflows, as it does on x86 without VNNI.
+
+    The runtime does not say which kernel it chose, so this gives it a sum of the largest products.
+    """
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    probe = onnxruntime.InferenceSession(folder / "probe.onnx", options, providers=[CPU])
+    (means,) = probe.run(None, {"ones": np.ones((TEXT_TOKENS, DIMENSIONS), np.float32)})
+    return not np.allclose(means, 1, atol=1e-3)
+
+
+class _Network:
+    """One graph, on one thread: photos run side by side in workers, which is faster than sharing cores."""
+
+    def __init__(self, path: Path, gpu: bool) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        if saturates(path.parent):
+            # Unsigned weights: the same arithmetic, exact on every processor, at half the speed.
+            options.add_session_config_entry("session.x64quantprecision", "1")
+        gpu = gpu and CUDA in onnxruntime.get_available_providers()
+        if gpu:
+            onnxruntime.preload_dlls()
+        self._session = onnxruntime.InferenceSession(
+            path,
+            options,
+            providers=[CUDA, CPU] if gpu else [CPU],
+            # The fused kernel takes twice as long as the addition and the norm apart.
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
+        self._inputs = [declared.name for declared in self._session.get_inputs()]
+        # int8 layers scale each batch as a whole, so only batches of one leave a result to its own input.
+        self.batch = GPU_BATCH if CUDA in self._session.get_providers() else 1
+
+    def run(self, *inputs: Array) -> Array:
+        result: Array = self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))[0]
+        return result
+
+
+class ImageTower:
+    def __init__(self, model_dir: Path | None = None) -> None:
+        folder = prepare_model(model_dir)
+        self._tower = _Network(folder / "image.onnx", gpu=precision_of(folder) == "float32")
+        self._head = _Network(folder / "pooling.onnx", gpu=False)
+
+    @property
+    def batch(self) -> int:
+        """How many photos the model takes at once."""
+        return self._tower.batch
+
+    def tokens(self, photos: Sequence[Pixels]) -> Array:
+        """(photos, GRID, GRID, DIMENSIONS): what the model sees in each patch."""
+        tokens = np.empty((len(photos), GRID * GRID, DIMENSIONS), np.float32)
+        for start in range(0, len(photos), self.batch):
+            chosen = slice(start, start + self.batch)
+            tokens[chosen] = self._tower.run(np.stack([patches(photo) for photo in photos[chosen]]))
+        return tokens.reshape(-1, GRID, GRID, DIMENSIONS)
+
+    def pool(self, tokens: Array, masks: Array) -> Array:
+        """A unit embedding for each of (n, GRID, GRID) masks, which weight the attention to one photo's tokens."""
+        biases = np.log(np.maximum(masks.reshape(len(masks), -1), 1e-30), dtype=np.float32)
+        return unit_rows(self._head.run(tokens.reshape(-1, DIMENSIONS), biases))
+
+    def embed(self, photos: Sequence[Pixels]) -> Array:
+        """(photos, DIMENSIONS) unit rows."""
+        whole = np.ones((1, GRID, GRID), np.float32)
+        rows = [self.pool(tokens, whole) for tokens in self.tokens(photos)]
+        return np.array(rows, np.float32).reshape(-1, DIMENSIONS)
+
+
+class TextTower:
+    def __init__(self, model_dir: Path | None = None) -> None:
+        from tokenizers import Tokenizer
+
+        folder = prepare_model(model_dir)
+        self._tower = _Network(folder / "text.onnx", gpu=False)
+        self._token_vectors = np.load(folder / "token_vectors.npy", mmap_mode="r")
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+
+    def token_ids(self, text: str) -> list[int]:
+        """Cut or padded to TEXT_TOKENS. The mark that ends a text is also the padding."""
+        encodable = text[:LONGEST_TEXT].encode(errors="ignore").decode()
+        ids = list(self._tokenizer.encode(encodable).ids[: TEXT_TOKENS - 1])
+        return ids + [PADDING] * (TEXT_TOKENS - len(ids))
+
+    def token_vectors(self, text: str) -> Array:
+        """(TEXT_TOKENS, DIMENSIONS): the tower's input."""
+        return np.asarray(self._token_vectors[self.token_ids(text)], np.float32)
+
+    def embed(self, texts: Sequence[str]) -> Array:
+        """(texts, DIMENSIONS) unit rows."""
+        rows = [self._tower.run(self.token_vectors(text)[None]) for text in texts]
+        return unit_rows(np.reshape(rows, (-1, DIMENSIONS)))
+
+
+def patches(pixels: Pixels) -> Array:
+    """(GRID * GRID, PATCH * PATCH * 3) in -1..1, squashed square with the filter that the model was made for."""
+    from PIL import Image
+
+    square = np.asarray(Image.fromarray(pixels).resize((GRID * PATCH,) * 2, Image.Resampling.BICUBIC))
+    cut = square.reshape(GRID, PATCH, GRID, PATCH * 3).swapaxes(1, 2).reshape(GRID * GRID, -1)
+    return cut.astype(np.float32) / 127.5 - 1
