@@ -1,0 +1,121 @@
+"""Learning the codebook of the `sift` feature set from unlabelled photos."""
+
+from collections.abc import Iterable, Sequence
+
+import cv2
+import numpy as np
+
+from annotate.arrays import Array, Pixels, unit_rows
+from annotate.codebook import Codebook
+from annotate.errors import SightwordsError
+from annotate.features.dense_sift import Patches, to_lab, working_size
+from annotate.features.dense_words import CHANNELS, Channel, FisherEncoder, descriptors, word_space
+from annotate.features.fisher import learn_mixture
+from annotate.features.vocabulary import learn_centroids
+
+MAX_PHOTOS = 5000
+"""Kept as small JPEGs, about 30 KB each."""
+PATCH_PHOTOS = 1000
+PATCHES = 120_000
+EMBEDDING = 512
+AXIS_STEP = 0.45
+"""Principal axes are rounded to this many of their own standard deviations: 3.3 bits a number, 2% noise."""
+CROP = 0.8
+"""The axes are learned from crops. Otherwise they would fit these very photos better than any others."""
+
+
+def learn_codebook(photos: Iterable[Pixels]) -> Codebook:
+    random = np.random.default_rng(0)
+    kept = _reservoir(photos, random)
+    arrays: dict[str, Array] = {}
+    vocabularies = []
+    for name, channel in CHANNELS.items():
+        every_scale, word_scale = _sample_patches(channel, kept[:PATCH_PHOTOS], random)
+        basis = arrays[f"{name}_basis"] = _basis(every_scale.appearance[0], channel.components)
+        arrays[f"{name}_mixture"] = learn_mixture(
+            descriptors(channel, every_scale, basis)[0], channel.gaussians
+        )
+        places = word_space(channel, descriptors(channel, word_scale, basis)[0])
+        centroids = learn_centroids(places, channel.words)
+        vocabularies.append(np.resize(centroids, (channel.words, centroids.shape[1])))
+    encoder = FisherEncoder(arrays)
+    fishers = np.stack([encoder.encode(_crop(_open(jpeg), random))[0] for jpeg in kept])
+    return Codebook("sift", arrays | _side_by_side(vocabularies) | _principal_axes(fishers, random))
+
+
+def _reservoir(photos: Iterable[Pixels], random: np.random.Generator) -> list[Array]:
+    kept: dict[int, Array] = {}
+    for seen, pixels in enumerate(photos):
+        slot = seen if seen < MAX_PHOTOS else int(random.integers(seen + 1))
+        if slot < MAX_PHOTOS:
+            kept[slot] = cv2.imencode(".jpg", working_size(pixels)[..., ::-1])[1]
+    if not kept:
+        raise SightwordsError("There are no photos to learn a codebook from.")
+    return [kept[slot] for slot in random.permutation(len(kept)).tolist()]
+
+
+def _open(jpeg: Array) -> Pixels:
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB), np.uint8)
+
+
+def _crop(pixels: Pixels, random: np.random.Generator) -> Pixels:
+    height, width = (round(side * random.uniform(CROP, 1)) for side in pixels.shape[:2])
+    top, left = random.integers(pixels.shape[0] - height + 1), random.integers(pixels.shape[1] - width + 1)
+    return pixels[top : top + height, left : left + width]
+
+
+def _sample_patches(channel: Channel, jpegs: Sequence[Array], random: np.random.Generator) -> list[Patches]:
+    """Two samples, each one row of patches: from every scale, and from the scale of the grid words."""
+    samples: tuple[list[Array], list[Array]] = [], []
+    for jpeg in jpegs:
+        scales = [
+            np.concatenate([patches.appearance, patches.context], axis=-1)
+            for patches in channel.patches(to_lab(working_size(_open(jpeg))))
+        ]
+        rows = [scale.reshape(-1, scale.shape[-1]) for scale in scales]
+        for sample, pool in zip(samples, (np.concatenate(rows), rows[channel.word_scale]), strict=True):
+            sample.append(pool[random.permutation(len(pool))[: PATCHES // len(jpegs)]])
+    split = [-len(channel.word_context)]
+    return [Patches(*np.split(np.concatenate(sample)[None], split, axis=-1)) for sample in samples]
+
+
+def _basis(appearance: Array, components: int) -> Array:
+    axes = np.linalg.eigh(np.cov(appearance.T))[1][:, ::-1][:, :components]
+    return np.vstack([axes, -appearance.mean(axis=0) @ axes]).astype(np.float32)
+
+
+def _side_by_side(vocabularies: Sequence[Array]) -> dict[str, Array]:
+    """One table in which each channel has its own rows and columns, scaled to words of about unit length."""
+    table = np.zeros(np.sum([centroids.shape for centroids in vocabularies], axis=0), np.float16)
+    gains = np.zeros(len(table), np.float32)
+    row = column = 0
+    for centroids in vocabularies:
+        words, width = centroids.shape
+        gains[row : row + words] = 1 / max(float(np.linalg.norm(centroids, axis=1).mean()), 1e-3)
+        table[row : row + words, column : column + width] = centroids * gains[row]
+        row, column = row + words, column + width
+    return {"centroids": table, "centroid_gains": gains}
+
+
+def _principal_axes(fishers: Array, random: np.random.Generator) -> dict[str, Array]:
+    mean = fishers.mean(axis=0)
+    fishers -= mean
+    # Randomised subspace iteration. Where photos are fewer than axes, the noise fills the rest.
+    axes = noise = unit_rows(
+        random.standard_normal((EMBEDDING + EMBEDDING // 2, fishers.shape[1]), np.float32)
+    )
+    for _ in range(3):
+        axes = _orthonormal(unit_rows((axes @ fishers.T) @ fishers) + 0.02 * noise)
+    scores = fishers @ axes.T
+    axes = np.linalg.eigh(scores.T @ scores)[1][:, ::-1][:, :EMBEDDING].T @ axes
+    steps = AXIS_STEP * axes.std(axis=1)
+    return {
+        "fisher_mean": mean.astype(np.float16),
+        "fisher_axes": np.rint(axes / steps[:, None]).clip(-127, 127).astype(np.int8),
+        "fisher_steps": steps.astype(np.float32),
+    }
+
+
+def _orthonormal(rows: Array) -> Array:
+    precise = rows.astype(np.float64)
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(precise @ precise.T)) @ precise, np.float32)
