@@ -1,0 +1,1 @@
+"""Support vector machines, and the photo-level annotator made of them."""
