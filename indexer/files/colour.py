@@ -10,7 +10,7 @@ DEEP_MODES = ("I", "F", "I;16", "I;16B", "I;16L", "I;16N")
 
 
 def white_level(image: Image.Image) -> float:
-    """The value that stands for white. Formats of 32 bits do not state it, so it is the usual range that fits."""
+    """The value of white. Formats of 32 bits do not state it, so it is the usual range that fits."""
     if image.mode not in ("I", "F"):
         return 65535.0 if image.mode in DEEP_MODES else 255.0
     brightest = float(np.nanmax(np.asarray(image.getextrema(), float)))

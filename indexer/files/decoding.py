@@ -21,6 +21,7 @@ SHORTFALL = 7 / 8  # a side this much too short is accepted: it lets a 4000 px J
 STREAMED_FORMATS = ("PNG", "TIFF", "WEBP")
 STREAM_FROM_PIXELS = 16_000_000  # below this Pillow's whole copy is under 64 MB
 MAX_WHOLE_PIXELS = 250_000_000  # for what no decoder can read piece by piece
+MAX_SIDE = 200_000  # decoders hold whole rows, hundreds at a time
 BAND_PIXELS = 4_000_000
 MAX_COUNTED_PAGES = 1000
 
@@ -96,10 +97,12 @@ def _check_pixels(image: Image.Image, format: str) -> None:
     limit = MAX_PIXELS if format in ("JPEG", "PNG", "TIFF") and not in_passes else MAX_WHOLE_PIXELS
     if image.width * image.height > limit:
         raise too_many_pixels(limit)
+    if max(image.size) > MAX_SIDE:
+        raise SightwordsError(f"A side of the image is longer than the limit of {MAX_SIDE:,} pixels.")
 
 
 def _tolerate_missing_end(image: ImageFile.ImageFile, file: IO[bytes], notes: list[str]) -> None:
-    """Supply the end marker if the decoder runs out of file. Pillow's switch for this is global, and silent."""
+    """Supply the end marker if the decoder runs out of file. Pillow's own switch is global and silent."""
 
     def read(count: int) -> bytes:
         data = file.read(count)

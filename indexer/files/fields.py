@@ -5,14 +5,16 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 MAX_TEXT = 10_000  # characters; IPTC's own limit on a caption is 2,000
 MAX_KEYWORD = 200
 MAX_KEYWORDS = 1000
 
 DATE = re.compile(
-    r"(\d{4})(?:[-:/.]?(\d\d)(?:[-:/.]?(\d\d)(?:[ T]+(\d\d)[:.]?(\d\d)(?:[:.]?(\d\d))?.*|[Z+-].*)?)?)?",
-    re.ASCII,
+    r"""(\d{4}) (?: [-:/.]?(\d\d?) (?: [-:/.]?(\d\d?)
+        (?: [ T]+(\d\d?) [:.]?(\d\d) (?:[:.]?(\d\d))? .* | [ Z+-].* )? )? )?""",
+    re.ASCII | re.VERBOSE,
 )
 UNSET_CLOCKS = ("1904-01-01T00:00:00", "1970-01-01T00:00:00")  # zero, to QuickTime and to Unix
 EARLIEST_YEAR = 1000  # scans of paintings are dated long before photography
@@ -28,10 +30,11 @@ CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uff
 def text(value: object) -> str | None:
     """EXIF and IPTC do not say how their bytes are encoded: today it is UTF-8, and it was Windows-1252."""
     if isinstance(value, bytes):
+        stored = value
         try:
-            value = value.decode()
+            value = stored.decode()
         except UnicodeDecodeError:
-            value = value.decode("cp1252", "replace")
+            value = stored.decode("cp1252", "replace")
     if not isinstance(value, str):
         return None
     value = value[:MAX_TEXT].strip("\0 ").partition("\0")[0].replace("\r\n", "\n").replace("\r", "\n")
@@ -55,7 +58,7 @@ def date(*values: object) -> str | None:
     return None
 
 
-def degrees(parts: object, hemisphere: object = None) -> float:
+def degrees(parts: Any, hemisphere: object = None) -> float:
     """From degrees, or degrees with minutes and seconds. NaN if they are not numbers."""
     try:
         numbers = [float(part) for part in (parts if isinstance(parts, tuple | list) else [parts])]
@@ -97,7 +100,7 @@ def caption(value: object) -> str | None:
 
 
 def camera(make: object, model: object) -> str | None:
-    """ "NIKON CORPORATION" and "NIKON D90" make "NIKON D90"."""
+    """The maker is named once: NIKON CORPORATION and NIKON D90 make NIKON D90."""
     maker, name = (" ".join((text(part) or "").split()) for part in (make, model))
     brand = maker.partition(" ")[0]
     if brand.casefold() in name.casefold():

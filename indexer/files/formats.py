@@ -99,7 +99,7 @@ def open_image(file: IO[bytes], format: str) -> ImageFile.ImageFile:
             from pillow_heif import HeifImageFile
         except ImportError as error:
             raise needs_extra("HEIC photos", "heic") from error
-        return HeifImageFile(file)
+        return HeifImageFile(file)  # type: ignore[no-untyped-call]
     return Image.open(file, formats=[format])
 
 

@@ -42,7 +42,7 @@ class _Towns:
 def place_of(latitude: float, longitude: float) -> tuple[str | None, str | None]:
     """The city that covers the position, or else the nearest town; and the nearest town's country."""
     towns, reach = _towns(), COUNTRY_WITHIN_KM / KM_PER_DEGREE
-    band = slice(*np.searchsorted(towns.latitudes, np.float32([latitude - reach, latitude + reach])))
+    band = slice(*np.searchsorted(towns.latitudes, np.array([latitude - reach, latitude + reach], "f")))
     east = ((towns.longitudes[band] - longitude + 180) % 360 - 180) * math.cos(math.radians(latitude))
     distances = np.hypot(east, towns.latitudes[band] - latitude) * KM_PER_DEGREE
     if not distances.size or distances.min() > COUNTRY_WITHIN_KM:

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO, Any, BinaryIO, cast
 
 from PIL import Image
 from PIL.ExifTags import Base
@@ -27,7 +27,7 @@ def open_raw(file: IO[bytes]) -> Iterator[Any]:
     file.seek(0)
     try:
         with rawpy.RawPy() as raw:
-            raw.open_buffer(file)  # rawpy.imread would unpack the sensor data, which a preview makes needless
+            raw.open_buffer(cast(BinaryIO, file))  # not unpacked yet: a preview may make that needless
             yield raw
     except rawpy.LibRawError as error:
         raise SightwordsError(

@@ -62,13 +62,14 @@ def scan(
 
 
 def exclusions(root: str, patterns: Sequence[str]) -> re.Pattern[str] | None:
-    """Matches "/" + a relative path. A pattern applies at any depth, unless it starts with "/" or the root."""
+    """Matches "/" + a relative path. A pattern applies at any depth unless it starts with "/"."""
     parts = []
     for pattern in filter(None, map(str.strip, patterns)):
         pattern = unicodedata.normalize("NFC", pattern)
         if pattern.startswith(root + os.sep):
             pattern = pattern.removeprefix(root)
         pattern = re.sub(r"^\./", "/", pattern.replace("\\", "/"))
+        pattern = pattern.replace("[", "[[]")  # brackets are common in folder names, and rare as a wildcard
         parts.append(fnmatch.translate(pattern if pattern.startswith(("/", "*")) else f"*/{pattern}"))
     return re.compile("|".join(parts), re.IGNORECASE) if parts else None
 
@@ -107,7 +108,9 @@ class _Walk:
             path = prefix + name
             if name[0] == "." or (excluded and self._is_excluded(path)):
                 continue
-            extension = name.rpartition(".")[2].lower()
+            stem, _, extension = name.lower().rpartition(".")
+            if not stem:
+                extension = ""
             try:
                 if not entry.is_file(follow_symlinks=False):
                     if entry.is_dir(follow_symlinks=False):

@@ -13,6 +13,7 @@ from indexer.files.scanning import PHOTO_EXTENSIONS, SIDECAR_EXTENSIONS, SYSTEM_
 TICK_SECONDS = 0.5
 QUIET_SECONDS = 1.0  # a burst of changes gets one scan
 LONGEST_WAIT_SECONDS = 30.0  # a long copy is indexed as it goes
+RETRY_SECONDS = 30.0  # folders that cannot be watched are scanned this often
 
 
 def changes(
@@ -25,8 +26,8 @@ def changes(
 
     `skip` holds folders whose changes mean nothing, such as the library's own.
     """
-    scanned = time.monotonic()
-    first = last = math.inf  # when the changes that no scan has seen began and ended
+    # When the changes that no scan has seen began and ended. Anything may have come before the watch.
+    scanned = first = last = time.monotonic()
     for changed in _ticks(roots, stop, skip):
         now = time.monotonic()
         if changed:
@@ -61,6 +62,7 @@ def _events(watched: Sequence[Path], stop: threading.Event, skip: Sequence[str])
             return True
         return change != watchfiles.Change.modified and not path.is_file()  # it is, or was, a folder
 
+    worked = False
     try:
         if watched:
             for batch in watchfiles.watch(
@@ -72,8 +74,12 @@ def _events(watched: Sequence[Path], stop: threading.Event, skip: Sequence[str])
                 force_polling=False,
                 ignore_permission_denied=True,
             ):
+                worked = True
                 yield bool(batch)
     except (OSError, RuntimeError):
-        yield True  # the system has no watches left, or a name is not UTF-8: the timer remains
-    while not stop.wait(TICK_SECONDS):
+        # An event named a file that is not UTF-8, or the system has no watches left.
+        yield True
+    for _ in range(0 if worked else int(RETRY_SECONDS / TICK_SECONDS)):
+        if stop.wait(TICK_SECONDS):
+            return
         yield False
