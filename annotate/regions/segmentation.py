@@ -11,21 +11,21 @@ from annotate.arrays import Array, Pixels, unit_rows
 CELLS = 3600
 """The working size. A map of this many cells compresses to under 0.5 KB."""
 BLOCK = 4
-SEED_DISTANCE = 0.4
+SEED_DISTANCE = 0.3
 """A block this far from every seed, as a share of the photo's largest distance, becomes a seed."""
-SPATIAL_WEIGHT = 0.4
+SPATIAL_WEIGHT = 0.2
 SMALLEST_REGION = 0.0075
-MERGE_DISTANCE = 0.15
+MERGE_DISTANCE = 0.2
 """Neighbours nearer than this share of the largest distance are one region."""
 LEAST_CONTRAST = 25.0
 """A floor under the largest distance, in L*a*b* units, so that noise does not split a flat picture."""
 MOST_REGIONS = 20
 """Bounds what is stored for each photo."""
-ROUNDS = 5
+ROUNDS = 3
 SETTLED = 0.02
 """The regions are stable when their centres move less than this share of the largest distance."""
-LIGHTNESS_WEIGHT = 1.0
-TEXTURE_WEIGHT = 1.0
+LIGHTNESS_WEIGHT = 0.5
+TEXTURE_WEIGHT = 2.0
 TOKEN_WEIGHT = 60.0
 TOKEN_AXES = 6
 

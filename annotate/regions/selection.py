@@ -1,0 +1,106 @@
+"""Which regions of a concept's photos are the concept: the four selections, on plain arrays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.learning.svm import LinearSvms, balanced, fit_linear
+from annotate.regions.communities import communities
+
+
+@dataclass(frozen=True)
+class Selection:
+    guided: bool = False
+    """Validation regions choose the clusters."""
+    adds_validation: bool = False
+    strong: bool = False
+    """Masks of the training photos label their regions, and nothing is clustered."""
+
+
+SELECTIONS = {
+    "population": Selection(),
+    "guided": Selection(guided=True),
+    "guided-plus": Selection(guided=True, adds_validation=True),
+    "strong": Selection(strong=True),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Marked:
+    """Regions that are known to be the concept, or known not to be."""
+
+    vectors: Array
+    positive: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The clusters of a concept's regions, best first. The first `kept` are taken for the concept."""
+
+    clusters: Sequence[Array]
+    kept: int
+    own_f1: Sequence[float] = ()
+    """On the validation regions, of a detector trained on each cluster alone."""
+    merged_f1: Sequence[float] = ()
+    """The same after each merge step: of the first cluster, of the first two, and so on."""
+
+    @property
+    def positives(self) -> Array:
+        return np.unique(np.concatenate(self.clusters[: self.kept]))
+
+
+@dataclass(frozen=True)
+class Selector:
+    cluster: Callable[[Array], list[Array]] = communities
+    cost: float = 1.0
+    sets_threshold: bool = True
+    """Whether F1 is taken at a detector's best threshold, or at the SVM's own boundary."""
+    most_steps: int = 24
+
+    def choose(self, group: Array, negatives: Array, validation: Marked | None = None) -> Choice:
+        """Equation 2 of the paper; or equation 1, the largest cluster, where nothing can guide it.
+
+        `group` holds the regions of photos that show the concept, and `negatives` those of other photos.
+        """
+        clusters = sorted(self.cluster(group), key=len, reverse=True) or [np.arange(len(group))]
+        if validation is None or not validation.positive.any():
+            return Choice(clusters, kept=1)
+        own = self._f1(self.fit(group, negatives, clusters), validation)
+        order = np.argsort(-own, kind="stable")
+        clusters = [clusters[number] for number in order]
+        steps = min(max(1, np.count_nonzero(own)), self.most_steps)
+        merged = self._f1(self.fit(group, negatives, prefixes(clusters[:steps])), validation)
+        return Choice(clusters, int(merged.argmax()) + 1, own[order].tolist(), merged.tolist())
+
+    def fit(self, group: Array, negatives: Array, positives: Sequence[Array]) -> LinearSvms:
+        """One SVM for each set of the group's rows, against all the negatives."""
+        targets = np.zeros((len(group) + len(negatives), len(positives)), np.float32)
+        targets[len(group) :] = -1
+        for column, rows in enumerate(positives):
+            targets[rows, column] = 1
+        return fit_linear(np.concatenate([group, negatives]), balanced(targets), self.cost)
+
+    def _f1(self, svms: LinearSvms, validation: Marked) -> Array:
+        margins = svms.margins(validation.vectors)
+        if self.sets_threshold:
+            return best_cuts(margins, validation.positive)[0]
+        hits = (margins[validation.positive] > 0).sum(axis=0)
+        f1: Array = 2 * hits / ((margins > 0).sum(axis=0) + validation.positive.sum())
+        return f1
+
+
+def prefixes(clusters: Sequence[Array]) -> list[Array]:
+    return [np.concatenate(clusters[: step + 1]) for step in range(len(clusters))]
+
+
+def best_cuts(margins: Array, positive: Array) -> tuple[Array, Array]:
+    """For each column of (n, k) margins: its highest F1, and the threshold that gives it."""
+    order = np.argsort(-margins, axis=0)
+    falling = np.take_along_axis(margins, order, axis=0)
+    following = np.concatenate([falling[1:], falling[-1:] - 1])
+    f1 = 2 * positive[order].cumsum(axis=0) / (np.arange(1, len(order) + 1)[:, None] + positive.sum())
+    f1[falling == following] = 0  # no threshold parts equal margins
+    best = f1.argmax(axis=0), np.arange(margins.shape[1])
+    return f1[best], (falling[best] + following[best]) / 2
