@@ -120,7 +120,7 @@ def deal_folds(strata: Array, folds: int) -> Array:
 def held_out_margins(
     features: Array, targets: Array, folds: Array, cost: float | Array = 1.0, *, bias: float | None = None
 ) -> Array:
-    """(n, k) margins of each row from SVMs that never saw its fold. Rows in fold -1 always train; theirs are NaN."""
+    """(n, k) margins from SVMs that never saw the row's fold. Rows of fold -1 always train, and get NaN."""
     margins = np.full(targets.shape, np.nan, np.float32)
     for fold in np.unique(folds[folds >= 0]):
         held = folds == fold

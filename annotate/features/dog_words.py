@@ -1,0 +1,54 @@
+"""The annotation paper's words: SIFT at difference-of-Gaussians keypoints, and a k-means vocabulary."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from annotate.arrays import Array, Pixels, unit_rows
+from annotate.codebook import Codebook
+from annotate.description import Description
+from annotate.errors import SightwordsError
+from annotate.features.vocabulary import Vocabulary, learn_centroids
+from annotate.matching.detection import SIFT_LENGTH, detect
+from annotate.regions.segmentation import segment
+
+WORDS = 1000
+AREA = 320 * 240
+MAX_KEYPOINTS = 600
+SAMPLE = 200_000
+"""Descriptors kept for k-means. The paper clustered 253,195."""
+
+
+class DogWords:
+    def __init__(self, codebook: Codebook, model_dir: Path | None = None) -> None:
+        self._vocabulary = Vocabulary(codebook.arrays["centroids"])
+
+    def describe(self, photos: Sequence[Pixels]) -> list[Description]:
+        return [self._describe(pixels) for pixels in photos]
+
+    def _describe(self, pixels: Pixels) -> Description:
+        frames, descriptors = detect(pixels, AREA, MAX_KEYPOINTS)
+        height, width = pixels.shape[:2]
+        positions = (frames[:, :2] * max(height, width) / (width, height) * 256).clip(0, 255)
+        words = self._vocabulary.nearest(unit_rows(descriptors)).astype(np.uint16)[:, None]
+        return Description(words, segment(pixels), np.zeros(0, np.int8), positions.astype(np.uint8))
+
+    @classmethod
+    def train_codebook(cls, photos: Iterable[Pixels], model_dir: Path | None = None) -> Codebook:
+        sample = _reservoir(detect(pixels, AREA, MAX_KEYPOINTS)[1] for pixels in photos)
+        if not len(sample):
+            raise SightwordsError("These photos have no keypoints to learn visual words from.")
+        return Codebook("dog", {"centroids": learn_centroids(unit_rows(sample), WORDS).astype(np.float16)})
+
+
+def _reservoir(batches: Iterable[Array]) -> Array:
+    """An even sample of at most SAMPLE rows, in one pass."""
+    random = np.random.default_rng(0)
+    kept, seen = np.empty((SAMPLE, SIFT_LENGTH), np.uint8), 0
+    for batch in batches:
+        numbers = seen + np.arange(len(batch))
+        slots = np.where(numbers < SAMPLE, numbers, random.integers(numbers + 1))
+        kept[slots[slots < SAMPLE]] = batch[slots < SAMPLE]
+        seen += len(batch)
+    return kept[:seen]

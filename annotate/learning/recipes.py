@@ -1,0 +1,29 @@
+"""The ways to train an annotator, in one table. Importing this loads nothing heavy."""
+
+from dataclasses import dataclass
+
+RECIPE_NAMES = ("tuned", "paper")
+DEFAULT_RECIPE = "tuned"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    words: str | None
+    """The kind of word whose vocabulary it learns from the training photos; None reads the feature set's."""
+    vectors: str
+    """A key of `photo_vectors.VECTORS`."""
+    pairwise: bool
+    """One SVM for each pair of classes, rather than one for each class against the rest."""
+    costs: tuple[float, ...]
+    gammas: tuple[float, ...]
+    """The grid that cross-validation searches. A gamma of 0 is a linear SVM."""
+    folds: int
+
+
+PAPER = Recipe("paper", "dog", "histogram", True, (0.5, 2, 8, 32, 512), (1 / 32, 0.125, 0.5, 2), 5)
+TUNED = Recipe("tuned", None, "pooled", False, (2,), (0.5,), 5)
+LIBRARY = Recipe("library", None, "pooled", False, (1,), (0,), 3)
+"""For the hundreds of weakly labelled concepts that a library learns by itself, in seconds."""
+
+RECIPES = {recipe.name: recipe for recipe in (TUNED, PAPER)}
