@@ -7,6 +7,7 @@ from annotate.arrays import Array, Pixels
 
 GREY_SIDE = 16
 COLOUR_SIDE = 4
+COARSEST_WAVES = np.argsort(np.hypot(*np.indices((GREY_SIDE, GREY_SIDE))).ravel(), kind="stable")[1:65]
 
 
 def miniature(pixels: Pixels) -> Array:
@@ -15,3 +16,9 @@ def miniature(pixels: Pixels) -> Array:
     planes = cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb)
     colour = cv2.resize(planes, (COLOUR_SIDE, COLOUR_SIDE), interpolation=cv2.INTER_AREA)[..., 1:]
     return np.concatenate([planes[..., 0].ravel(), colour.ravel()])
+
+
+def miniature_hash(small: Array) -> int:
+    """64 bits: the signs of the coarsest cosine waves in the brightness."""
+    waves = cv2.dct(small[: GREY_SIDE**2].reshape(GREY_SIDE, GREY_SIDE).astype(np.float32)).ravel()
+    return int.from_bytes(np.packbits(waves[COARSEST_WAVES] > 0).tobytes())
