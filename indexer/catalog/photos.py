@@ -1,0 +1,256 @@
+"""Photos as callers see them: files, metadata, and tags after people's corrections."""
+
+import calendar
+import json
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from annotate.arrays import Array, unpack
+from annotate.errors import NotFoundError, SightwordsError
+from annotate.regions.histograms import box_of
+from annotate.tag import SHOWN_SCORE, Tag
+from annotate.wording import forms, name_key
+from indexer.catalog.database import AMONG, among
+from indexer.catalog.masks import regions_under
+from indexer.catalog.tag_edits import TagEdits
+from indexer.files.record import Metadata
+from indexer.records import Photo
+
+if TYPE_CHECKING:
+    from indexer.library import Library
+
+EPOCH = datetime(1970, 1, 1)
+
+
+def seconds_of(moment: datetime) -> int:
+    return (moment.replace(tzinfo=None) - EPOCH) // timedelta(seconds=1)
+
+
+def encode_tags(tags: Iterable[Tag]) -> str:
+    rows = [
+        [tag.name, round(float(tag.score), 4), tag.source]
+        + ([[round(float(side), 3) for side in tag.box], [int(r) for r in tag.regions]] if tag.box else [])
+        for tag in tags
+    ]
+    return json.dumps(rows, separators=(",", ":"))
+
+
+def decode_tags(text: str) -> list[Tag]:
+    return [Tag(name, score, source, *map(tuple, place)) for name, score, source, *place in json.loads(text)]  # type: ignore[arg-type]
+
+
+class Photos:
+    def __init__(self, library: "Library") -> None:
+        self._library = library
+        self._catalog = library.catalog
+
+    def ids(self) -> list[int]:
+        """Every photo that has a file and is not hidden."""
+        sql = "SELECT id FROM photos WHERE vanished IS NULL AND NOT hidden ORDER BY id"
+        return [photo_id for (photo_id,) in self._catalog.read(sql)]
+
+    def hidden_ids(self) -> list[int]:
+        sql = "SELECT id FROM photos WHERE hidden AND vanished IS NULL ORDER BY id DESC"
+        return [photo_id for (photo_id,) in self._catalog.read(sql)]
+
+    def get(self, photo_id: int) -> Photo:
+        """A hidden photo too: the caller decides who may see it."""
+        found = self.many([photo_id])
+        if not found:
+            raise NotFoundError(f"The library has no photo {photo_id}.")
+        return found[0]
+
+    def find(self, reference: str | int | Path) -> Photo:
+        """By path, else by id."""
+        if not isinstance(reference, int):
+            given = Path(reference).expanduser().absolute()
+            for path in (given.parent.resolve() / given.name, *self._through_roots(given), given.resolve()):
+                if (photo_id := self._id_at(path)) is not None:
+                    return self.get(photo_id)
+            if not (str(reference).isascii() and str(reference).isdigit() and len(str(reference)) < 19):
+                raise NotFoundError(f"{reference} is not in the library. Index its folder first.")
+        return self.get(int(str(reference)))
+
+    @staticmethod
+    def _through_roots(path: Path) -> Iterable[Path]:
+        # A root is stored resolved, while a link below it is stored under its own name.
+        return (parent.resolve() / path.relative_to(parent) for parent in path.parents)
+
+    def _id_at(self, path: Path) -> int | None:
+        sql = "SELECT photo_id FROM files WHERE folder_id = ? AND path = ?"
+        for folder_id, root in self._library.folders.roots().items():
+            if path.is_relative_to(root):
+                relative = os.fsencode(path.relative_to(root).as_posix())
+                if (photo_id := self._catalog.value(sql, [folder_id, relative])) is not None:
+                    return int(photo_id)
+        return None
+
+    def many(self, photo_ids: Iterable[int]) -> list[Photo]:
+        """In the order given, less those that have no file."""
+        ids = [int(each) for each in photo_ids]
+        wanted = among(ids)
+
+        def by_photo(sql: str) -> dict[int, list[Any]]:
+            grouped = defaultdict(list)
+            for photo_id, *rest in self._catalog.read(sql, [wanted]):
+                grouped[photo_id].append(rest)
+            return grouped
+
+        with self._catalog.snapshot():
+            roots = {
+                key: (str(root / "_")[:-1], root.name) for key, root in self._library.folders.roots().items()
+            }
+            edits = TagEdits(self._catalog)
+            rows = by_photo(
+                f"SELECT id, content, width, height, size, notes, hidden FROM photos WHERE id {AMONG}"
+            )
+            files = by_photo(
+                f"SELECT photo_id, folder_id, path, mtime_ns, metadata FROM files WHERE photo_id {AMONG}"
+            )
+            tags = by_photo(f"SELECT photo_id, tags FROM tags WHERE photo_id {AMONG}")
+            corrections = by_photo(
+                f"SELECT photo_id, name, verdict, mask FROM corrections WHERE photo_id {AMONG} ORDER BY id"
+            )
+
+        def photo(photo_id: int) -> Photo:
+            content, width, height, size, notes, hidden = rows[photo_id][0]
+            copies = [(roots[key], os.fsdecode(path)) for key, path, _, _ in sorted(files[photo_id])]
+            metadata = _merged([Metadata.from_json(row[3]) for row in sorted(files[photo_id])])
+            said = [Tag(keyword, 1.0, "file") for keyword in metadata.keywords]
+            said += [tag for (text,) in tags[photo_id] for tag in decode_tags(text)]
+            kept, rejected = self._corrected(photo_id, said, corrections[photo_id], edits)
+            return Photo(
+                id=photo_id,
+                content=content.hex(),
+                paths=tuple(prefix + path.replace("/", os.sep) for (prefix, _), path in copies),
+                folders=tuple(f"{name}/{path}".rpartition("/")[0] for (_, name), path in copies),
+                width=width,
+                height=height,
+                size=size,
+                moment=_moment(metadata, min(row[2] for row in files[photo_id])),
+                metadata=metadata,
+                tags=tuple(tag for tag in kept if tag.score >= SHOWN_SCORE),
+                hints=tuple(tag for tag in kept if tag.score < SHOWN_SCORE),
+                rejected=rejected,
+                notes=tuple(notes.splitlines()),
+                hidden=bool(hidden),
+            )
+
+        return [photo(photo_id) for photo_id in ids if photo_id in files]
+
+    def _corrected(
+        self, photo_id: int, said: Sequence[Tag], corrections: Sequence[Any], edits: TagEdits
+    ) -> tuple[list[Tag], tuple[str, ...]]:
+        """One tag for each name, surest first, and the rejected names."""
+        verdicts = {name_key(edits.shown(name)): (name, verdict, mask) for name, verdict, mask in corrections}
+        rejected = tuple(edits.shown(name) for name, verdict, _ in verdicts.values() if not verdict)
+        vetoed = {form for name in rejected for form in forms(name_key(name))}
+        confirmed = [
+            self._user_tag(photo_id, name, mask) for name, verdict, mask in verdicts.values() if verdict
+        ]
+        best: dict[str, Tag] = {}
+        for tag in confirmed + sorted(said, key=lambda tag: -tag.score):
+            name = edits.shown(tag.name)
+            key = name_key(name)
+            if edits.is_hidden(name) or (key in vetoed and tag.source != "user"):
+                continue
+            if key not in best:
+                best[key] = tag if name == tag.name else replace(tag, name=name)
+            elif tag.box and not best[key].box and tag.score >= SHOWN_SCORE:
+                best[key] = replace(best[key], box=tag.box, regions=tag.regions)
+        return list(best.values()), rejected
+
+    def _user_tag(self, photo_id: int, name: str, packed_mask: bytes | None) -> Tag:
+        if packed_mask is None:
+            return Tag(name, 1.0, "user")
+        (mask,) = unpack(packed_mask)
+        description = self._library.store.descriptions([photo_id]).get(photo_id)
+        return Tag(
+            name, 1.0, "user", box_of(mask), regions_under(description.segments, mask) if description else ()
+        )
+
+    def segments(self, photo_id: int) -> Array:
+        """The map that `Tag.regions` refers to."""
+        description = self._library.store.descriptions([photo_id]).get(photo_id)
+        if description is None:
+            raise NotFoundError(f"Photo {photo_id} has no regions yet. Update the library first.")
+        return description.segments
+
+    def original(self, photo_id: int) -> Path:
+        path = self.reachable(photo_id)
+        if path is None:
+            raise NotFoundError(f"The file of photo {photo_id} cannot be reached. Its drive may be offline.")
+        return path
+
+    def reachable(self, photo_id: int) -> Path | None:
+        """A copy that is there now, and that has not become a link to somewhere outside the folders."""
+        roots = [root.resolve() for root in self._library.folders.roots().values()]
+        anywhere = self._catalog.setting("follow_links", False)
+        for path in map(Path, self.get(photo_id).paths):
+            readable = os.access(path, os.R_OK) and path.is_file()
+            if readable and (anywhere or any(map(path.resolve().is_relative_to, roots))):
+                return path
+        return None
+
+    def thumbnail(self, photo_id: int) -> Path:
+        """Made again from the original if it has been deleted."""
+        content = self._catalog.value(
+            f"SELECT content FROM photos WHERE id {AMONG} AND vanished IS NULL", [among([photo_id])]
+        )
+        if content is None:
+            raise NotFoundError(f"The library has no photo {photo_id}.")
+        if not self.has_thumbnail(content):
+            from indexer.files.decoding import decode
+            from indexer.files.thumbnails import encode_thumbnail
+
+            self.keep_thumbnail(content, encode_thumbnail(decode(self.original(photo_id)).pixels))
+        return self.thumbnail_path(content)
+
+    def has_thumbnail(self, content: bytes) -> bool:
+        path = self.thumbnail_path(content)
+        return path.exists() and path.stat().st_size > 0  # a power cut can leave it empty
+
+    def preview(self, photo_id: int) -> bytes:
+        """A large JPEG that any browser shows; the thumbnail while the original cannot be read."""
+        from indexer.files.thumbnails import encode_preview
+
+        try:
+            return encode_preview(self.original(photo_id))
+        except SightwordsError:
+            return self.thumbnail(photo_id).read_bytes()
+
+    def thumbnail_path(self, content: bytes) -> Path:
+        return self._library.path / "thumbnails" / content[:1].hex() / f"{content.hex()}.jpg"
+
+    def keep_thumbnail(self, content: bytes, jpeg: bytes) -> None:
+        path = self.thumbnail_path(content)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{os.urandom(4).hex()}")
+        try:
+            draft.write_bytes(jpeg)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _merged(copies: Sequence[Metadata]) -> Metadata:
+    """Copies differ only by their sidecars: take each field where it is first given, and all the keywords."""
+    if len(copies) == 1:
+        return copies[0]
+    given = {
+        name: value for copy in reversed(copies) for name, value in vars(copy).items() if value is not None
+    }
+    given["keywords"] = tuple(dict.fromkeys(keyword for copy in copies for keyword in copy.keywords))
+    return replace(copies[0], **given)
+
+
+def _moment(metadata: Metadata, mtime_ns: int) -> int:
+    if metadata.taken:
+        return seconds_of(datetime.fromisoformat(metadata.taken))
+    return calendar.timegm(time.localtime(max(mtime_ns, 0) // 10**9))

@@ -1,0 +1,1 @@
+"""The work that takes the library's lock: indexing, tagging and retraining."""

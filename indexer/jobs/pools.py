@@ -1,0 +1,125 @@
+"""Where workers run: in local processes, or on a Dask cluster."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from annotate.codebook import Codebook
+from annotate.errors import SightwordsError
+from indexer.jobs.worker import Task, describe_files, load_extractors
+
+NICENESS = 5
+MOST_WORKERS = 8
+"""By default. More seldom pays, since one process writes, and each worker holds the model."""
+
+
+class Pool(Protocol):
+    size: int
+
+    def submit(self, tasks: Sequence[Task]) -> Any:
+        """A future of their outcomes."""
+
+    def restart(self) -> None:
+        """Drop all work in hand, and have sound workers ready."""
+
+    def close(self) -> None: ...
+
+
+def _start_local_worker(lifeline: Any, codebooks: Sequence[Codebook], model_dir: Path | None) -> None:
+    def end_with_parent() -> None:
+        try:
+            lifeline.recv()
+        finally:
+            os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
+    load_extractors(codebooks, model_dir)
+
+
+class LocalPool:
+    """joblib's process pool. Unlike `joblib.Parallel`, it keeps even one worker out of this process."""
+
+    def __init__(
+        self, codebooks: Sequence[Codebook], model_dir: Path | None, jobs: int | None, files: int
+    ) -> None:
+        from joblib import cpu_count
+        from joblib.externals.loky.backend import get_context
+
+        self.size: int = max(1, min(jobs or min(cpu_count(), MOST_WORKERS), files // 4))
+        # Nothing is ever sent: the pipe closes when this process dies, even by kill -9.
+        listener, self._lifeline = get_context().Pipe(duplex=False)
+        self._arguments = (listener, codebooks, model_dir)
+        self._start()
+
+    def _start(self) -> None:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+        self._executor = ProcessPoolExecutor(
+            self.size, initializer=_start_local_worker, initargs=self._arguments, env=one_thread
+        )
+
+    def submit(self, tasks: Sequence[Task]) -> Any:
+        return self._executor.submit(describe_files, tasks)
+
+    def restart(self) -> None:
+        self.close()
+        self._start()
+        try:
+            self.submit([]).result()
+        except Exception as error:
+            raise SightwordsError(
+                f"The workers cannot start. Memory may be short: try --jobs 1. {error}"
+            ) from error
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+
+class ClusterPool:
+    """Workers read the photos at the same paths, and send back their features. Only this process writes."""
+
+    def __init__(self, codebooks: Sequence[Codebook], model_dir: Path | None, address: str) -> None:
+        try:
+            from distributed import Client, WorkerPlugin
+        except ImportError as error:
+            raise SightwordsError("--cluster needs the `cluster` extra of Sightwords.") from error
+
+        class Extractors(WorkerPlugin):
+            """A plugin also reaches the workers that join later."""
+
+            def setup(self, worker: Any) -> None:
+                load_extractors(codebooks, model_dir)
+
+        client: Callable[..., Any] = Client
+        try:
+            self._client = client(address, timeout=10, set_as_default=False)
+            self._client.wait_for_workers(1, timeout=60)
+            self._client.register_plugin(
+                Extractors(), name="sightwords-" + "+".join(c.key for c in codebooks)
+            )
+        except Exception as error:
+            raise SightwordsError(f"The cluster at {address} cannot be used: {error}") from error
+        self.size = sum(self._client.nthreads().values())
+        self._futures: list[Any] = []
+
+    def submit(self, tasks: Sequence[Task]) -> Any:
+        self._futures = [future for future in self._futures if not future.done()]
+        self._futures.append(self._client.submit(describe_files, tasks, pure=False))
+        return self._futures[-1]
+
+    def restart(self) -> None:
+        self._client.cancel(self._futures)
+        try:
+            self.submit([]).result(timeout=60)
+        except Exception as error:
+            raise SightwordsError(f"The cluster has no free worker left. {error}") from error
+
+    def close(self) -> None:
+        self._client.close()

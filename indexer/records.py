@@ -1,0 +1,199 @@
+"""What the library hands to its callers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from annotate.tag import Tag
+from indexer.files.record import Metadata
+
+Sort = Literal["relevance", "newest", "oldest"]
+Origin = Literal["installed", "learned", "taught"]
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, the steps done, and the steps in all (0 when that is unknown)."""
+
+MAX_LIMIT = 1000
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """The `Progress` of a caller that shows none."""
+
+
+@dataclass(frozen=True)
+class Photo:
+    id: int
+    content: str
+    """The hash of its bytes, in hex. It changes when the file is edited."""
+    paths: tuple[str, ...]
+    """Every copy, absolute, as `os.fsdecode` gives them."""
+    folders: tuple[str, ...]
+    """Each copy's folder, from the root's own name down, joined by "/"."""
+    width: int
+    height: int
+    size: int
+    moment: int
+    """When it was taken, else its file time, in local seconds since 1970."""
+    metadata: Metadata
+    tags: tuple[Tag, ...]
+    """The shown tags, surest first, after people's corrections."""
+    hints: tuple[Tag, ...]
+    """Tags too unsure to show."""
+    rejected: tuple[str, ...]
+    notes: tuple[str, ...]
+    hidden: bool
+
+    @property
+    def path(self) -> str:
+        return self.paths[0]
+
+    @property
+    def taken(self) -> str | None:
+        return self.metadata.taken
+
+
+@dataclass(frozen=True)
+class Hit:
+    photo: Photo
+    score: float
+    why: str
+    outline: tuple[tuple[float, float], ...] | None = None
+    """For a verified match: its four corners, as fractions of the photo."""
+
+
+@dataclass(frozen=True)
+class Facet:
+    value: str
+    count: int
+    query: str
+    """What to add to a query to narrow it to this value."""
+
+
+@dataclass(frozen=True)
+class Results:
+    total: int
+    hits: tuple[Hit, ...]
+    nearest: tuple[Hit, ...] = ()
+    """Offered when nothing matched. They are not hits."""
+    facets: Mapping[str, tuple[Facet, ...]] = field(default_factory=dict)
+    """By kind: tag, year, place, folder and camera."""
+    suggestion: str | None = None
+    """A respelt query."""
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class Completion:
+    query: str
+    """The whole query with this completion in place."""
+    label: str
+    kind: str
+    """A facet's kind, or "field"."""
+    count: int | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class IndexOptions:
+    """The first four are remembered; None keeps what the library has."""
+
+    features: str | None = None
+    codebook: str | None = None
+    excluded: tuple[str, ...] | None = None
+    follow_links: bool | None = None
+    retrain: bool = False
+    rebuild: bool = False
+    jobs: int | None = None
+    cluster: str | None = None
+    scan: bool = True
+    """False only brings features and tags up to date with the models."""
+    settle_seconds: float = 0
+    """A file written more recently than this is left for the next scan."""
+
+
+@dataclass
+class IndexReport:
+    """Counts of files."""
+
+    added: int = 0
+    changed: int = 0
+    moved: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    waiting: int = 0
+    """Still being written, so left for the next scan."""
+    retrained: bool = False
+    failed: list[Problem] = field(default_factory=list)
+    """Photos and folders that could not be read."""
+    skipped: list[Problem] = field(default_factory=list)
+    """Videos, links that lead outside, and the like."""
+    notes: list[Problem] = field(default_factory=list)
+    """Indexed, with something to know."""
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    kind: str
+    """update, rebuild, retrain or retag."""
+    state: str
+    """running, done, failed, cancelled or interrupted."""
+    holder: str
+    started: float
+    finished: float | None
+    stage: str
+    done: int
+    total: int
+    rate: float
+    """Steps a second in this stage."""
+    counts: Mapping[str, int]
+    error: str | None
+
+    @property
+    def seconds_left(self) -> float | None:
+        return (self.total - self.done) / self.rate if self.rate and self.total else None
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: str
+    files: int
+    available: bool
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    origin: Origin
+    kind: str
+    features: str
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Status:
+    library: str
+    features: str | None
+    """None until the first run."""
+    photos: int
+    files: int
+    hidden: int
+    failed: int
+    skipped: int
+    disk_bytes: int
+    excluded: tuple[str, ...]
+    folders: tuple[Folder, ...]
+    models: tuple[ModelInfo, ...]
+    job: Job | None
+
+
+@dataclass(frozen=True)
+class Checkup:
+    problems: tuple[str, ...]
+    """What is wrong now."""
+    repaired: tuple[str, ...]
+    """What was wrong before the repair."""

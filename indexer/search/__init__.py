@@ -1,0 +1,1 @@
+"""Keyword and free-text search."""
