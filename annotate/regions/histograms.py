@@ -1,16 +1,47 @@
 """Regions as bags of visual words, and where they lie."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from annotate.arrays import Array
+from annotate.arrays import Array, unit_rows
+from annotate.codebook import Codebook
+from annotate.description import Description
+from annotate.learning.photo_vectors import _centred_words as centred_words
 from annotate.tag import Box
 
 
+def word_shares(description: Description) -> tuple[Array, Array]:
+    """The photo's distinct words, and (regions, words): the share of each region that each word takes."""
+    segments, regions = description.segments, description.region_count
+    words, columns = np.unique(description.words, return_inverse=True)
+    if description.words.ndim == 3:
+        # A place on a border counts for each region by the part of it that the region covers.
+        shape = tuple(np.maximum(segments.shape, columns.shape[:2]))
+        owners, columns = stretch(segments, shape), stretch(columns, shape)
+    else:
+        x, y = ((description.positions + 0.5) / 256 * segments.shape[::-1]).astype(np.intp).T
+        owners = segments[y, x]
+    cells = owners[..., None].astype(np.intp) * len(words) + columns
+    counts = np.bincount(cells.ravel(), minlength=regions * len(words)).reshape(regions, len(words))
+    return words, (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).astype(np.float32)
+
+
+def region_histograms(codebook: Codebook, description: Description) -> Array:
+    """(regions, words) unit rows, as in the paper. A region without a keypoint is all zeros."""
+    words, shares = word_shares(description)
+    histograms = np.zeros((len(shares), len(codebook.arrays["centroids"])), np.float32)
+    histograms[:, words] = unit_rows(shares)
+    return histograms
+
+
+def region_vectors(codebook: Codebook, description: Description) -> Array:
+    """(regions, d) unit rows: the mean of the words' centroids, which knows that some words are alike."""
+    words, shares = word_shares(description)
+    return unit_rows(shares @ centred_words(codebook)[words])
+
+
 def stretch(labels: Array, shape: tuple[int, ...]) -> Array:
-    """A map of labels at another size, each cell taking the label under its centre."""
-    rows, columns = ((np.arange(to) + 0.5) * size / to for size, to in zip(labels.shape, shape, strict=True))
+    """A map at another height and width, each cell taking the label under its centre."""
+    rows, columns = ((np.arange(to) + 0.5) * size / to for size, to in zip(labels.shape[:2], shape, strict=True))
     stretched: Array = labels.take(rows.astype(int), axis=0).take(columns.astype(int), axis=1)
     return stretched
 
