@@ -104,7 +104,7 @@ def _contents(photos: Sequence[Path], failed: dict[Path, str], progress: Progres
     contents = {}
     for done, photo in enumerate(photos, 1):
         try:
-            contents[photo] = content_of(str(photo)).hex()
+            contents[photo] = content_of(photo).hex()
         except OSError as error:
             failed[photo] = unreadable(error).reason
         progress("Reading photos", done, len(photos))

@@ -41,7 +41,7 @@ class Labels:
 
 def class_key(name: str) -> str:
     """Equal for two spellings of one class."""
-    return ",".join(sorted(map(name_key, keywords(name))))
+    return ",".join(sorted(name_key(word) or word for word in keywords(name)))
 
 
 def read_labels(source: Path) -> Labels:

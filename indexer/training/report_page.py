@@ -1,4 +1,4 @@
-"""The parts of a report: one HTML page with no script, that loads nothing. Text is escaped unless it is Markup."""
+"""The parts of a report: one HTML page that runs and loads nothing. Text is escaped unless it is Markup."""
 
 import base64
 import io
@@ -13,7 +13,7 @@ from annotate.arrays import Pixels
 PICTURE_SIDE = 220
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 STYLE = Markup("""
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; color: #1c1e21 }
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin-top: 2.2rem } .wide { overflow-x: auto } table { border-collapse: collapse }
 th, td { padding: .25rem .7rem; text-align: right; font-variant-numeric: tabular-nums }
 th:first-child, td:first-child { text-align: left } tbody tr { border-top: 1px solid #e3e5e8 }
