@@ -38,7 +38,7 @@ def pooled_vectors(codebook: Codebook, descriptions: Sequence[Description], boxe
     Unlike a histogram, the mean knows which words are alike. A word counts by the root of its frequency,
     so that a large plain background does not drown the subject.
     """
-    centroids = _centred_words(codebook)
+    centroids = centred_words(codebook)
     size = len(descriptions[0].embedding)
     vectors = np.empty((len(descriptions), size + centroids.shape[1]), np.float32)
     for row, description in enumerate(descriptions):
@@ -56,7 +56,7 @@ VECTORS: dict[str, Callable[[Codebook, Sequence[Description], Boxes], Array]] = 
 
 
 @lru_cache(maxsize=4)
-def _centred_words(codebook: Codebook) -> Array:
+def centred_words(codebook: Codebook) -> Array:
     centroids = codebook.arrays["centroids"].astype(np.float32)
     centred: Array = centroids - centroids.mean(axis=0)
     return centred

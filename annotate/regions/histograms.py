@@ -5,7 +5,7 @@ import numpy as np
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.description import Description
-from annotate.learning.photo_vectors import _centred_words as centred_words
+from annotate.learning.photo_vectors import centred_words as centred_words
 from annotate.tag import Box
 
 
@@ -41,7 +41,9 @@ def region_vectors(codebook: Codebook, description: Description) -> Array:
 
 def stretch(labels: Array, shape: tuple[int, ...]) -> Array:
     """A map at another height and width, each cell taking the label under its centre."""
-    rows, columns = ((np.arange(to) + 0.5) * size / to for size, to in zip(labels.shape[:2], shape, strict=True))
+    rows, columns = (
+        (np.arange(to) + 0.5) * size / to for size, to in zip(labels.shape[:2], shape, strict=True)
+    )
     stretched: Array = labels.take(rows.astype(int), axis=0).take(columns.astype(int), axis=1)
     return stretched
 
