@@ -16,6 +16,7 @@ from annotate.tag import Tagger
 MODEL_KINDS = {
     "annotator": ("annotate.learning.annotator", "Annotator"),
     "detectors": ("annotate.regions.detectors", "Detectors"),
+    "library": ("annotate.concepts.tagger", "LibraryTagger"),
 }
 CARRIED = "codebook/"
 

@@ -1,0 +1,63 @@
+"""Phrases as the text model's vectors. Those of the shipped concept list are shipped too.
+
+After a change to that list, `python -m annotate.concepts.phrases` writes them again.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from annotate.arrays import Array, read_archive, unit_rows, write_archive
+from annotate.concepts.vocabulary import read_concepts
+from annotate.description import quantise_direction
+
+SHIPPED_PHRASES = Path(__file__).with_name("phrases.npz")
+LONGEST_NAME = 3
+"""Words. A longer phrase is a description, and needs no article."""
+DETERMINERS = frozenset({"a", "an", "the", "my", "our", "some", "one", "two", "three", "four", "five"})
+
+Embed = Callable[[Sequence[str]], Array]
+
+
+def prompt(phrase: str) -> str:
+    """A caption for the phrase. Names and queries share one wording, so that their scores compare."""
+    words = phrase.lower().split()
+    needs_article = 0 < len(words) <= LONGEST_NAME and words[0] not in DETERMINERS
+    return " ".join(["a photo of a" if needs_article else "a photo of", *words])
+
+
+@cache
+def shipped_vectors() -> tuple[dict[str, int], Array]:
+    """The row of each prompt, and the int8 rows."""
+    header, arrays = read_archive("phrase table", SHIPPED_PHRASES.read_bytes())
+    return {text: row for row, text in enumerate(header["prompts"])}, arrays["vectors"]
+
+
+def phrase_vectors(phrases: Sequence[str], embed: Embed) -> Array:
+    """(phrases, d) int8 directions. `embed` is called only if some are not shipped."""
+    rows, shipped = shipped_vectors()
+    prompts = [prompt(phrase) for phrase in phrases]
+    fresh = [text for text in dict.fromkeys(prompts) if text not in rows]
+    computed = dict(zip(fresh, map(quantise_direction, embed(fresh)), strict=True)) if fresh else {}
+    vectors = [shipped[rows[text]] if text in rows else computed[text] for text in prompts]
+    return np.array(vectors, np.int8).reshape(len(prompts), shipped.shape[1])
+
+
+@cache
+def everyday_vectors() -> Array:
+    """The shipped phrases as unit rows: a yardstick of how well ordinary words fit a photo."""
+    return unit_rows(shipped_vectors()[1])
+
+
+def write_shipped(embed: Embed) -> None:
+    prompts = [prompt(phrase) for concept in read_concepts().all for phrase in concept.phrases]
+    vectors = np.array([quantise_direction(vector) for vector in embed(prompts)])
+    SHIPPED_PHRASES.write_bytes(write_archive("phrase table", {"prompts": prompts}, {"vectors": vectors}))
+
+
+if __name__ == "__main__":
+    from annotate.siglip.towers import TextTower
+
+    write_shipped(TextTower().embed)
