@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -13,8 +14,11 @@ from annotate.errors import SightwordsError
 DELIMITERS = ",;\t|"
 MAX_BYTES = 256 * 2**20  # about two million rows of a path and its tags
 HEADER_WITHIN = 50  # rows: a title, notes or Excel's "sep=;" may stand above the header
-FORMULA_STARTS = ("=", "+", "-", "@")
-"""A spreadsheet runs a cell that starts with one of these, unless an apostrophe stands before it."""
+FORMULA = r"""['" ]*[=+\-@\t\r]"""
+"""A spreadsheet runs a cell that starts so, unless an apostrophe stands before it."""
+CELL_START = r"^|[;\t\r\n]"
+"""In many countries a spreadsheet parts cells at semicolons, and then sees no quotation marks either."""
+_GUARD = re.compile(f"({CELL_START})'(?={FORMULA})")
 
 
 class Row(dict[str, str]):
@@ -28,6 +32,8 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     try:
         if path.stat().st_size > max_bytes:
             raise SightwordsError(f"{path} is larger than the limit of {max_bytes // 2**20} MiB.")
+        if not path.is_file():  # a named pipe would never end
+            raise SightwordsError(f"{path} is not a regular file.")
         data = path.read_bytes()
         return data.decode(json.detect_encoding(data))
     except OSError as error:
@@ -81,8 +87,7 @@ def _lines(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[st
 
 
 def _cell(text: str) -> str:
-    text = unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b")
-    return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
+    return _GUARD.sub(r"\1", unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b"))
 
 
 def _row(path: Path, line: int, header: list[str], cells: list[str], delimiter: str) -> Row:

@@ -17,7 +17,7 @@ from annotate.errors import SightwordsError
 
 Source = Path | bytes
 
-MAX_BYTES = 2 * 2**30  # an uncompressed 16-bit TIFF of 200 megapixels has 1.2 GB
+MAX_FILE_BYTES = 2 * 2**30  # an uncompressed 16-bit TIFF of 200 megapixels has 1.2 GB
 MAX_PIXELS = 500_000_000  # pixel-shift cameras reach 400 megapixels
 
 # Pillow's limits are global, so they are set here once and never per call.
@@ -52,8 +52,8 @@ def reading(source: Source) -> Iterator[IO[bytes]]:
             size = file.seek(0, os.SEEK_END)
             if size == 0:
                 raise SightwordsError("The file is empty.")
-            if size > MAX_BYTES:
-                raise SightwordsError(f"The file is larger than the limit of {MAX_BYTES // 2**30} GiB.")
+            if size > MAX_FILE_BYTES:
+                raise SightwordsError(f"The file is larger than the limit of {MAX_FILE_BYTES // 2**30} GiB.")
             file.seek(0)
             yield file
     except SightwordsError:

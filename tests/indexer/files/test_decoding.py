@@ -13,7 +13,7 @@ from PIL.ExifTags import Base
 from annotate.errors import SightwordsError
 from indexer.files import decoding
 from indexer.files.decoding import decode
-from indexer.files.formats import MAX_BYTES
+from indexer.files.formats import MAX_FILE_BYTES
 from indexer.files.metadata import read_metadata
 from indexer.files.record import Metadata
 from indexer.files.thumbnails import encode_preview, encode_thumbnail
@@ -256,7 +256,7 @@ def test_what_cannot_be_read_is_refused_with_the_reason(data, reason):
 def test_paths_that_cannot_be_read(tmp_path):
     os.mkfifo(tmp_path / "pipe.jpg")
     (tmp_path / "vast.jpg").touch()
-    os.truncate(tmp_path / "vast.jpg", MAX_BYTES + 1)
+    os.truncate(tmp_path / "vast.jpg", MAX_FILE_BYTES + 1)
     for name, reason in [
         ("pipe", "not a regular file"),
         ("vast", "limit of 2 GiB"),

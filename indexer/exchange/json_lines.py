@@ -1,0 +1,155 @@
+"""Entries as JSON Lines, one object a line. docs/backup.md describes the format."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.errors import SightwordsError
+from annotate.tables import read_text
+from indexer.catalog.corrections import clean_name
+from indexer.exchange.entries import Entries, Identity, PhotoEntry, Said
+from indexer.jobs.worker import CONTENT_BYTES
+
+FORMAT = 1
+MAX_MASK_CELLS = 1024 * 1024  # a segment map has a few thousand
+KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list"}
+
+T = TypeVar("T")
+
+
+def write_json_lines(entries: Entries, path: Path) -> None:
+    # A file name's odd bytes are lone surrogates, which this turns into the JSON escapes that restore them.
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in _records(entries))
+
+
+def _records(entries: Entries) -> Iterator[dict[str, Any]]:
+    yield {"type": "sightwords", "format": FORMAT}
+    for name, new_name in entries.renamed.items():
+        yield {"type": "rename", "name": name, "to": new_name}
+    yield from ({"type": "hidden_tag", "name": name} for name in entries.hidden_tags)
+    yield from ({"type": "concept", "name": name} for name in entries.taught)
+    if entries.concept_list is not None:
+        yield {"type": "concept_list", "csv": entries.concept_list}
+    for photo in entries.photos:
+        record: dict[str, Any] = {"type": "photo", "paths": photo.paths}
+        record["confirmed"] = [said.name for said in photo.said if said.confirmed]
+        record["rejected"] = [said.name for said in photo.said if not said.confirmed]
+        record["hidden"] = photo.hidden
+        if photo.last_path:
+            record["last_path"] = photo.last_path
+        if photo.identity:
+            record |= vars(photo.identity) | {"content": photo.identity.content.hex()}
+        if masks := [
+            {"name": one.name, "rows": _rows(one.mask)} for one in photo.said if one.mask is not None
+        ]:
+            record["masks"] = masks
+        yield record
+
+
+def _rows(mask: Array) -> list[str]:
+    return [row.tobytes().decode() for row in mask.astype(np.uint8) + ord("0")]
+
+
+def read_json_lines(path: Path) -> Entries:
+    """The whole file is checked before anything is entered."""
+    entries = Entries()
+    # Not splitlines: it would also break at separators that JSON allows inside text.
+    for number, line in enumerate(re.split("\r\n?|\n", read_text(path)), 1):
+        try:
+            if line := line.strip().lstrip("\ufeff"):
+                _enter(json.loads(line, object_pairs_hook=_without_repeats), entries)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise SightwordsError(
+                f"{path}, line {number}: this is not one whole JSON object. Nothing was imported."
+            ) from error
+        except (SightwordsError, ValueError) as error:
+            raise SightwordsError(f"{path}, line {number}: {error} Nothing was imported.") from error
+    return entries
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        raise SightwordsError("a key is given twice.")
+    return record
+
+
+def _enter(record: Any, entries: Entries) -> None:
+    match _field(record, "type", str):
+        case "sightwords":
+            if _field(record, "format", int) > FORMAT:
+                raise SightwordsError("a newer Sightwords wrote this file. Upgrade to import it.")
+        case "rename":
+            entries.renamed[_name(record)] = _name(record, "to")
+        case "hidden_tag":
+            entries.hidden_tags.append(_name(record))
+        case "concept":
+            entries.taught.append(_name(record))
+        case "concept_list":
+            entries.concept_list = _field(record, "csv", str)
+        case "photo":
+            entries.photos.append(_photo(record))
+        case other:
+            raise SightwordsError(f'"{other[:40]}" is not a type of record.')
+
+
+def _photo(record: dict[str, Any]) -> PhotoEntry:
+    known = {"type", "paths", "last_path", "confirmed", "rejected", "hidden", "masks"}
+    if unknown := sorted(set(record) - known - set(Identity.__annotations__)):
+        raise SightwordsError(f'a photo has no "{unknown[0][:40]}". Its tags are "confirmed" or "rejected".')
+    masks = {_name(mask): _mask(_texts(mask, "rows")) for mask in _field(record, "masks", list, [])}
+    said = [Said(name, True, masks.get(name)) for name in map(clean_name, _texts(record, "confirmed"))]
+    said += [Said(clean_name(name), False) for name in _texts(record, "rejected")]
+    paths, identity = tuple(_texts(record, "paths")), _identity(record)
+    if not (paths or identity):
+        raise SightwordsError('a photo needs "content" or "paths".')
+    hidden, last_path = _field(record, "hidden", bool, False), _field(record, "last_path", str, "")
+    return PhotoEntry(identity, paths, tuple(said), hidden, last_path or None)
+
+
+def _identity(record: dict[str, Any]) -> Identity | None:
+    if not (content := _field(record, "content", str, "")):
+        return None
+    if not re.fullmatch(f"[0-9a-fA-F]{{{2 * CONTENT_BYTES}}}", content):
+        raise SightwordsError(f'"content" must be {2 * CONTENT_BYTES} hexadecimal digits.')
+    numbers = [_field(record, key, int) for key in ("size", "width", "height")]
+    if not all(0 < number < 2**53 for number in numbers):
+        raise SightwordsError('"size", "width" or "height" is out of range.')
+    return Identity(bytes.fromhex(content), *numbers)
+
+
+def _mask(rows: list[str]) -> Array:
+    cells = "".join(rows)
+    if len(set(map(len, rows))) != 1 or len(cells) > MAX_MASK_CELLS or set(cells) - {"0"} != {"1"}:
+        raise SightwordsError(
+            f"a mask needs rows of 0 and 1 of one length, with a 1, and {MAX_MASK_CELLS:,} cells at most."
+        )
+    mask: Array = np.frombuffer(cells.encode(), np.uint8).reshape(len(rows), -1) == ord("1")
+    return mask
+
+
+def _field(record: Any, key: str, kind: type[T], default: T | None = None) -> T:
+    if not isinstance(record, dict):
+        raise SightwordsError("a JSON object is needed here.")
+    value = default if record.get(key) is None else record[key]
+    if isinstance(value, float) and value.is_integer():  # JSON has one kind of number
+        value = int(value)
+    if not isinstance(value, kind):
+        raise SightwordsError(f'"{key}" must be {KINDS[kind]}.')
+    return value
+
+
+def _name(record: Any, key: str = "name") -> str:
+    return clean_name(_field(record, key, str))
+
+
+def _texts(record: Any, key: str) -> list[str]:
+    values = _field(record, key, list, [])
+    if not all(isinstance(value, str) for value in values):
+        raise SightwordsError(f'"{key}" must be a list of texts.')
+    return values
