@@ -1,0 +1,33 @@
+// Selection is a checkbox on each tile. This adds the count, Shift for a range, and picking by the whole tile.
+import { on, onShortcut } from "./events.js";
+
+const picked = () => document.querySelectorAll(".pick:checked");
+let lastPick;
+
+function showCount() {
+  const count = document.getElementById("selected-count");
+  if (count) count.textContent = picked().length;
+}
+
+function pickRange(pick, extend) {
+  const picks = [...document.querySelectorAll(".pick")];
+  if (extend && picks.includes(lastPick)) {
+    const [first, last] = [picks.indexOf(lastPick), picks.indexOf(pick)].sort((a, b) => a - b);
+    for (const each of picks.slice(first, last + 1)) each.checked = pick.checked;
+  }
+  lastPick = pick;
+  showCount();
+}
+
+on("click", ".pick", (event, pick) => pickRange(pick, event.shiftKey));
+
+on("click", ".tile > .open", (event, link) => {
+  const pick = link.parentElement.querySelector(".pick");
+  if (!pick || !(picked().length || link.closest(".picking"))) return;
+  event.preventDefault();
+  pick.checked = !pick.checked;
+  pickRange(pick, event.shiftKey);
+});
+
+onShortcut((event) => event.key === "Escape" && document.querySelector(".selection")?.reset());
+addEventListener("pageshow", showCount); // the browser ticks the boxes again after Back

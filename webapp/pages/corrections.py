@@ -1,0 +1,60 @@
+"""What the operator says about photos and tags. Each change can be undone."""
+
+from flask import Blueprint, request
+from werkzeug import Response
+
+from annotate.errors import SightwordsError
+from webapp.arguments import VERDICTS, parse_choice, parse_id, parse_ids
+from webapp.context import current_library
+from webapp.pages.filters import counted
+from webapp.pages.listings import HiddenPhotos
+from webapp.pages.rendering import announce, form_view, render, wants_fragment
+from webapp.security.gate import operator_only
+
+blueprint = Blueprint("corrections", __name__)
+
+SAID = {
+    True: "Tagged {photos} “{name}”.",
+    False: "Rejected “{name}” on {photos}.",
+    None: "Took back what you said of “{name}” on {photos}.",
+}
+
+
+def selected_ids() -> list[int]:
+    ids = parse_ids(request.form.getlist("photo"))
+    if not ids:
+        raise SightwordsError("Select a photo first.")
+    return ids
+
+
+@blueprint.post("/corrections")
+@form_view
+def judge() -> None:
+    name, ids = request.form.get("name", "").strip(), selected_ids()
+    verdict = VERDICTS[parse_choice("verdict", request.form.get("verdict"), tuple(VERDICTS))]
+    token = current_library().corrections.set(name, ids, verdict)
+    announce(SAID[verdict].format(name=name, photos=counted(len(ids), "photo")), undo=token)
+
+
+@blueprint.post("/corrections/undo")
+@form_view
+def undo() -> None:
+    current_library().corrections.undo(parse_id(request.form.get("token", ""), "token"))
+    announce("Undone.")
+
+
+@blueprint.post("/hidden")
+@form_view
+def hide_photos() -> None:
+    ids, hidden = selected_ids(), "show" not in request.form
+    token = current_library().corrections.hide_photos(ids, hidden)
+    photos = counted(len(ids), "photo")
+    announce(f"Hid {photos} from viewers and results." if hidden else f"Showing {photos} again.", undo=token)
+
+
+@blueprint.get("/hidden")
+@operator_only
+def hidden_photos() -> Response:
+    listing = HiddenPhotos()
+    template = "search/more.html" if wants_fragment() else "operator/hidden.html"
+    return render(template, listing=listing, window=listing.window())

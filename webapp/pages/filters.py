@@ -1,0 +1,100 @@
+"""How templates show numbers, dates and photos."""
+
+import os
+import re
+import time
+from datetime import datetime, timedelta
+
+from flask import Blueprint, request
+
+from indexer.catalog.photos import EPOCH
+from indexer.records import Photo
+from webapp.security.limits import MAX_UPLOAD_BYTES
+
+blueprint = Blueprint("filters", __name__)
+
+NARROWEST, WIDEST = 0.4, 3.2
+"""A tile crops a photo beyond these aspect ratios, rather than be a sliver or a whole row."""
+ALT_TAGS = 6
+VERSION_DIGITS = 10
+
+
+@blueprint.app_context_processor
+def limits() -> dict[str, int]:
+    return {"upload_limit": MAX_UPLOAD_BYTES}
+
+
+@blueprint.app_template_filter()
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@blueprint.app_template_filter()
+def grouped(number: int) -> str:
+    return f"{number:,}"
+
+
+@blueprint.app_template_filter()
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 90:
+        return f"{max(round(seconds), 1)} s"
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
+
+
+@blueprint.app_template_filter()
+def clock(timestamp: float) -> str:
+    return time.strftime("%d %b %Y, %H:%M", time.localtime(timestamp)).lstrip("0")
+
+
+@blueprint.app_template_filter()
+def moment(photo: Photo) -> datetime:
+    return EPOCH + timedelta(seconds=photo.moment)
+
+
+@blueprint.app_template_filter()
+def month(photo: Photo) -> str:
+    return f"{moment(photo):%B %Y}"
+
+
+@blueprint.app_template_filter()
+def readable(text: str) -> str:
+    """With a mark for each byte of a file's name that is not text, which no URL or header could carry."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+def printable(name: str) -> str:
+    """Fit for the header that names a download."""
+    return "".join(character if character.isprintable() else "_" for character in name)
+
+
+@blueprint.app_template_filter()
+def file_name(photo: Photo) -> str:
+    return readable(photo.path.rpartition(os.sep)[2])
+
+
+@blueprint.app_template_filter()
+def alt(photo: Photo) -> str:
+    said = [photo.metadata.title, ", ".join(tag.name for tag in photo.tags[:ALT_TAGS])]
+    return ": ".join(filter(None, said)) or file_name(photo)
+
+
+@blueprint.app_template_filter()
+def ratio_classes(photo: Photo) -> str:
+    """The aspect ratio's three digits, as grid.css reads them."""
+    digits = f"{round(100 * min(max(photo.width / photo.height, NARROWEST), WIDEST)):03}"
+    return "u{} t{} h{}".format(*digits)
+
+
+@blueprint.app_template_filter()
+def picture(photo: Photo, size: str = "thumbnail") -> str:
+    """The URL of its thumbnail or preview. It changes with the file, so browsers may keep what it serves."""
+    return f"{request.script_root}/photos/{photo.id}/{size}?v={photo.content[:VERSION_DIGITS]}"
+
+
+@blueprint.app_template_filter()
+def view_url(photo: Photo, listing_query: str, position: int) -> str:
+    """The photo view, able to step through the listing in which the photo has this position."""
+    return (
+        f"{request.script_root}/photos/{photo.id}?{listing_query}{'&' if listing_query else ''}at={position}"
+    )

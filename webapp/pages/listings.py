@@ -1,0 +1,218 @@
+"""Ordered lists of photos that a URL describes. A grid scrolls through one, and the photo view steps through it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+from urllib.parse import urlencode
+
+from flask import request, url_for
+
+from annotate.tag import Box
+from indexer.records import MAX_LIMIT, Facet, Hit, Results, Sort
+from indexer.search.query import QueryError
+from indexer.visual.records import Mode
+from webapp.arguments import parse_box, parse_id, parse_ids, parse_mode, parse_offset, parse_sort
+from webapp.context import current_library, visible_photo
+from webapp.pages.rendering import wants_fragment
+from webapp.security.gate import is_operator
+
+PAGE = 60
+"""Photos added at a time. They fill a large screen."""
+
+
+def joined(numbers: tuple[float, ...] | None) -> str:
+    return ",".join(str(round(number, 4)) for number in numbers or ())
+
+
+@dataclass(frozen=True)
+class Window:
+    """The part of a listing that one response shows."""
+
+    results: Results
+    start: int
+    previous: Hit | None = None
+    """The hit that a fragment follows on the page."""
+    hint: str | None = None
+    """How to mend a malformed query."""
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.results.hits)
+
+    @property
+    def has_more(self) -> bool:
+        return bool(self.results.hits) and self.end < self.results.total
+
+
+@dataclass(frozen=True)
+class Listing(ABC):
+    endpoint: ClassVar[str]
+
+    @abstractmethod
+    def fetch(self, offset: int, limit: int, facets: bool = False) -> Results: ...
+
+    @abstractmethod
+    def parameters(self) -> dict[str, str]:
+        """What its URL says; an empty value is a default."""
+
+    @property
+    def by_date(self) -> bool:
+        return False
+
+    @property
+    def explained(self) -> bool:
+        """Whether its hits have a reason to show."""
+        return True
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def query_string(self, **extra: object) -> str:
+        given = {name: value for name, value in (self.parameters() | extra).items() if value}
+        return urlencode(given, safe=",:")
+
+    def url(self, endpoint: str | None = None, **extra: object) -> str:
+        return f"{url_for(endpoint or self.endpoint)}?{self.query_string(**extra)}".removesuffix("?")
+
+    def window(self) -> Window:
+        """A fragment holds the photos from `at` on. A page holds those before too, to scroll back through."""
+        try:
+            return self._window(parse_offset(request.args.get("at")))
+        except QueryError as error:
+            return Window(Results(0, ()), 0, hint=str(error))
+
+    def _window(self, at: int) -> Window:
+        if wants_fragment() and at:
+            results = self.fetch(at - 1, PAGE + 1)
+            return Window(replace(results, hits=results.hits[1:]), at, next(iter(results.hits), None))
+        end = at + (2 * PAGE if at else PAGE)
+        start = 0 if end <= MAX_LIMIT else at - 4 * PAGE
+        results = self.fetch(start, end - start, facets=True)
+        if start and not results.hits:
+            return Window(self.fetch(0, PAGE, facets=True), 0)
+        return Window(results, start)
+
+
+@dataclass(frozen=True)
+class KeywordSearch(Listing):
+    endpoint = "search.results"
+
+    query: str = ""
+    sort: Sort = "relevance"
+
+    @classmethod
+    def requested(cls) -> Self:
+        return cls(request.args.get("q", "").strip(), parse_sort(request.args.get("sort")))
+
+    @property
+    def by_date(self) -> bool:
+        return self.sort != "relevance" or not self.query
+
+    @property
+    def explained(self) -> bool:
+        return bool(self.query)
+
+    def fetch(self, offset: int, limit: int, facets: bool = False) -> Results:
+        return current_library().search(self.query, limit=limit, offset=offset, sort=self.sort, facets=facets)
+
+    def parameters(self) -> dict[str, str]:
+        return {"q": self.query, "sort": "" if self.sort == "relevance" else self.sort}
+
+    def narrowed(self, term: str) -> Self:
+        # Side by side binds tighter than OR, which would leave one side of it as wide as before.
+        query = f"({self.query})" if "OR" in self.query.split() else self.query
+        return self.but(query=f"{query} {term}".strip())
+
+    def without(self, term: str) -> Self | None:
+        """None unless the query has been narrowed by this term."""
+        padded = f" {self.query} "
+        return self.but(query=padded.replace(f" {term} ", " ", 1).strip()) if f" {term} " in padded else None
+
+    def is_narrowed_by(self, facets: Iterable[Facet]) -> bool:
+        return any(self.without(facet.query) for facet in facets)
+
+
+@dataclass(frozen=True)
+class ExampleSearch(Listing):
+    endpoint = "examples.results"
+
+    photo: int | None
+    upload: str = ""
+    mode: Mode = "auto"
+    box: Box | None = None
+    query: str = ""
+    more: tuple[int, ...] = ()
+    less: tuple[int, ...] = ()
+
+    @classmethod
+    def requested(cls) -> Self:
+        given = request.args
+        search = cls(
+            None if given.get("upload") else parse_id(given.get("photo", "")),
+            given.get("upload", ""),
+            parse_mode(given.get("mode")),
+            parse_box(given.get("box")),
+            given.get("q", "").strip(),
+            tuple(parse_ids(given.getlist("more"), "more")),
+            tuple(parse_ids(given.getlist("less"), "less")),
+        )
+        for photo_id in search.photo, *search.more, *search.less:
+            if photo_id is not None:
+                visible_photo(photo_id)
+        return search
+
+    def example(self) -> bytes | int:
+        return current_library().examples.upload(self.upload) if self.photo is None else self.photo
+
+    def fetch(self, offset: int, limit: int, facets: bool = False) -> Results:
+        return current_library().examples.similar(
+            self.example(),
+            mode=self.mode,
+            box=self.box,
+            query=self.query,
+            more=self.more,
+            less=self.less,
+            limit=limit,
+            offset=offset,
+        )
+
+    def parameters(self) -> dict[str, str]:
+        return {
+            "photo": str(self.photo or ""),
+            "upload": self.upload,
+            "mode": "" if self.mode == "auto" else self.mode,
+            "box": joined(self.box),
+            "q": self.query,
+            "more": joined(self.more),
+            "less": joined(self.less),
+        }
+
+    def judged(self, photo_id: int, liked: bool | None) -> Self:
+        """With more (True) or less (False) like this photo, or neither."""
+        more, less = (tuple(each for each in ids if each != photo_id) for ids in (self.more, self.less))
+        added = (photo_id,)
+        return self.but(more=more + added if liked else more, less=less + added if liked is False else less)
+
+
+@dataclass(frozen=True)
+class HiddenPhotos(Listing):
+    endpoint = "corrections.hidden_photos"
+
+    def fetch(self, offset: int, limit: int, facets: bool = False) -> Results:
+        photos = current_library().photos
+        ids = photos.hidden_ids()
+        return Results(
+            len(ids), tuple(Hit(photo, 0, "") for photo in photos.many(ids[offset : offset + limit]))
+        )
+
+    def parameters(self) -> dict[str, str]:
+        return {"hidden": "yes"}
+
+
+def requested_listing() -> Listing:
+    if "photo" in request.args or "upload" in request.args:
+        return ExampleSearch.requested()
+    if "hidden" in request.args and is_operator():
+        return HiddenPhotos()
+    return KeywordSearch.requested()

@@ -1,0 +1,135 @@
+"""The operator's page: folders, jobs and models."""
+
+import io
+from pathlib import Path
+
+from flask import Blueprint, redirect, request, send_file, url_for
+from werkzeug import Response
+
+from annotate.errors import NotFoundError
+from indexer.records import IndexOptions
+from webapp.arguments import parse_choice, parse_path
+from webapp.context import current_library
+from webapp.pages.filters import counted, printable, readable
+from webapp.pages.rendering import announce, form_view, render
+from webapp.security.gate import is_operator, operator_only
+
+blueprint = Blueprint("operator", __name__, url_prefix="/library")
+
+JOBS = {
+    "update": IndexOptions(),
+    "rebuild": IndexOptions(rebuild=True),
+    "retrain": IndexOptions(retrain=True),
+}
+FEATURE_SETS = ("full", "sift")
+PROBLEMS_SHOWN = 500
+
+
+@blueprint.app_template_global()
+def library_is_busy() -> bool:
+    return is_operator() and current_library().jobs.busy
+
+
+@blueprint.get("")
+@operator_only
+def overview() -> Response:
+    library = current_library()
+    return render(
+        "operator/overview.html",
+        busy=library.jobs.busy,
+        status=library.status(),
+        history=[job for job in library.jobs.history() if job.state != "running"],
+        problems={kind: library.folders.problems(kind, PROBLEMS_SHOWN) for kind in ("failed", "skipped")},
+    )
+
+
+@blueprint.get("/job")
+@operator_only
+def job() -> Response:
+    """A fragment that polls. When the work is over, the page that shows it is out of date."""
+    jobs = current_library().jobs
+    if not jobs.busy:
+        return render("operator/job_over.html")
+    return render("operator/job.html", job=jobs.current())
+
+
+@blueprint.get("/activity")
+@operator_only
+def activity() -> Response:
+    return render("operator/activity.html")
+
+
+@blueprint.post("/jobs")
+@form_view
+def start_job() -> None:
+    current_library().jobs.start(options=JOBS[parse_choice("kind", request.form.get("kind"), tuple(JOBS))])
+
+
+@blueprint.post("/jobs/cancel")
+@form_view
+def cancel_job() -> None:
+    if current_library().jobs.cancel():
+        announce("Stopping. The next update carries on from here.")
+
+
+@blueprint.post("/folders")
+@form_view
+def add_folder() -> Response | None:
+    features = request.form.get("features") and parse_choice(
+        "features", request.form["features"], FEATURE_SETS
+    )
+    current_library().jobs.start([_typed_path("path")], IndexOptions(features=features or None))
+    return redirect(url_for("search.home"), 303) if features else None
+
+
+@blueprint.post("/folders/remove")
+@form_view
+def remove_folder() -> None:
+    files = current_library().folders.remove(_listed_folder())
+    announce(f"Removed {counted(files, 'file')} from the library. Nothing on disk was touched.")
+
+
+@blueprint.post("/folders/relocate")
+@form_view
+def relocate_folder() -> None:
+    current_library().folders.relocate(_listed_folder(), _typed_path("new"))
+    announce("The library now looks for those photos in their new place.")
+
+
+@blueprint.post("/models")
+@form_view
+def add_model() -> None:
+    model = current_library().models.add(Path(_typed_path("model")).expanduser())
+    announce(f"Added “{model.name}”, which knows {counted(len(model.names), 'tag')}.")
+
+
+@blueprint.post("/models/remove")
+@form_view
+def remove_model() -> None:
+    name = request.form.get("name", "")
+    current_library().models.remove(name)
+    announce(f"Removed “{name}” and the tags that it gave.")
+
+
+@blueprint.get("/models/export")
+@operator_only
+def export_model() -> Response:
+    return model_download(request.args.get("name", ""))
+
+
+def model_download(name: str) -> Response:
+    data = io.BytesIO(current_library().models.export(name))
+    return send_file(data, as_attachment=True, download_name=f"{printable(name)}.npz")
+
+
+def _typed_path(field: str) -> str:
+    """File managers copy a path with quotes round it."""
+    return parse_path(request.form.get(field, "").strip().strip("\"'"))
+
+
+def _listed_folder() -> str:
+    """The form holds the path as the page showed it, which a name that is not text does not survive."""
+    for folder in current_library().folders.list():
+        if readable(folder.path) == request.form.get("folder"):
+            return folder.path
+    raise NotFoundError("That folder is no longer in the library.")

@@ -1,0 +1,101 @@
+"""One photo: its page, its pictures and its file."""
+
+from dataclasses import dataclass
+
+from flask import Blueprint, request, send_file
+from werkzeug import Response
+
+from annotate.errors import SightwordsError
+from indexer.records import Photo
+from webapp.arguments import parse_offset
+from webapp.context import current_library, visible_photo
+from webapp.pages.filters import file_name, printable
+from webapp.pages.listings import ExampleSearch, Listing, requested_listing
+from webapp.pages.rendering import render
+from webapp.pages.shapes import tag_shapes
+
+blueprint = Blueprint("photos", __name__, url_prefix="/photos")
+
+SIMILAR_SHOWN = 12
+PICTURE_KEPT_SECONDS = 30 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    photo: Photo
+    position: int
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a photo stands in a listing."""
+
+    position: int = 0
+    previous: Neighbour | None = None
+    next: Neighbour | None = None
+    why: str = ""
+
+
+def _place(listing: Listing, photo: Photo, at: int) -> Place:
+    start = max(at - 1, 0)
+    try:
+        hits = dict(enumerate(listing.fetch(start, 3).hits, start))
+    except SightwordsError:  # the photo outlives a search by an upload that has expired
+        return Place()
+    neighbours = {position: Neighbour(hit.photo, position) for position, hit in hits.items()}
+    if at in hits and hits[at].photo.id == photo.id:
+        return Place(
+            at, neighbours.get(at - 1), neighbours.get(at + 1), hits[at].why if listing.explained else ""
+        )
+    for position, hit in hits.items():
+        if hit.photo.id == photo.id:
+            return _place(listing, photo, position)
+    # A correction has taken it out of the listing, and the next photo has moved up.
+    return Place(at, neighbours.get(at - 1), neighbours.get(at))
+
+
+@blueprint.get("/<int:photo_id>")
+def view(photo_id: int) -> Response:
+    photo, listing = visible_photo(photo_id), requested_listing()
+    place = _place(listing, photo, parse_offset(request.args["at"])) if "at" in request.args else Place()
+    return render(
+        "photos/view.html",
+        photo=photo,
+        listing=listing,
+        place=place,
+        shapes=tag_shapes(photo),
+        like_it=ExampleSearch(photo.id),
+    )
+
+
+@blueprint.get("/<int:photo_id>/similar")
+def similar(photo_id: int) -> Response:
+    """A fragment, which the photo's page need not wait for."""
+    listing = ExampleSearch(visible_photo(photo_id).id)
+    return render("photos/similar.html", listing=listing, hits=listing.fetch(0, SIMILAR_SHOWN).hits)
+
+
+@blueprint.get("/<int:photo_id>/thumbnail")
+def thumbnail(photo_id: int) -> Response:
+    return _jpeg(current_library().photos.thumbnail(visible_photo(photo_id).id).read_bytes())
+
+
+@blueprint.get("/<int:photo_id>/preview")
+def preview(photo_id: int) -> Response:
+    return _jpeg(current_library().photos.preview(visible_photo(photo_id).id))
+
+
+@blueprint.get("/<int:photo_id>/download")
+def download(photo_id: int) -> Response:
+    photo = visible_photo(photo_id)
+    original = current_library().photos.original(photo.id)
+    return send_file(
+        original, as_attachment=True, download_name=printable(file_name(photo)), etag=photo.content
+    )
+
+
+def _jpeg(data: bytes) -> Response:
+    response = Response(data, mimetype="image/jpeg")
+    if "v" in request.args:
+        response.cache_control.max_age = PICTURE_KEPT_SECONDS
+    return response

@@ -1,0 +1,53 @@
+"""Regions of a photo as SVG paths, in the photo's pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from annotate.regions.outlines import Polygon, outlines
+from annotate.tag import Box
+from indexer.records import Photo
+from webapp.context import current_library
+
+
+@dataclass(frozen=True)
+class TagShape:
+    name: str
+    path: str
+
+
+def tag_shapes(photo: Photo) -> list[TagShape]:
+    """In the order to draw them: the smallest last, so that each can be pointed at, and the surest of equals."""
+    located = [(tag, tag.box) for tag in reversed(photo.tags) if tag.box]
+    located.sort(key=lambda pair: -pair[1][2] * pair[1][3])
+    segments = current_library().photos.segments(photo.id) if any(tag.regions for tag, _ in located) else None
+    return [
+        TagShape(
+            tag.name,
+            _path(
+                photo,
+                outlines(segments, tag.regions) if segments is not None and tag.regions else [_corners(box)],
+            ),
+        )
+        for tag, box in located
+    ]
+
+
+def segment_paths(photo: Photo) -> dict[int, str]:
+    """By region number."""
+    segments = current_library().photos.segments(photo.id)
+    return {
+        region: _path(photo, outlines(segments, [region]))
+        for region in sorted(set(segments.ravel().tolist()))
+    }
+
+
+def _corners(box: Box) -> Polygon:
+    x, y, width, height = box
+    return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
+
+
+def _path(photo: Photo, polygons: Sequence[Polygon]) -> str:
+    return "".join(
+        "M" + " ".join(f"{x * photo.width:.1f},{y * photo.height:.1f}" for x, y in polygon) + "Z"
+        for polygon in polygons
+    )

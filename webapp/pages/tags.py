@@ -1,0 +1,43 @@
+"""Every tag as a picture; renaming and hiding a tag everywhere."""
+
+from flask import Blueprint, request
+from werkzeug import Response
+
+from annotate.wording import name_key
+from webapp.context import current_library
+from webapp.pages.paging import requested_page
+from webapp.pages.rendering import announce, form_view, render
+
+blueprint = Blueprint("tags", __name__, url_prefix="/tags")
+
+PAGE = 96
+
+
+@blueprint.get("")
+def listing() -> Response:
+    library, wanted = current_library(), request.args.get("find", "").strip()
+    tags = [facet for facet in library.searcher.tag_counts() if name_key(wanted) in name_key(facet.value)]
+    page = requested_page(tags, PAGE)
+    return render(
+        "tags/listing.html",
+        covers=library.searcher.tag_covers(PAGE, page.entries),
+        page=page,
+        wanted=wanted,
+        hidden=library.corrections.edits().hidden,
+    )
+
+
+@blueprint.post("/rename")
+@form_view
+def rename() -> None:
+    name, new_name = request.form.get("name", ""), request.form.get("new_name", "").strip()
+    token = current_library().corrections.rename(name, new_name)
+    announce(f"Renamed “{name}” to “{new_name}” everywhere.", undo=token)
+
+
+@blueprint.post("/hide")
+@form_view
+def hide() -> None:
+    name, hidden = request.form.get("name", ""), "show" not in request.form
+    token = current_library().corrections.hide_tag(name, hidden)
+    announce(f"Hid “{name}” everywhere." if hidden else f"Showing “{name}” again.", undo=token)

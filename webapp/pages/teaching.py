@@ -1,0 +1,113 @@
+"""Teaching a tag: name it, pick examples, answer questions, mark regions, and save."""
+
+from contextlib import suppress
+
+from flask import Blueprint, redirect, request
+from werkzeug import Response
+
+from indexer.search.query import QueryError
+from webapp.context import current_library, visible_photo
+from webapp.pages.corrections import selected_ids
+from webapp.pages.lessons import Candidates, Draft
+from webapp.pages.listings import PAGE, KeywordSearch
+from webapp.pages.rendering import announce, form_view, render, wants_fragment
+from webapp.pages.search import search_url
+from webapp.pages.shapes import segment_paths
+from webapp.security.gate import operator_only
+
+blueprint = Blueprint("teaching", __name__, url_prefix="/teach")
+
+
+@blueprint.get("")
+@operator_only
+def concepts() -> Response:
+    library = current_library()
+    drafts = [Draft.known(model.name) for model in library.models.list() if model.origin == "taught"]
+    covers = {photo.id: photo for photo in library.photos.many(draft.yes[0] for draft in drafts if draft.yes)}
+    return render("teaching/concepts.html", drafts=drafts, covers=covers)
+
+
+@blueprint.get("/start")
+@operator_only
+@form_view
+def start() -> Response:
+    draft = Draft.known(request.args.get("name", ""))
+    if draft.yes:
+        return redirect(draft.url())
+    with suppress(QueryError):
+        if KeywordSearch(draft.name).fetch(0, 0).total:
+            return redirect(Candidates(draft.name, draft=draft).url())
+    return redirect(Candidates(draft=draft).url())
+
+
+@blueprint.post("/selection")
+@form_view
+def from_selection() -> Response:
+    url = Draft.known(request.form.get("name", "")).judged(selected_ids(), True).url()
+    return Response(headers={"HX-Redirect": url}) if "HX-Request" in request.headers else redirect(url, 303)
+
+
+@blueprint.get("/examples")
+@operator_only
+def pick() -> Response:
+    listing = Candidates(request.args.get("q", "").strip(), draft=Draft.requested())
+    if "photo" in request.args:  # just ticked: go on to the plain URL, which is fit to come back to
+        return redirect(listing.url())
+    if wants_fragment():
+        return render("search/more.html", listing=listing, window=listing.window())
+    window = listing.window()
+    examples = current_library().photos.many(listing.draft.yes)
+    return render("teaching/pick.html", listing=listing, draft=listing.draft, window=window, yes=examples)
+
+
+@blueprint.get("/lesson")
+@operator_only
+def lesson() -> Response:
+    library, draft = current_library(), Draft.requested()
+    if not draft.yes:
+        announce("Pick at least one photo that shows it.")
+        return redirect(Candidates(draft=draft).url())
+    if "q" in request.args:  # from the form of `pick`
+        return redirect(draft.url())
+    return render(
+        "teaching/lesson.html",
+        draft=draft,
+        lesson=library.teaching.preview(draft.yes, draft.no, draft.regions, PAGE),
+        yes=library.photos.many(draft.yes),
+        no=library.photos.many(draft.no),
+    )
+
+
+@blueprint.post("/answers")
+@form_view
+def answer() -> Response:
+    return redirect(Draft.requested().url(), 303)
+
+
+@blueprint.get("/regions/<int:photo_id>")
+@operator_only
+def regions(photo_id: int) -> Response:
+    photo, draft = visible_photo(photo_id), Draft.requested()
+    if photo.id not in draft.yes:
+        draft = draft.judged([photo.id], True)
+    following = draft.yes[draft.yes.index(photo.id) + 1 :]
+    return render(
+        "teaching/regions.html", draft=draft, photo=photo, paths=segment_paths(photo), following=following
+    )
+
+
+@blueprint.post("/save")
+@form_view
+def save() -> Response:
+    draft = Draft.requested()
+    current_library().teaching.save(draft.name, draft.yes, draft.no, draft.regions)
+    announce(f"Saved “{draft.name}”. It will tag new photos too.")
+    return redirect(search_url("tag", draft.name), 303)
+
+
+@blueprint.post("/delete")
+@form_view
+def delete() -> None:
+    name = request.form.get("name", "")
+    current_library().teaching.delete(name)
+    announce(f"Deleted “{name}”.")
