@@ -17,6 +17,8 @@ TEXT_TOKENS = 64
 PADDING = 1
 LONGEST_TEXT = 2000
 """Characters. The 64 tokens are used up well before, and the tokenizer would read all the rest."""
+UNSEEN = -1e4
+"""Added to an attention logit, it hides the token."""
 CUDA = "CUDAExecutionProvider"
 CPU = "CPUExecutionProvider"
 GPU_BATCH = 32
@@ -82,15 +84,22 @@ class ImageTower:
             tokens[chosen] = self._tower.run(np.stack([patches(photo) for photo in photos[chosen]]))
         return tokens.reshape(-1, GRID, GRID, DIMENSIONS)
 
-    def pool(self, tokens: Array, masks: Array) -> Array:
-        """A unit embedding for each of (n, GRID, GRID) masks, which weight the attention to one photo's tokens."""
-        biases = np.log(np.maximum(masks.reshape(len(masks), -1), 1e-30), dtype=np.float32)
-        return unit_rows(self._head.run(tokens.reshape(-1, DIMENSIONS), biases))
+    def pool(self, tokens: Array, shares: Array | None = None) -> Array:
+        """Unit embeddings from one photo's tokens: of the whole, then of each of (regions, GRID, GRID) weights.
+
+        The head sees a region as one token, its mean. Given the region's own tokens, it would attend to
+        the few that carry the photo's main subject, and find a cow in the sky above one.
+        """
+        rows = tokens.reshape(-1, DIMENSIONS)
+        weights = np.zeros((0, len(rows)), np.float32) if shares is None else shares.reshape(-1, len(rows))
+        means = weights @ rows / weights.sum(axis=1, keepdims=True)
+        reader = np.concatenate([np.zeros(len(rows)), 1 + np.arange(len(means))])
+        biases = np.where(reader == np.arange(1 + len(means))[:, None], 0, UNSEEN).astype(np.float32)
+        return unit_rows(self._head.run(np.concatenate([rows, means], dtype=np.float32), biases))
 
     def embed(self, photos: Sequence[Pixels]) -> Array:
         """(photos, DIMENSIONS) unit rows."""
-        whole = np.ones((1, GRID, GRID), np.float32)
-        rows = [self.pool(tokens, whole) for tokens in self.tokens(photos)]
+        rows = [self.pool(tokens) for tokens in self.tokens(photos)]
         return np.array(rows, np.float32).reshape(-1, DIMENSIONS)
 
 

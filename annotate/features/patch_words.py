@@ -1,0 +1,117 @@
+"""The `full` feature set: SigLIP's patch tokens as visual words, and its embeddings of photo and regions.
+
+A token has too many dimensions for one word to stand for it. So each patch gets four words, one from
+each part of a product quantiser, and the sum of their centroids comes near the token.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from annotate.arrays import Array, Pixels, unit_rows
+from annotate.codebook import Codebook
+from annotate.description import Description, quantise_direction
+from annotate.errors import SightwordsError
+from annotate.features.product_quantiser import ProductQuantiser, learn_parts, principal_axes
+from annotate.features.region_codes import learn_region_codes, region_coder, residuals
+from annotate.features.sampling import even_sample
+from annotate.regions.segmentation import segment
+from annotate.siglip.towers import GRID, ImageTower
+
+PARTS = 4
+PART_WORDS = 512
+PART_SIZE = 64
+BLUR = 0.2
+"""The weight of each neighbour. Neighbours share what they show but not their noise, which would waste bits."""
+SAMPLE_PHOTOS = 1500
+SAMPLE_PATCHES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class _Seen:
+    tokens: Array
+    """(GRID * GRID, d), blurred."""
+    segments: Array
+    photo: Array
+    regions: Array
+
+
+class PatchWords:
+    def __init__(self, codebook: Codebook, model_dir: Path | None = None) -> None:
+        self._tower = ImageTower(model_dir)
+        self._mean = codebook.arrays["token_mean"].astype(np.float32)
+        self._axes = codebook.arrays["token_axes"].astype(np.float32)
+        self._words = ProductQuantiser(codebook.arrays["token_parts"])
+        self._regions = region_coder(codebook)
+
+    def describe(self, photos: Sequence[Pixels]) -> list[Description]:
+        return [self._describe(seen) for seen in _look(self._tower, photos)]
+
+    def _describe(self, seen: _Seen) -> Description:
+        codes = self._words.encode(unit_rows((seen.tokens - self._mean) @ self._axes))
+        return Description(
+            words=(codes + PART_WORDS * np.arange(PARTS)).astype(np.uint16).reshape(GRID, GRID, PARTS),
+            segments=seen.segments,
+            embedding=quantise_direction(seen.photo),
+            region_codes=self._regions.encode(seen.regions, seen.photo),
+        )
+
+    @classmethod
+    def train_codebook(cls, photos: Iterable[Pixels], model_dir: Path | None = None) -> Codebook:
+        random = np.random.default_rng(0)
+        kept = even_sample(
+            (
+                (random.permutation(seen.tokens)[:SAMPLE_PATCHES].copy(), residuals(seen.regions, seen.photo))
+                for seen in _look(ImageTower(model_dir), photos)
+            ),
+            SAMPLE_PHOTOS,
+        )
+        if not kept:
+            raise SightwordsError("There are no photos to learn a codebook from.")
+        tokens, regions = (np.concatenate(rows) for rows in zip(*kept, strict=True))
+        arrays = _learn_words(tokens) | learn_region_codes(regions)
+        return Codebook("full", {name: array.astype(np.float16) for name, array in arrays.items()})
+
+
+def _look(tower: ImageTower, photos: Iterable[Pixels]) -> Iterator[_Seen]:
+    remaining = iter(photos)
+    while batch := list(islice(remaining, tower.batch)):
+        for pixels, tokens in zip(batch, tower.tokens(batch), strict=True):
+            segments = segment(pixels)
+            # Squared, so that patches on a border, which show the neighbour too, count for little.
+            embeddings = tower.pool(tokens, _coverage(segments) ** 2)
+            yield _Seen(_blurred(unit_rows(tokens)), segments, embeddings[0], embeddings[1:])
+
+
+def _coverage(segments: Array) -> Array:
+    """(regions, GRID, GRID): the share of each patch that each region covers."""
+    masks = (segments == np.arange(segments.max() + 1)[:, None, None]).astype(np.float32)
+    down, across = (_overlaps(cells) for cells in segments.shape)
+    coverage: Array = down @ masks @ across.T
+    return coverage
+
+
+def _overlaps(cells: int) -> Array:
+    """(GRID, cells): along one axis, the share of each patch that each cell covers."""
+    edges = np.linspace(0, GRID, cells + 1, dtype=np.float32)
+    return np.diff(np.clip(edges - np.arange(GRID, dtype=np.float32)[:, None], 0, 1))
+
+
+def _blurred(tokens: Array) -> Array:
+    neighbours = np.eye(GRID, k=1, dtype=np.float32) + np.eye(GRID, k=-1, dtype=np.float32)
+    mixing = BLUR * neighbours + np.diag(1 - BLUR * neighbours.sum(axis=1))
+    blurred: Array = mixing @ (mixing @ tokens).reshape(GRID, -1)
+    return blurred.reshape(GRID * GRID, -1)
+
+
+def _learn_words(tokens: Array) -> dict[str, Array]:
+    mean = tokens.mean(axis=0)
+    tokens -= mean
+    axes = principal_axes(unit_rows(tokens), PARTS, PART_SIZE)
+    parts = learn_parts(unit_rows(tokens @ axes), PARTS, PART_WORDS)
+    # Each word's centroid in the whole space, zero outside its own part, as every codebook offers them.
+    centroids = np.einsum("pws,pq->pwqs", parts, np.eye(PARTS)).reshape(PARTS * PART_WORDS, -1)
+    return {"token_mean": mean, "token_axes": axes, "token_parts": parts, "centroids": centroids}
