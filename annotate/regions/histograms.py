@@ -5,7 +5,7 @@ import numpy as np
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.description import Description
-from annotate.learning.photo_vectors import centred_words as centred_words
+from annotate.learning.photo_vectors import centred_words
 from annotate.tag import Box
 
 
@@ -54,3 +54,15 @@ def box_of(mask: Array) -> Box:
     rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
     left, top = columns[0], rows[0]
     return left / width, top / height, (columns[-1] + 1 - left) / width, (rows[-1] + 1 - top) / height
+
+
+def region_places(description: Description) -> Array:
+    """(regions, 5) fractions: top, bottom, width, distance from the vertical midline, and root of area."""
+    masks = description.segments == np.arange(description.region_count)[:, None, None]
+    rows, columns = masks.any(axis=2), masks.any(axis=1)
+    top, bottom = rows.argmax(axis=1), rows.shape[1] - rows[:, ::-1].argmax(axis=1)
+    width = columns.mean(axis=1)
+    off_centre = np.abs(columns.argmax(axis=1) / columns.shape[1] + width / 2 - 0.5)
+    size = np.sqrt(masks.mean(axis=(1, 2)))
+    places = top / rows.shape[1], bottom / rows.shape[1], width, off_centre, size
+    return np.stack(places, axis=1, dtype=np.float32)

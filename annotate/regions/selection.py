@@ -9,6 +9,15 @@ from annotate.arrays import Array
 from annotate.learning.svm import LinearSvms, balanced, fit_linear
 from annotate.regions.communities import communities
 
+COST = 1.0
+TRIAL_NEGATIVES = 500
+PROBES = 200
+"""Regions of the group, each of which brings in the negative most like it."""
+HARD=999
+REPEATED_SHARE = 0.7
+MOST_CLUSTERS = 64
+MOST_STEPS = 24
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -54,41 +63,74 @@ class Choice:
 @dataclass(frozen=True)
 class Selector:
     cluster: Callable[[Array], list[Array]] = communities
-    cost: float = 1.0
-    sets_threshold: bool = True
-    """Whether F1 is taken at a detector's best threshold, or at the SVM's own boundary."""
-    most_steps: int = 24
+    tuned: bool = True
+    """Bounds the work, mines hard negatives, and takes F1 at a detector's best threshold instead of at 0."""
 
-    def choose(self, group: Array, negatives: Array, validation: Marked | None = None) -> Choice:
+    def choose(
+        self,
+        group: Array,
+        negatives: Array,
+        validation: Marked | None = None,
+        clusters: Sequence[Array] | None = None,
+    ) -> Choice:
         """Equation 2 of the paper; or equation 1, the largest cluster, where nothing can guide it.
 
         `group` holds the regions of photos that show the concept, and `negatives` those of other photos.
+        The group is clustered here unless `clusters` are given.
         """
-        clusters = sorted(self.cluster(group), key=len, reverse=True) or [np.arange(len(group))]
+        found = self.cluster(group) if clusters is None else clusters
+        ranked = sorted(found, key=len, reverse=True) or [np.arange(len(group))]
+        if self.tuned:
+            ranked = distinct(ranked, len(group))[:MOST_CLUSTERS]
         if validation is None or not validation.positive.any():
-            return Choice(clusters, kept=1)
-        own = self._f1(self.fit(group, negatives, clusters), validation)
+            return Choice(ranked, kept=1)
+        negatives = self.sample(group, negatives)
+        own = self.f1(self.fit(group, negatives, ranked), validation)
         order = np.argsort(-own, kind="stable")
-        clusters = [clusters[number] for number in order]
-        steps = min(max(1, np.count_nonzero(own)), self.most_steps)
-        merged = self._f1(self.fit(group, negatives, prefixes(clusters[:steps])), validation)
-        return Choice(clusters, int(merged.argmax()) + 1, own[order].tolist(), merged.tolist())
+        ranked = [ranked[number] for number in order]
+        steps = max(1, np.count_nonzero(own[order][: MOST_STEPS if self.tuned else None]))
+        merged = self.f1(self.fit(group, negatives, prefixes(ranked[:steps])), validation)
+        return Choice(ranked, int(merged.argmax()) + 1, own[order].tolist(), merged.tolist())
+
+    def sample(self, group: Array, negatives: Array) -> Array:
+        """The negatives that clusters are tried against: an even sample, and those most like the group."""
+        if len(negatives) <= TRIAL_NEGATIVES:
+            return negatives
+        order = np.random.default_rng(0).permutation(len(negatives))
+        if self.tuned:
+            drawn = order[: 8 * TRIAL_NEGATIVES]
+            probes = group[:: len(group) // PROBES + 1]
+            hard = (probes @ negatives[drawn].T).argmax(axis=1)[:HARD]
+            order = np.concatenate([drawn[np.unique(hard)], np.delete(drawn, hard)])
+        sampled: Array = negatives[order[:TRIAL_NEGATIVES]]
+        return sampled
 
     def fit(self, group: Array, negatives: Array, positives: Sequence[Array]) -> LinearSvms:
-        """One SVM for each set of the group's rows, against all the negatives."""
+        """One SVM for each set of the group's rows, against the negatives; lacking any, the group's rest."""
         targets = np.zeros((len(group) + len(negatives), len(positives)), np.float32)
-        targets[len(group) :] = -1
+        targets[len(group) if len(negatives) else 0 :] = -1
         for column, rows in enumerate(positives):
             targets[rows, column] = 1
-        return fit_linear(np.concatenate([group, negatives]), balanced(targets), self.cost)
+        used = targets.any(axis=1)
+        return fit_linear(np.concatenate([group, negatives])[used], balanced(targets[used]), COST)
 
-    def _f1(self, svms: LinearSvms, validation: Marked) -> Array:
-        margins = svms.margins(validation.vectors)
-        if self.sets_threshold:
-            return best_cuts(margins, validation.positive)[0]
-        hits = (margins[validation.positive] > 0).sum(axis=0)
-        f1: Array = 2 * hits / ((margins > 0).sum(axis=0) + validation.positive.sum())
+    def f1(self, svms: LinearSvms, marked: Marked) -> Array:
+        margins = svms.margins(marked.vectors)
+        if self.tuned:
+            return best_cuts(margins, marked.positive)[0]
+        hits = (margins[marked.positive] > 0).sum(axis=0)
+        f1: Array = 2 * hits / np.maximum((margins > 0).sum(axis=0) + marked.positive.sum(), 1)
         return f1
+
+
+def distinct(clusters: Sequence[Array], rows: int) -> list[Array]:
+    """Without those that mostly repeat earlier ones. Neighbouring seeds expand into much the same set."""
+    seen, kept = np.zeros(rows, bool), []
+    for cluster in clusters:
+        if seen[cluster].mean() <= REPEATED_SHARE:
+            seen[cluster] = True
+            kept.append(cluster)
+    return kept
 
 
 def prefixes(clusters: Sequence[Array]) -> list[Array]:

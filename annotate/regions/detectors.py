@@ -1,0 +1,126 @@
+"""Region detectors: SVMs that say which regions of a photo are each concept, in NumPy alone."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.codebook import Codebook
+from annotate.description import Description
+from annotate.learning.annotator import HINT_SCORE, keywords
+from annotate.learning.calibration import Sigmoids
+from annotate.learning.machines import OneAgainstRest
+from annotate.regions.histograms import box_of, region_histograms, region_places, region_vectors
+from annotate.tag import Tag
+
+PLACE_WEIGHT = 0.8
+CONTEXT_WEIGHT = 0.9
+"""Beside words of length 1. The photo's embedding tells a blue region of a lake from one of a car."""
+BATCH = 128
+
+
+def vectors_in_context(codebook: Codebook, description: Description) -> Array:
+    """A region's words, then its place, then the embedding of its whole photo."""
+    context = np.tile(CONTEXT_WEIGHT * description.vector, (description.region_count, 1))
+    return np.hstack([region_vectors(codebook, description), PLACE_WEIGHT * region_places(description), context])
+
+
+VECTORS: dict[str, Callable[[Codebook, Description], Array]] = {
+    "histogram": region_histograms,
+    "in context": vectors_in_context,
+}
+
+
+def first_regions(descriptions: Sequence[Description]) -> Array:
+    """Where each photo's rows begin when all regions are stacked, and then where the last ends."""
+    return np.cumsum([0, *(description.region_count for description in descriptions)])
+
+
+def unbeaten(margins: Array, rivals: Array) -> Array:
+    """(regions, concepts): whether no rival of the concept has a higher margin in the region."""
+    best = margins.argmax(axis=1)
+    standing: Array = ~rivals[best]
+    # Where the best concept is no rival, a lesser one still may be.
+    for concept in np.flatnonzero(rivals.any(axis=1) & (rivals.sum(axis=1) < len(rivals) - 1)):
+        standing[:, concept] = margins[:, concept] >= margins[:, rivals[concept]].max(axis=1)
+    return standing
+
+
+@dataclass(frozen=True, eq=False)
+class Detectors:
+    codebook: Codebook
+    names: tuple[str, ...]
+    vectors: str
+    """A key of `VECTORS`."""
+    machine: OneAgainstRest
+    thresholds: Array
+    rivals: Array
+    """(concepts, concepts), symmetric: the pairs that cannot be the same region."""
+    sigmoids: Sigmoids
+    """From the margin of a photo's best region to the chance that the photo shows the concept."""
+    training: Mapping[str, Any] = field(default_factory=dict)
+    """How it was trained, as JSON values for its report."""
+
+    def margins(self, descriptions: Sequence[Description]) -> Array:
+        """(regions of all the photos, concepts)."""
+        vectorise = VECTORS[self.vectors]
+        batches = (descriptions[start : start + BATCH] for start in range(0, len(descriptions), BATCH))
+        stacked = (np.concatenate([vectorise(self.codebook, each) for each in batch]) for batch in batches)
+        return np.concatenate([np.zeros((0, len(self.names)), np.float32), *map(self.machine.margins, stacked)])
+
+    def detected(self, margins: Array) -> Array:
+        found: Array = (margins > self.thresholds) & unbeaten(margins, self.rivals)
+        return found
+
+    def tag(self, descriptions: Sequence[Description]) -> list[list[Tag]]:
+        """Best first, each with the regions that are the concept and the box round them."""
+        margins, starts = self.margins(descriptions), first_regions(descriptions)
+        detected = self.detected(margins)
+        return [
+            self._tags(description, margins[rows], detected[rows])
+            for description, rows in zip(descriptions, map(slice, starts, starts[1:]), strict=True)
+        ]
+
+    def _tags(self, description: Description, margins: Array, detected: Array) -> list[Tag]:
+        scores = self.sigmoids(margins.max(axis=0))
+        tags: dict[str, Tag] = {}
+        for concept in sorted(np.flatnonzero(scores >= HINT_SCORE), key=lambda concept: -scores[concept]):
+            chosen = detected[:, concept].copy()
+            chosen[margins[:, concept].argmax()] |= not chosen.any()
+            box, regions = box_of(chosen[description.segments]), tuple(np.flatnonzero(chosen).tolist())
+            for keyword in keywords(self.names[concept]):
+                tags.setdefault(keyword, Tag(keyword, float(scores[concept]), "region", box, regions))
+        return list(tags.values())
+
+    def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        arrays = {
+            **vars(self.machine),
+            **vars(self.sigmoids),
+            "landmarks": self.machine.landmarks.astype(np.float16),
+            "thresholds": self.thresholds,
+            "rivals": self.rivals,
+        }
+        return {"names": self.names, "vectors": self.vectors, "training": self.training}, arrays
+
+    @classmethod
+    def from_parts(cls, codebook: Codebook, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
+        detectors = cls(
+            codebook,
+            tuple(map(str, header["names"])),
+            header["vectors"],
+            OneAgainstRest(*(arrays[part.name].astype(np.float32) for part in fields(OneAgainstRest))),
+            arrays["thresholds"],
+            arrays["rivals"].astype(bool),
+            Sigmoids(arrays["slope"], arrays["offset"]),
+            dict(header["training"]),
+        )
+        margins = detectors.machine.margins(detectors.machine.landmarks[:1])
+        if (
+            detectors.vectors not in VECTORS
+            or detectors.detected(margins).shape != (1, len(detectors.names))
+            or not np.isfinite(detectors.sigmoids(margins)).all()
+        ):
+            raise ValueError("the arrays do not score these concepts")
+        return detectors
