@@ -33,6 +33,8 @@ class Annotator:
     """A key of `VECTORS`."""
     machine: Machine
     sigmoids: Sigmoids
+    training: Mapping[str, float]
+    """The settings that were chosen, and how they did in cross-validation."""
 
     def margins(self, descriptions: Sequence[Description]) -> Array:
         """(photos, classes)."""
@@ -59,7 +61,13 @@ class Annotator:
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         machine = next(name for name, kind in MACHINES.items() if isinstance(self.machine, kind))
-        header = {"names": self.names, "recipe": self.recipe, "vectors": self.vectors, "machine": machine}
+        header: dict[str, Any] = {
+            "names": self.names,
+            "recipe": self.recipe,
+            "vectors": self.vectors,
+            "machine": machine,
+        }
+        header["training"] = dict(self.training)
         arrays = {field.name: getattr(self.machine, field.name) for field in fields(self.machine)}
         arrays["landmarks"] = arrays["landmarks"].astype(np.float16)
         return header, arrays | {"slope": self.sigmoids.slope, "offset": self.sigmoids.offset}
@@ -75,4 +83,12 @@ class Annotator:
         trial = sigmoids(machine.margins(np.zeros((1, width), np.float32)))
         if header["vectors"] not in VECTORS or trial.shape != (1, len(names)) or not np.isfinite(trial).all():
             raise ValueError("the arrays do not score these classes")
-        return cls(codebook, names, str(header["recipe"]), header["vectors"], machine, sigmoids)
+        return cls(
+            codebook,
+            names,
+            str(header["recipe"]),
+            header["vectors"],
+            machine,
+            sigmoids,
+            dict(header["training"]),
+        )

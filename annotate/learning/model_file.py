@@ -5,6 +5,7 @@ A file names its codebook by key, and carries it too unless Sightwords ships tha
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Protocol, Self
 
 from annotate.arrays import Array, read_archive, write_archive
@@ -19,6 +20,7 @@ MODEL_KINDS = {
     "library": ("annotate.concepts.tagger", "LibraryTagger"),
 }
 CARRIED = "codebook/"
+LARGEST_FILE = 900 * 2**20  # under SQLite's limit on a BLOB
 
 
 class Model(Tagger, Protocol):
@@ -61,6 +63,15 @@ def read_model(data: bytes, codebooks: Callable[[str], Codebook] | None = None) 
         return model_type.from_parts(_codebook(key, carried, codebooks), header["model"], arrays)
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise SightwordsError("This model is damaged: its parts do not fit together.") from error
+
+
+def read_model_file(path: Path, codebooks: Callable[[str], Codebook] | None = None) -> Model:
+    try:
+        if not path.is_file() or path.stat().st_size > LARGEST_FILE:
+            raise SightwordsError(f"{path} is not a model file of up to {LARGEST_FILE >> 20} MB.")
+        return read_model(path.read_bytes(), codebooks)
+    except OSError as error:
+        raise SightwordsError(f"{path} cannot be read: {error.strerror}.") from error
 
 
 def _codebook(key: str, carried: dict[str, Array], find: Callable[[str], Codebook] | None) -> Codebook:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-RECIPE_NAMES = ("tuned", "paper")
 DEFAULT_RECIPE = "tuned"
 
 
@@ -22,7 +21,7 @@ class Recipe:
 
 
 PAPER = Recipe("paper", "dog", "histogram", True, (0.5, 2, 8, 32, 512), (1 / 32, 0.125, 0.5, 2), 5)
-TUNED = Recipe("tuned", None, "pooled", False, (2,), (0.5,), 5)
+TUNED = Recipe("tuned", None, "pooled", False, (10,), (0.5,), 5)
 LIBRARY = Recipe("library", None, "pooled", False, (1,), (0,), 3)
 """For the hundreds of weakly labelled concepts that a library learns by itself, in seconds."""
 

@@ -12,7 +12,7 @@ import numpy as np
 from annotate.arrays import Array
 
 MAX_STEPS = 150
-TOLERANCE = 2e-3
+TOLERANCE = 2e-4
 """A step that lowers the objective by less than this share, twice running, ends the fit."""
 LINE_STEPS = 2
 

@@ -14,6 +14,7 @@ from annotate.arrays import Pixels
 from annotate.codebook import Codebook, read_codebooks, shipped_codebook, write_codebooks
 from annotate.description import Description
 from annotate.errors import SightwordsError
+from annotate.features.dog_words import SAMPLE_PHOTOS
 from annotate.features.kinds import Extractor, extractor, extractor_type
 from annotate.learning.recipes import Recipe
 from annotate.tag import Box
@@ -26,8 +27,6 @@ from indexer.training.description_cache import open_cache
 BATCH = 16
 PHOTOS_A_WORKER = 100
 """Fewer are described in this process sooner than a worker starts."""
-VOCABULARY_PHOTOS = 600
-"""The paper chose 60 photos of each of its ten classes."""
 
 View = tuple[Path, Box | None]
 """A photo, or the part of it inside a box."""
@@ -81,7 +80,7 @@ def choose_codebook(
     """The feature set's shipped codebook, or the recipe's own, learned from an even sample of the photos."""
     if recipe.words is None:
         return shipped_codebook(features)
-    contents = _contents(photos[:: math.ceil(len(photos) / VOCABULARY_PHOTOS)], {}, progress)
+    contents = _contents(photos[:: math.ceil(len(photos) / SAMPLE_PHOTOS)], {}, progress)
     key = f"{recipe.words} vocabulary/{hashlib.sha256(''.join(contents.values()).encode()).hexdigest()}"
     with open_cache() as cache:
         if (data := cache.get([key]).get(key)) is None:
