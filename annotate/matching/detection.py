@@ -8,11 +8,11 @@ import numpy as np
 from annotate.arrays import Array, Pixels
 
 SIFT_LENGTH = 128
-CONTRAST = 0.008
-"""A fifth of OpenCV's default, so that lawns, clouds and dim photos have keypoints too."""
-GRID = 6
+CONTRAST = 0.002
+"""A twentieth of OpenCV's default, so that lawns, clouds and dim photos have keypoints too."""
+GRID = 8
 """Keypoints compete within the cells of a grid of this many rows and columns."""
-CROWDING = 1.0
+CROWDING = 2.0
 """The nth best keypoint of a cell has its strength divided by n to this power."""
 
 MIRRORED_BINS = np.roll(np.arange(SIFT_LENGTH).reshape(4, 4, 8)[::-1, :, ::-1], 1, axis=2).ravel()

@@ -10,6 +10,7 @@ import numpy as np
 
 from annotate.arrays import Array, Pixels, pack, unpack
 from annotate.codebook import Codebook
+from annotate.features.sampling import even_sample
 from annotate.matching.detection import SIFT_LENGTH, detect
 from annotate.matching.miniature import miniature
 from annotate.matching.quantiser import Quantiser, learn_codebook
@@ -19,7 +20,7 @@ PHOTO_AREA = 256 * 192
 PHOTO_KEYPOINTS = 340
 """Each takes 13 bytes in the catalog and 6 in the inverted file."""
 TRAINING_KEYPOINTS = 500
-TRAINING_DESCRIPTORS = 2_000_000
+TRAINING_PHOTOS = 5000
 SIZE_STEPS = 6
 """Diameters are stored in this many steps an octave."""
 
@@ -97,12 +98,6 @@ class KeypointWords:
 
     @classmethod
     def train_codebook(cls, photos: Iterable[Pixels], model_dir: Path | None = None) -> Codebook:
-        random = np.random.default_rng(0)
-        sample, seen = np.zeros((TRAINING_DESCRIPTORS, SIFT_LENGTH), np.uint8), 0
-        for pixels in photos:
-            descriptors = detect(pixels, PHOTO_AREA, TRAINING_KEYPOINTS)[1]
-            numbers = seen + np.arange(len(descriptors))
-            slots = np.where(numbers < len(sample), numbers, random.integers(numbers + 1))
-            sample[slots[slots < len(sample)]] = descriptors[slots < len(sample)]
-            seen += len(descriptors)
-        return learn_codebook(sample[random.permutation(min(seen, len(sample)))])
+        found = (detect(pixels, PHOTO_AREA, TRAINING_KEYPOINTS)[1] for pixels in photos)
+        sample = np.concatenate([np.zeros((0, SIFT_LENGTH), np.uint8), *even_sample(found, TRAINING_PHOTOS)])
+        return learn_codebook(np.random.default_rng(0).permutation(sample))

@@ -1,4 +1,4 @@
-"""A photo in 288 bytes, which resizing and re-saving leave almost as they were."""
+"""A photo in 384 bytes, which resizing and re-saving leave almost as they were."""
 
 import cv2
 import numpy as np
@@ -6,12 +6,12 @@ import numpy as np
 from annotate.arrays import Array, Pixels
 
 GREY_SIDE = 16
-COLOUR_SIDE = 4
+COLOUR_SIDE = 8
 COARSEST_WAVES = np.argsort(np.hypot(*np.indices((GREY_SIDE, GREY_SIDE))).ravel(), kind="stable")[1:65]
 
 
 def miniature(pixels: Pixels) -> Array:
-    """uint8: 16 x 16 means of brightness, then 4 x 4 x 2 of colour."""
+    """uint8: 16 x 16 means of brightness, then 8 x 8 x 2 of colour."""
     small = cv2.resize(pixels, (GREY_SIDE, GREY_SIDE), interpolation=cv2.INTER_AREA)
     planes = cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb)
     colour = cv2.resize(planes, (COLOUR_SIDE, COLOUR_SIDE), interpolation=cv2.INTER_AREA)[..., 1:]

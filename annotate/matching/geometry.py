@@ -1,0 +1,90 @@
+"""The mapping between two views of a flat thing, from pairs of keypoints of which most may be wrong."""
+
+import cv2
+import numpy as np
+
+from annotate.arrays import Array
+
+TURN_TOLERANCE = 0.5
+"""In radians. With `SIZE_TOLERANCE`, how far a keypoint's own frame may differ from the mapping's."""
+SIZE_TOLERANCE = 0.45
+"""As a natural logarithm."""
+PLACE_TOLERANCE = 0.012
+"""In units of the photo's longer side: six pixels of a working picture."""
+DRIFT = 0.25
+"""One pair foretells where another lies to within this share of the distance between them."""
+PERSPECTIVE_FROM = 10
+"""With fewer pairs than this, the eight parameters of a homography would fit their noise."""
+MOST_STRETCH = 2.5
+"""A flat thing seen from over 65 degrees aside has no keypoints in common with its front view."""
+RANSAC_TRIALS = 200
+
+
+def consensus(sources: Array, targets: Array) -> Array:
+    """A mask of the most pairs of frames that agree with one pair's shift, turn and scale.
+
+    Every pair is tried as the hypothesis (Philbin and others, 2007), so three right ones in a hundred suffice.
+    """
+    if not len(sources):
+        return np.zeros(0, bool)
+    start, end = (frames[:, 0] + 1j * frames[:, 1] for frames in (sources, targets))
+    turn = targets[:, 2] / sources[:, 2] * np.exp(1j * (targets[:, 3] - sources[:, 3]))
+    size, expected = np.abs(turn)[:, None], turn[:, None] * (start - start[:, None])
+    agree = np.abs(turn - turn[:, None]) < TURN_TOLERANCE * size
+    agree &= np.abs(end - end[:, None] - expected) < PLACE_TOLERANCE + DRIFT * np.abs(expected)
+    mask: Array = agree[agree.sum(axis=1).argmax()]
+    return mask
+
+
+def fit(sources: Array, targets: Array) -> Array | None:
+    """A 3 x 3 mapping by RANSAC, with as many parameters as the pairs can bear."""
+    if len(sources) < 3:
+        return None
+    start, end = (np.ascontiguousarray(frames[:, :2]) for frames in (sources, targets))
+    if len(sources) >= PERSPECTIVE_FROM:
+        mapping = cv2.findHomography(start, end, cv2.USAC_DEFAULT, PLACE_TOLERANCE, maxIters=RANSAC_TRIALS)[0]
+        if mapping is not None and _plausible(mapping, start):
+            return np.asarray(mapping)
+    affine = cv2.estimateAffine2D(
+        start, end, ransacReprojThreshold=PLACE_TOLERANCE, maxIters=RANSAC_TRIALS, refineIters=3
+    )[0]
+    if affine is None or not _plausible(mapping := np.vstack([affine, [0, 0, 1]]), start):
+        return None
+    return mapping
+
+
+def _plausible(mapping: Array, points: Array) -> bool:
+    """Whether a camera could have done it: nothing is folded over, or squashed towards a line."""
+    if not np.isfinite(mapping).all():
+        return False
+    (a, b), (c, d) = _local(mapping, points)[1]
+    area = a * d - b * c
+    limit = MOST_STRETCH + 1 / MOST_STRETCH
+    return bool(np.all(a * a + b * b + c * c + d * d < limit * area))
+
+
+def _local(mapping: Array, points: Array) -> tuple[Array, Array]:
+    """Where the (n, 2) points go, and the (2, 2, n) derivatives there."""
+    lifted = mapping[:, :2] @ points.T + mapping[:, 2:]
+    depth = np.where(np.abs(lifted[2]) < 1e-9, 1e-9, lifted[2])
+    moved = lifted[:2] / depth
+    return moved.T, (mapping[:2, :2, None] - moved[:, None] * mapping[2, :2, None]) / depth
+
+
+def move(mapping: Array, points: Array) -> Array:
+    return _local(mapping, points)[0]
+
+
+def agreeing(mapping: Array, sources: Array, targets: Array, slack: float = 1) -> Array:
+    """A mask of the pairs whose places, sizes and angles all follow the mapping."""
+    moved, ((a, b), (c, d)) = _local(mapping, sources[:, :2])
+    cosine, sine = np.cos(sources[:, 3]), np.sin(sources[:, 3])
+    # A keypoint's angle is that of a gradient, which turns by the inverse transpose.
+    turned = np.arctan2(a * sine - b * cosine, d * cosine - c * sine)
+    grown = np.maximum(a * d - b * c, 1e-12) * np.square(sources[:, 2] / targets[:, 2])
+    mask: Array = (
+        (np.hypot(*(moved - targets[:, :2]).T) < slack * PLACE_TOLERANCE)
+        & (np.cos(turned - targets[:, 3]) > np.cos(TURN_TOLERANCE))
+        & (np.abs(np.log(grown)) < 2 * SIZE_TOLERANCE)
+    )
+    return mask
