@@ -11,13 +11,17 @@ from annotate.errors import SightwordsError
 from annotate.features.dense_sift import Patches, to_lab, working_size
 from annotate.features.dense_words import CHANNELS, Channel, FisherEncoder, descriptors, word_space
 from annotate.features.fisher import learn_mixture
+from annotate.features.sampling import even_sample
 from annotate.features.vocabulary import learn_centroids
+from annotate.regions.segmentation import segment
 
 MAX_PHOTOS = 5000
 """Kept as small JPEGs, about 30 KB each."""
 PATCH_PHOTOS = 1000
 PATCHES = 120_000
+REGION_PHOTOS = 1000
 EMBEDDING = 512
+REGION_CODE = 128
 AXIS_STEP = 0.45
 """Principal axes are rounded to this many of their own standard deviations: 3.3 bits a number, 2% noise."""
 CROP = 0.8
@@ -26,7 +30,10 @@ CROP = 0.8
 
 def learn_codebook(photos: Iterable[Pixels]) -> Codebook:
     random = np.random.default_rng(0)
-    kept = _reservoir(photos, random)
+    kept = even_sample(map(_shelve, photos), MAX_PHOTOS)
+    if not kept:
+        raise SightwordsError("There are no photos to learn a codebook from.")
+    kept = [kept[place] for place in random.permutation(len(kept))]
     arrays: dict[str, Array] = {}
     vocabularies = []
     for name, channel in CHANNELS.items():
@@ -39,19 +46,20 @@ def learn_codebook(photos: Iterable[Pixels]) -> Codebook:
         centroids = learn_centroids(places, channel.words)
         vocabularies.append(np.resize(centroids, (channel.words, centroids.shape[1])))
     encoder = FisherEncoder(arrays)
-    fishers = np.stack([encoder.encode(_crop(_open(jpeg), random))[0] for jpeg in kept])
-    return Codebook("sift", arrays | _side_by_side(vocabularies) | _principal_axes(fishers, random))
+    photo_fishers, region_fishers = [], []
+    for number, jpeg in enumerate(kept):
+        pixels = _crop(_open(jpeg), random)
+        segmented = number < REGION_PHOTOS
+        fishers = encoder.encode(pixels, segment(pixels) if segmented else np.zeros((1, 1), np.uint8))[0]
+        photo_fishers.append(fishers[0].astype(np.float16))
+        region_fishers += list(fishers[1:].astype(np.float16)) if segmented else []
+    arrays |= _principal_axes("photo", photo_fishers, EMBEDDING, random)
+    arrays |= _principal_axes("region", region_fishers, REGION_CODE, random)
+    return Codebook("sift", arrays | _side_by_side(vocabularies))
 
 
-def _reservoir(photos: Iterable[Pixels], random: np.random.Generator) -> list[Array]:
-    kept: dict[int, Array] = {}
-    for seen, pixels in enumerate(photos):
-        slot = seen if seen < MAX_PHOTOS else int(random.integers(seen + 1))
-        if slot < MAX_PHOTOS:
-            kept[slot] = cv2.imencode(".jpg", working_size(pixels)[..., ::-1])[1]
-    if not kept:
-        raise SightwordsError("There are no photos to learn a codebook from.")
-    return [kept[slot] for slot in random.permutation(len(kept)).tolist()]
+def _shelve(pixels: Pixels) -> Array:
+    return cv2.imencode(".jpg", working_size(pixels)[..., ::-1])[1]
 
 
 def _open(jpeg: Array) -> Pixels:
@@ -97,22 +105,23 @@ def _side_by_side(vocabularies: Sequence[Array]) -> dict[str, Array]:
     return {"centroids": table, "centroid_gains": gains}
 
 
-def _principal_axes(fishers: Array, random: np.random.Generator) -> dict[str, Array]:
+def _principal_axes(
+    name: str, rows: Sequence[Array], count: int, random: np.random.Generator
+) -> dict[str, Array]:
+    fishers = np.array(rows, np.float32)
     mean = fishers.mean(axis=0)
     fishers -= mean
-    # Randomised subspace iteration. Where photos are fewer than axes, the noise fills the rest.
-    axes = noise = unit_rows(
-        random.standard_normal((EMBEDDING + EMBEDDING // 2, fishers.shape[1]), np.float32)
-    )
-    for _ in range(3):
+    # Randomised subspace iteration. Where rows are fewer than axes, the noise fills the rest.
+    axes = noise = unit_rows(random.standard_normal((count + count // 2, fishers.shape[1]), np.float32))
+    for _ in range(4):
         axes = _orthonormal(unit_rows((axes @ fishers.T) @ fishers) + 0.02 * noise)
     scores = fishers @ axes.T
-    axes = np.linalg.eigh(scores.T @ scores)[1][:, ::-1][:, :EMBEDDING].T @ axes
+    axes = np.linalg.eigh(scores.T @ scores)[1][:, ::-1][:, :count].T @ axes
     steps = AXIS_STEP * axes.std(axis=1)
     return {
-        "fisher_mean": mean.astype(np.float16),
-        "fisher_axes": np.rint(axes / steps[:, None]).clip(-127, 127).astype(np.int8),
-        "fisher_steps": steps.astype(np.float32),
+        f"{name}_mean": mean.astype(np.float16),
+        f"{name}_axes": np.rint(axes / steps[:, None]).clip(-127, 127).astype(np.int8),
+        f"{name}_steps": steps.astype(np.float32),
     }
 
 

@@ -1,8 +1,7 @@
 """The `sift` feature set: dense RootSIFT and colour, which needs no download.
 
-Shape and colour each have two vocabularies. A fine one gives the words on a grid, from which regions are
-described. A coarse, Gaussian one gives a Fisher vector, and the principal components of the two Fisher
-vectors are the photo's embedding.
+Shape and colour each have two vocabularies. A fine one gives the words on a grid. A coarse, Gaussian one
+gives Fisher vectors, whose principal components are the photo's embedding and its regions' codes.
 """
 
 import math
@@ -15,13 +14,15 @@ import numpy as np
 from annotate.arrays import Array, Pixels
 from annotate.codebook import Codebook
 from annotate.description import Description, quantise_direction
-from annotate.features.dense_sift import Patches, colour_patches, sift_patches, to_lab, working_size
+from annotate.features.dense_sift import WINDOW, Patches, colour_patches, sift_patches, to_lab, working_size
 from annotate.features.fisher import Mixture
 from annotate.features.vocabulary import Vocabulary
 from annotate.regions.segmentation import segment
 
-PLACES = 28 * 28
-"""Two words at each of these take about 2 KB."""
+PLACES = 22 * 22
+"""Two words at each of these take about 1.4 KB."""
+CODE_PEAK = 15
+"""A region's code is rounded to whole numbers up to this, which compress to about four bits each."""
 CENTRE_FALLOFF = 1.2
 """Subjects tend to be central: a patch at the middle of an edge counts exp(-1.2) of one at the centre."""
 
@@ -66,8 +67,8 @@ class FisherEncoder:
         self._bases = {name: arrays[f"{name}_basis"] for name in CHANNELS}
         self._mixtures = {name: Mixture(arrays[f"{name}_mixture"]) for name in CHANNELS}
 
-    def encode(self, pixels: Pixels) -> tuple[Array, list[Array]]:
-        """The photo's joined Fisher vectors, and each channel's descriptors at the scale of its words."""
+    def encode(self, pixels: Pixels, segments: Array) -> tuple[Array, list[Array]]:
+        """The joined Fisher vectors of the photo and its regions, and each channel's grid of descriptors."""
         lab = to_lab(working_size(pixels))
         vectors, grids = [], []
         for name, channel in CHANNELS.items():
@@ -75,17 +76,28 @@ class FisherEncoder:
             found = [descriptors(channel, patches, self._bases[name]) for patches in scales]
             rows = np.concatenate([grid.reshape(-1, grid.shape[-1]) for grid in found])
             importance = np.concatenate([_importance(patches.context).ravel() for patches in scales])
-            vectors.append(channel.share * self._mixtures[name].encode(rows, importance))
+            owners = np.concatenate([_owners(segments, grid).ravel() for grid in found])
+            fishers = self._mixtures[name].encode(rows, importance, owners, int(segments.max()) + 1)
+            vectors.append(channel.share * fishers)
             grids.append(found[channel.word_scale])
-        return np.concatenate(vectors), grids
+        return np.hstack(vectors), grids
+
+
+class _Projection:
+    def __init__(self, arrays: Mapping[str, Array], name: str) -> None:
+        self._mean = arrays[f"{name}_mean"].astype(np.float32)
+        self._axes = arrays[f"{name}_axes"] * arrays[f"{name}_steps"][:, None]
+
+    def __call__(self, fishers: Array) -> Array:
+        components: Array = (fishers - self._mean) @ self._axes.T
+        return components
 
 
 class DenseWords:
     def __init__(self, codebook: Codebook, model_dir: Path | None = None) -> None:
         arrays = codebook.arrays
         self._encoder = FisherEncoder(arrays)
-        self._mean = arrays["fisher_mean"].astype(np.float32)
-        self._axes = arrays["fisher_axes"] * arrays["fisher_steps"][:, None]
+        self._embed, self._summarise = _Projection(arrays, "photo"), _Projection(arrays, "region")
         self._vocabularies = []
         word = column = 0
         for channel in CHANNELS.values():
@@ -98,7 +110,8 @@ class DenseWords:
         return [self._describe(pixels) for pixels in photos]
 
     def _describe(self, pixels: Pixels) -> Description:
-        fisher, grids = self._encoder.encode(pixels)
+        segments = segment(pixels)
+        fishers, grids = self._encoder.encode(pixels, segments)
         words = []
         for channel, grid, (first, vocabulary) in zip(
             CHANNELS.values(), grids, self._vocabularies, strict=True
@@ -106,8 +119,14 @@ class DenseWords:
             places = word_space(channel, _at_places(grid))
             nearest = vocabulary.nearest(places.reshape(-1, places.shape[-1]))
             words.append(first + nearest.reshape(places.shape[:2]))
-        embedding = quantise_direction(self._axes @ (fisher - self._mean))
-        return Description(np.stack(words, axis=-1).astype(np.uint16), segment(pixels), embedding)
+        codes = self._summarise(fishers[1:])
+        codes *= CODE_PEAK / np.maximum(np.abs(codes).max(axis=1, keepdims=True), 1e-12)
+        return Description(
+            words=np.stack(words, axis=-1).astype(np.uint16),
+            segments=segments,
+            embedding=quantise_direction(self._embed(fishers[0])),
+            region_codes=np.rint(codes).astype(np.int8),
+        )
 
     @classmethod
     def train_codebook(cls, photos: Iterable[Pixels], model_dir: Path | None = None) -> Codebook:
@@ -124,9 +143,17 @@ def _importance(context: Array) -> Array:
     return weights
 
 
+def _owners(segments: Array, grid: Array) -> Array:
+    """The region under the centre of each patch."""
+    for axis, count in enumerate(grid.shape[:2]):
+        centres = (np.arange(count) + WINDOW / 2) / (count + WINDOW - 1)
+        segments = segments.take((centres * segments.shape[axis]).astype(np.intp), axis=axis)
+    return segments
+
+
 def _at_places(grid: Array) -> Array:
     """The patches nearest the centres of about PLACES equal cells that cover the whole photo."""
-    margin = 1.5  # from the photo's edge to the first patch, in patch steps
+    margin = (WINDOW - 1) / 2  # from the photo's edge to the first patch, in patch steps
     height, width = grid.shape[0] + 2 * margin, grid.shape[1] + 2 * margin
     step = math.sqrt(height * width / PLACES)
     for axis, side in enumerate((height, width)):

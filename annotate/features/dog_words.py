@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from annotate.arrays import Array, Pixels, unit_rows
+from annotate.arrays import Pixels, unit_rows
 from annotate.codebook import Codebook
 from annotate.description import Description
 from annotate.errors import SightwordsError
+from annotate.features.sampling import even_sample
 from annotate.features.vocabulary import Vocabulary, learn_centroids
 from annotate.matching.detection import SIFT_LENGTH, detect
 from annotate.regions.segmentation import segment
@@ -16,8 +17,8 @@ from annotate.regions.segmentation import segment
 WORDS = 1000
 AREA = 320 * 240
 MAX_KEYPOINTS = 600
-SAMPLE = 200_000
-"""Descriptors kept for k-means. The paper clustered 253,195."""
+SAMPLE_PHOTOS = 600
+"""The paper learned its vocabulary from 60 photos of each of its ten classes."""
 
 
 class DogWords:
@@ -36,19 +37,8 @@ class DogWords:
 
     @classmethod
     def train_codebook(cls, photos: Iterable[Pixels], model_dir: Path | None = None) -> Codebook:
-        sample = _reservoir(detect(pixels, AREA, MAX_KEYPOINTS)[1] for pixels in photos)
+        found = even_sample((detect(pixels, AREA, MAX_KEYPOINTS)[1] for pixels in photos), SAMPLE_PHOTOS)
+        sample = np.concatenate([np.zeros((0, SIFT_LENGTH), np.uint8), *found])
         if not len(sample):
             raise SightwordsError("These photos have no keypoints to learn visual words from.")
         return Codebook("dog", {"centroids": learn_centroids(unit_rows(sample), WORDS).astype(np.float16)})
-
-
-def _reservoir(batches: Iterable[Array]) -> Array:
-    """An even sample of at most SAMPLE rows, in one pass."""
-    random = np.random.default_rng(0)
-    kept, seen = np.empty((SAMPLE, SIFT_LENGTH), np.uint8), 0
-    for batch in batches:
-        numbers = seen + np.arange(len(batch))
-        slots = np.where(numbers < SAMPLE, numbers, random.integers(numbers + 1))
-        kept[slots[slots < SAMPLE]] = batch[slots < SAMPLE]
-        seen += len(batch)
-    return kept[:seen]

@@ -3,6 +3,8 @@
 Perronnin, Sánchez and Mensink, 2010. A mixture is one array, (words, 2 d + 1): means, deviations, weight.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
@@ -33,17 +35,23 @@ class Mixture:
         odds /= odds.sum(axis=0)
         return odds
 
-    def encode(self, descriptors: Array, importance: Array) -> Array:
-        """The unit, power-normalised Fisher vector of (n, d) descriptors that count `importance` each."""
-        moments = with_squares(descriptors)
+    def encode(self, descriptors: Array, importance: Array, owners: Array, regions: int) -> Array:
+        """Unit, power-normalised Fisher vectors of (n, d) descriptors: the photo's, then each region's.
+
+        In the photo's, a descriptor counts by its `importance`. `owners` gives each one's region.
+        """
+        order = np.argsort(owners, kind="stable")
+        moments = with_squares(descriptors[order])
         shares = self.posteriors(moments)
-        shares *= importance
-        mass = shares.sum(axis=1, keepdims=True)
-        first, second = np.split(shares @ moments, 2, axis=1)
+        edges = np.searchsorted(owners[order], np.arange(regions + 1))
+        groups = [(shares * importance[order], moments)]
+        groups += [(shares[:, start:end], moments[start:end]) for start, end in pairwise(edges)]
+        mass = np.stack([weights.sum(axis=1, keepdims=True) for weights, _ in groups])
+        first, second = np.split(np.stack([weights @ values for weights, values in groups]), 2, axis=-1)
         shift = (first - mass * self.means) / self.deviations
         scatter = (second - 2 * self.means * first + mass * np.square(self.means)) / self.deviations**2
-        gradient = np.hstack([shift, (scatter - mass) * 0.5**0.5]) / np.sqrt(self.weights)[:, None]
-        return unit_rows((np.sign(gradient) * np.sqrt(np.abs(gradient))).ravel())
+        gradient = np.dstack([shift, (scatter - mass) * 0.5**0.5]) / np.sqrt(self.weights)[:, None]
+        return unit_rows(np.copysign(np.sqrt(np.abs(gradient)), gradient).reshape(len(groups), -1))
 
 
 def with_squares(descriptors: Array) -> Array:

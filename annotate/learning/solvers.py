@@ -89,7 +89,7 @@ class InPairs:
 def _libsvm(
     rows: Array, classes: Array, cost: float, gamma: float | None = None
 ) -> tuple[Array, Array, Array, Array]:
-    """Support rows, and the counts, weights and bias of `OneAgainstOne`. Without gamma, `rows` is a kernel."""
+    """Support rows; the counts, weights and bias of `OneAgainstOne`. With no gamma, rows are a kernel."""
     from sklearn.svm import SVC  # a second's import, which only this recipe needs
 
     svc = (SVC(C=cost, gamma=gamma) if gamma else SVC(C=cost, kernel="precomputed")).fit(rows, classes)

@@ -61,7 +61,8 @@ def _check_classes(
     for place in np.flatnonzero(~truth.any(axis=0)):
         first = next(photo for photo in failed if place in labels.photos[photo])
         raise SightwordsError(
-            f'The class "{labels.names[place]}" is empty: none of its photos can be read. {first}: {failed[first]}'
+            f'The class "{labels.names[place]}" is empty: no photo of it can be read. '
+            f"{first}: {failed[first]}"
         )
     if len(labels.names) == 1 and (truth.all() or recipe.pairwise):
         raise SightwordsError(

@@ -197,7 +197,7 @@ def _save(trained: "Trained", out: Path, recipe: str) -> None:
     emit(
         {**facts, "recipe": recipe, **trained.summary, "failed": failures(trained.failed)},
         [
-            f"Wrote {out}, which knows {count(len(model.names), 'tag')}. `sightwords models add` installs it.",
+            f"Wrote {out}, with {count(len(model.names), 'tag')}. `sightwords models add` installs it.",
             *table((), plain),
         ],
     )
