@@ -1,24 +1,38 @@
 """Values that people type, read in the same way by the pages, the API and the command line."""
 
 import re
-from typing import Literal, TypeVar, get_args
+from collections.abc import Mapping, Sequence
+from typing import TypeVar, get_args
 
 from annotate.errors import SightwordsError
 from annotate.tag import Box
+from indexer.records import MAX_LIMIT, Sort
+from indexer.visual.records import MODES, Mode
 
-Sort = Literal["relevance", "newest", "oldest"]
-Mode = Literal["auto", "object", "scene"]
 SORTS: tuple[Sort, ...] = get_args(Sort)
-MODES: tuple[Mode, ...] = get_args(Mode)
+VERDICTS = {"yes": True, "no": False, "none": None}
 
 DEFAULT_LIMIT = 50
-MAX_LIMIT = 1000
 MAX_ID = 2**31 - 1
 """Bounds ids and offsets, so that none overflows SQLite's or NumPy's integers."""
+MAX_PATH_LENGTH = 4096
 BOX_SLACK = 0.005
 """A box dragged to the edge of a photo may pass it by the rounding of its four numbers."""
 
 Choice = TypeVar("Choice", bound=str)
+
+
+def parse_text(text: str) -> str:
+    if re.search("[\ud800-\udfff]", text):
+        raise SightwordsError(f"{text[:40]!r} holds bytes that are not UTF-8 text.")
+    return text
+
+
+def parse_path(text: str) -> str:
+    """A path may hold any bytes but zero, which it spells as `os.fsdecode` does."""
+    if re.search("[\0\ud800-\udc7f\udd00-\udfff]", text) or len(text) > MAX_PATH_LENGTH:
+        raise SightwordsError(f"{text[:40]!r} cannot be a path.")
+    return text
 
 
 def parse_integer(name: str, text: str, lowest: int, highest: int) -> int:
@@ -43,8 +57,18 @@ def parse_ids(texts: list[str], name: str = "photo") -> list[int]:
     """Ids from a repeated field, each value of which may hold several, separated by commas."""
     parts = [part for text in texts for part in text.split(",") if part.strip()]
     if len(parts) > MAX_LIMIT:
-        raise SightwordsError(f"{name} names {len(parts):,} photos; the limit is {MAX_LIMIT:,}.")
+        raise SightwordsError(f"{name} has {len(parts):,} values; the limit is {MAX_LIMIT:,}.")
     return list(dict.fromkeys(parse_id(part, name) for part in parts))
+
+
+def parse_marks(text: str) -> dict[int, tuple[int, ...]]:
+    """Marked regions by photo: `12.3.4,15.0` is regions 3 and 4 of photo 12, and region 0 of photo 15."""
+    marks = ([parse_id(part, "regions") for part in mark.split(".")] for mark in text.split(",") if mark)
+    return {photo_id: tuple(regions) for photo_id, *regions in marks}
+
+
+def spell_marks(marks: Mapping[int, Sequence[int]]) -> str:
+    return ",".join(".".join(map(str, (key, *regions))) for key, regions in marks.items() if regions)
 
 
 def parse_choice(name: str, text: str | None, choices: tuple[Choice, ...]) -> Choice:

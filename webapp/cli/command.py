@@ -1,5 +1,6 @@
 """What all commands share: the common options, the library, and how errors end a run."""
 
+import signal
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from annotate.errors import SightwordsError
+from annotate.features.kinds import FEATURE_SETS
+from webapp.arguments import parse_text
 from webapp.cli.output import emit, printable
 
 if TYPE_CHECKING:
@@ -55,6 +58,8 @@ class Command(click.Command):
         self.params.extend(_common_options(json))
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A service manager's SIGTERM then unwinds as cleanly as Ctrl-C.
+        earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -65,6 +70,8 @@ class Command(click.Command):
                 message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
             emit({"error": message}, [])
             raise click.ClickException(printable(message)) from error
+        finally:
+            signal.signal(signal.SIGTERM, earlier)
 
 
 class Group(click.Group):
@@ -88,6 +95,14 @@ class Parsed(click.ParamType):
             return self._parse(str(value))
         except SightwordsError as error:
             self.fail(str(error), param, ctx)
+
+
+TEXT = Parsed("text", parse_text)
+features_option = click.option(
+    "--features",
+    type=click.Choice(FEATURE_SETS),
+    help="full (the default) also searches by meaning; sift needs no download. The library remembers it.",
+)
 
 
 def model_dir() -> Path | None:

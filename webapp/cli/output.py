@@ -9,6 +9,9 @@ from typing import TextIO
 
 import click
 
+from indexer.records import Problem
+
+LISTED_PROBLEMS = 20
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 """Control characters, those that reorder a line, and the stand-ins for bytes that are not UTF-8."""
 
@@ -23,9 +26,13 @@ def _escape(match: re.Match[str]) -> str:
     return f"\\x{code - 0xDC00:02x}" if is_stray_byte else match[0].encode("unicode_escape").decode()
 
 
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta.get("json"))
+
+
 def emit(value: object, lines: Iterable[str]) -> None:
     """Prints a command's result, once: `value` under `--json`, else `lines`, as plain text."""
-    if click.get_current_context().meta.get("json"):
+    if wants_json():
         click.echo(json.dumps(value, indent=2, allow_nan=False))
     else:
         for line in lines:
@@ -67,3 +74,13 @@ def _width(text: str) -> int:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def problem_lines(what: str, problems: Sequence[Problem]) -> list[str]:
+    if not problems:
+        return []
+    lines = [f"{len(problems):,} {what}:"]
+    lines += [f"  {problem.path}: {problem.reason}" for problem in problems[:LISTED_PROBLEMS]]
+    if len(problems) > LISTED_PROBLEMS:
+        lines.append(f"  and {len(problems) - LISTED_PROBLEMS:,} more, which --json lists")
+    return lines

@@ -1,7 +1,4 @@
-"""The library's passwords, tokens and session key.
-
-They lie in a file of their own, so that no backup or export of the catalog can open a server.
-"""
+"""The library's passwords, tokens and session key."""
 
 import hashlib
 import hmac

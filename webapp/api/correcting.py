@@ -1,0 +1,96 @@
+"""Corrections. Each answers with a token that undoes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from annotate.errors import SightwordsError
+from webapp import documents
+from webapp.api import parameters
+from webapp.api.parameters import Limit, Offset
+from webapp.api.routes import Routes
+from webapp.arguments import DEFAULT_LIMIT, VERDICTS
+from webapp.context import current_library
+from webapp.documents import Change
+
+routes = Routes("Corrections")
+
+Name = Annotated[str, parameters.text("The tag's name.")]
+Photos = Annotated[Sequence[int], parameters.photo_ids("The photos' ids.")]
+Hidden = Annotated[bool, parameters.flag("False shows it again.")]
+
+
+@dataclass(frozen=True)
+class Undone:
+    undone: int
+
+
+@dataclass(frozen=True)
+class TagEdits:
+    renamed: dict[str, str]
+    hidden: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class HiddenPhotos:
+    total: int
+    photos: list[documents.Photo]
+
+
+@routes.add("POST", "/corrections", "operator")
+def correct(
+    name: Name,
+    photos: Photos,
+    verdict: Annotated[
+        str, parameters.choice("`yes` adds or confirms, `no` rejects, `none` takes back.", tuple(VERDICTS))
+    ] = "yes",
+    regions: Annotated[
+        Sequence[int], parameters.integers("With `yes` and one photo: where the thing is.")
+    ] = (),
+) -> Change:
+    """Add, confirm or reject a tag on some photos."""
+    if regions and (len(photos) != 1 or verdict != "yes"):
+        raise SightwordsError("regions go with one photo and the verdict yes.")
+    return Change(current_library().corrections.set(name, photos, VERDICTS[verdict], regions))
+
+
+@routes.add("POST", "/undo", "operator")
+def undo(undo: Annotated[int, parameters.integer("What the change answered.")]) -> Undone:
+    """Undo a change."""
+    current_library().corrections.undo(undo)
+    return Undone(undo)
+
+
+@routes.add("POST", "/tags/rename", "operator")
+def rename_tag(name: Name, to: Annotated[str, parameters.text("Its new name.")]) -> Change:
+    """Rename a tag everywhere. The name of another tag merges the two."""
+    return Change(current_library().corrections.rename(name, to))
+
+
+@routes.add("POST", "/tags/hide", "operator")
+def hide_tag(name: Name, hidden: Hidden = True) -> Change:
+    """Hide a tag everywhere."""
+    return Change(current_library().corrections.hide_tag(name, hidden))
+
+
+@routes.add("GET", "/tags/edits", "operator")
+def list_tag_edits() -> TagEdits:
+    """List the renamed and the hidden tags."""
+    edits = current_library().corrections.edits()
+    return TagEdits(edits.renamed, edits.hidden)
+
+
+@routes.add("POST", "/photos/hide", "operator")
+def hide_photos(photos: Photos, hidden: Hidden = True) -> Change:
+    """Hide photos from viewers and from results."""
+    return Change(current_library().corrections.hide_photos(photos, hidden))
+
+
+@routes.add("GET", "/photos/hidden", "operator")
+def list_hidden_photos(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> HiddenPhotos:
+    """List the hidden photos."""
+    photos = current_library().photos
+    ids = photos.hidden_ids()
+    return HiddenPhotos(
+        len(ids), [documents.photo(each) for each in photos.many(ids[offset : offset + limit])]
+    )

@@ -1,0 +1,159 @@
+"""The library's state, folders, jobs and models."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from werkzeug import Response
+
+from annotate.features.kinds import FEATURE_SETS
+from indexer.records import Folder, IndexOptions, Job, ModelInfo, Problem, Status
+from webapp.api import parameters
+from webapp.api.parameters import Limit, Offset
+from webapp.api.routes import Routes
+from webapp.arguments import DEFAULT_LIMIT
+from webapp.context import current_library
+from webapp.pages import operator as pages
+from webapp.security.gate import is_operator
+
+routes = Routes("Operation")
+
+FolderPath = Annotated[str, parameters.path("A folder's path on the server.")]
+ModelName = Annotated[str, parameters.text("The model's name.")]
+
+
+@dataclass(frozen=True)
+class OperatorStatus(Status):
+    busy: bool
+
+
+@dataclass(frozen=True)
+class ViewerStatus:
+    features: str | None
+    photos: int
+    busy: bool
+
+
+@dataclass(frozen=True)
+class Folders:
+    folders: tuple[Folder, ...]
+
+
+@dataclass(frozen=True)
+class Problems:
+    total: int
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Jobs:
+    busy: bool
+    jobs: list[Job]
+
+
+@dataclass(frozen=True)
+class Cancelled:
+    cancelled: bool
+
+
+@dataclass(frozen=True)
+class Models:
+    models: tuple[ModelInfo, ...]
+
+
+@routes.add("GET", "/status", "viewer")
+def status() -> OperatorStatus | ViewerStatus:
+    """Get the counts, folders, models and running job.
+
+    `busy` is true while a job runs or waits. A viewer gets only `features`, `photos` and `busy`.
+    """
+    library = current_library()
+    busy = library.jobs.busy  # first, so that a client that waits for false then has the final counts
+    if is_operator():
+        return OperatorStatus(**vars(library.status()), busy=busy)
+    return ViewerStatus(library.store.features, library.search("", limit=0).total, busy)
+
+
+@routes.add("GET", "/folders", "operator")
+def list_folders() -> Folders:
+    """List the folders."""
+    return Folders(current_library().folders.list())
+
+
+@routes.add("POST", "/folders", "operator", status=202)
+def add_folder(
+    path: FolderPath,
+    features: Annotated[str | None, parameters.choice("By default, the library's.", FEATURE_SETS)] = None,
+) -> Folders:
+    """Add a folder, and index it in the background."""
+    current_library().jobs.start([path], IndexOptions(features=features))
+    return list_folders()
+
+
+@routes.add("DELETE", "/folders", "operator")
+def remove_folder(path: FolderPath) -> Folders:
+    """Forget a folder. Its files stay as they are."""
+    current_library().folders.remove(path)
+    return list_folders()
+
+
+@routes.add("POST", "/folders/relocate", "operator")
+def relocate_folder(old: FolderPath, new: FolderPath) -> Folders:
+    """Say that a folder has moved."""
+    current_library().folders.relocate(old, new)
+    return list_folders()
+
+
+@routes.add("GET", "/problems", "operator")
+def list_problems(
+    kind: Annotated[str, parameters.choice("Unreadable, or left out.", ("failed", "skipped"))] = "failed",
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+) -> Problems:
+    """List the files that are not indexed, with the reasons."""
+    problems = current_library().folders.problems(kind)
+    return Problems(len(problems), problems[offset : offset + limit])
+
+
+@routes.add("GET", "/jobs", "operator")
+def list_jobs(limit: Limit = DEFAULT_LIMIT) -> Jobs:
+    """List the running and past jobs, newest first."""
+    jobs = current_library().jobs
+    return Jobs(jobs.busy, jobs.history(limit))
+
+
+@routes.add("POST", "/jobs", "operator", status=202)
+def start_job(kind: Annotated[str, parameters.choice("What to do.", tuple(pages.JOBS))] = "update") -> Jobs:
+    """Queue a job over all folders."""
+    current_library().jobs.start(options=pages.JOBS[kind])
+    return list_jobs()
+
+
+@routes.add("POST", "/jobs/cancel", "operator")
+def cancel_job() -> Cancelled:
+    """Stop the running job after the batch in hand, and drop the queued ones."""
+    return Cancelled(current_library().jobs.cancel())
+
+
+@routes.add("GET", "/models", "operator")
+def list_models() -> Models:
+    """List the models that tag the library."""
+    return Models(current_library().models.list())
+
+
+@routes.add("POST", "/models", "operator")
+def add_model(path: Annotated[str, parameters.path("A model file's path on the server.")]) -> ModelInfo:
+    """Install a model under its file's name, and tag the library with it."""
+    return current_library().models.add(path)
+
+
+@routes.add("DELETE", "/models", "operator")
+def remove_model(name: ModelName) -> Models:
+    """Remove a model, and the tags that it gave."""
+    current_library().models.remove(name)
+    return list_models()
+
+
+@routes.add("GET", "/models/file", "operator", media_type="application/octet-stream")
+def export_model(name: ModelName) -> Response:
+    """Download a model or a taught concept, as a file that another library can add."""
+    return pages.model_download(name)

@@ -1,0 +1,105 @@
+"""Search by keyword and by example."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from annotate.errors import SightwordsError
+from indexer.records import Completion, Facet
+from indexer.visual.records import Correspondences
+from webapp import documents
+from webapp.api import parameters
+from webapp.api.parameters import Limit, Offset, Order, PhotoId, Query, Region
+from webapp.api.routes import Routes
+from webapp.arguments import DEFAULT_LIMIT
+from webapp.context import current_library
+
+routes = Routes("Search")
+
+Image = Annotated[bytes | None, parameters.file("The example, as a file. It is not kept.")]
+ExamplePhoto = Annotated[int | None, parameters.photo_id("The example, as the id of a library photo.")]
+
+
+@dataclass(frozen=True)
+class Completions:
+    completions: list[Completion]
+
+
+@dataclass(frozen=True)
+class Tags:
+    total: int
+    tags: list[Facet]
+
+
+@routes.add("GET", "/search", "viewer")
+def search(
+    q: Query = "",
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+    sort: Order = "relevance",
+    facets: Annotated[
+        bool, parameters.flag("Count all matches by tag, year, place, folder and camera.")
+    ] = False,
+) -> documents.Results:
+    """Search by keyword."""
+    return documents.results(
+        current_library().search(q, limit=limit, offset=offset, sort=sort, facets=facets)
+    )
+
+
+@routes.add("GET", "/complete", "viewer")
+def complete(q: Annotated[str, parameters.text("What has been typed so far.")] = "") -> Completions:
+    """Complete a query's last word with tags and fields."""
+    return Completions(current_library().searcher.complete(q))
+
+
+@routes.add("GET", "/tags", "viewer")
+def list_tags(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Tags:
+    """List the library's tags, commonest first."""
+    tags = current_library().searcher.tag_counts()
+    return Tags(len(tags), tags[offset : offset + limit])
+
+
+@routes.add("POST", "/similar", "viewer")
+def similar(
+    image: Image = None,
+    photo: ExamplePhoto = None,
+    mode: parameters.Mode = "auto",
+    box: Region = None,
+    q: Query = "",
+    more: Annotated[Sequence[int], parameters.photo_ids("Photos to find more like.")] = (),
+    less: Annotated[Sequence[int], parameters.photo_ids("Photos to find fewer like.")] = (),
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+) -> documents.Results:
+    """Search by example.
+
+    Give either `image` or `photo`. `q` narrows the search to what that query matches.
+    """
+    found = current_library().examples.similar(
+        _example(image, photo), mode=mode, box=box, query=q, more=more, less=less, limit=limit, offset=offset
+    )
+    return documents.results(found)
+
+
+@routes.add("POST", "/photos/{id}/match", "viewer")
+def match(
+    id: PhotoId, image: Image = None, photo: ExamplePhoto = None, box: Region = None
+) -> Correspondences:
+    """Find the points that an example and a photo have in common."""
+    return current_library().examples.correspondences(_example(image, photo), id, box)
+
+
+@routes.add("GET", "/duplicates", "operator")
+def duplicates(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> documents.Duplicates:
+    """List groups of exact, resized and re-saved copies."""
+    groups = current_library().duplicates()
+    page = groups[offset : offset + limit]
+    return documents.Duplicates(len(groups), [documents.duplicate_group(group) for group in page])
+
+
+def _example(image: bytes | None, photo: int | None) -> bytes | int:
+    given = [example for example in (image, photo) if example is not None]
+    if len(given) != 1:
+        raise SightwordsError("Give one example: a file in `image`, or a photo's id in `photo`.")
+    return given[0]

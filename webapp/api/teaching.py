@@ -1,0 +1,75 @@
+"""Teaching the library a new tag."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from webapp import documents
+from webapp.api import parameters
+from webapp.api.parameters import Limit
+from webapp.api.routes import Routes
+from webapp.arguments import DEFAULT_LIMIT, parse_marks
+from webapp.context import current_library
+
+routes = Routes("Teaching")
+
+Name = Annotated[str, parameters.text("The concept's name, which becomes its tag.")]
+Yes = Annotated[Sequence[int], parameters.photo_ids("Photos that show it.")]
+No = Annotated[Sequence[int], parameters.photo_ids("Photos that do not.")]
+Marks = Annotated[
+    Mapping[int, tuple[int, ...]] | None,
+    replace(
+        parameters.text(
+            "Where it is in photos of `yes`: `12.3.4,15.0` is regions 3 and 4 of 12, and 0 of 15."
+        ),
+        parse=lambda _, values: parse_marks(",".join(values)),
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Preview:
+    total: int
+    hits: list[documents.Hit]
+    unsure: list[documents.Photo]
+
+
+@dataclass(frozen=True)
+class Concepts:
+    concepts: list[documents.Concept]
+
+
+@routes.add("POST", "/concepts/preview", "operator")
+def preview_concept(yes: Yes, no: No = (), regions: Marks = None, limit: Limit = DEFAULT_LIMIT) -> Preview:
+    """See what some examples would find, and the photos that are most worth an answer.
+
+    Nothing is stored. Sort the `unsure` photos into `yes` and `no`, and ask again.
+    """
+    lesson = current_library().teaching.preview(yes, no, regions or {}, limit)
+    return Preview(
+        lesson.total, documents.hits(lesson.found), [documents.photo(each) for each in lesson.unsure]
+    )
+
+
+@routes.add("PUT", "/concepts", "operator")
+def save_concept(name: Name, yes: Yes, no: No = (), regions: Marks = None) -> documents.Concept:
+    """Save a concept, and tag the library and all later photos with it.
+
+    The examples replace any that it had.
+    """
+    library = current_library()
+    library.teaching.save(name, yes, no, regions or {})
+    return documents.concept(library, name)
+
+
+@routes.add("GET", "/concepts", "operator")
+def list_concepts() -> Concepts:
+    """List the taught concepts, with their examples."""
+    return Concepts(documents.concepts(current_library()))
+
+
+@routes.add("DELETE", "/concepts", "operator")
+def delete_concept(name: Name) -> Concepts:
+    """Delete a concept."""
+    current_library().teaching.delete(name)
+    return list_concepts()

@@ -1,0 +1,63 @@
+"""The commands that carry a library's contents out and in: `backup`, `export` and `import`."""
+
+from datetime import datetime
+
+import click
+
+from webapp.cli.command import Command, open_library
+from webapp.cli.output import count, emit, problem_lines
+from webapp.documents import to_json
+
+
+def _dated_name(kind: str) -> str:
+    return f"sightwords-{kind}-{datetime.now():%Y%m%d-%H%M%S}"
+
+
+@click.command(cls=Command)
+@click.argument("folder", required=False)
+def backup(folder: str | None) -> None:
+    """Copy the library, even while it is in use, to a new FOLDER; by default, a dated one here.
+
+    The backup is itself a library. It holds no photos.
+    """
+    path = open_library().exchange.backup(folder or _dated_name("backup"))
+    emit({"path": str(path)}, [f"Backed up to {path}. To restore, use that folder as --library."])
+
+
+@click.command(cls=Command)
+@click.argument("file", required=False)
+@click.option("--format", type=click.Choice(["jsonl", "csv"]), help="By default, FILE's suffix decides.")
+@click.option("--xmp", is_flag=True, help="Write XMP sidecars beside the photos, in place of FILE.")
+@click.option("--model-tags", is_flag=True, help="With --xmp: write the models' tags too.")
+def export(file: str | None, format: str | None, xmp: bool, model_tags: bool) -> None:
+    """Write all that people entered as JSON Lines, or every photo's tags as CSV.
+
+    By default, FILE is a dated one here.
+    """
+    if xmp and (file or format):
+        raise click.UsageError("--xmp writes beside the photos, so it takes no FILE or --format.")
+    if model_tags and not xmp:
+        raise click.UsageError("--model-tags goes with --xmp.")
+    exchange = open_library().exchange
+    if xmp:
+        report = exchange.export_sidecars(model_tags)
+        summary = f"{count(report.written, 'sidecar')} written, {report.unchanged:,} unchanged"
+        emit(to_json(report), [summary, *problem_lines("left as they are", report.failed)])
+    else:
+        exported = exchange.export(file or f"{_dated_name('export')}.{format or 'jsonl'}", format)
+        emit(to_json(exported), [f"Exported {count(exported.photos, 'photo')} to {exported.path}."])
+
+
+@click.command("import", cls=Command)
+@click.argument("file")
+def import_(file: str) -> None:
+    """Read an export, or a catalogue's tags.csv, into the library. Index the photos first."""
+    report = open_library().exchange.import_file(file)
+    summary = (
+        f"{count(report.photos, 'photo')} found: {count(report.tags, 'new tag')}, {report.unchanged:,} known "
+        f"already, {report.renamed:,} renamed, {report.hidden:,} hidden, {count(report.concepts, 'concept')}"
+    )
+    unmatched = problem_lines("not in the library", report.unmatched)
+    emit(
+        to_json(report), [summary, *unmatched, *problem_lines("where the library's word stands", report.kept)]
+    )

@@ -1,0 +1,147 @@
+"""The commands that find photos: `search`, `similar`, `show` and `duplicates`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from annotate.errors import NotFoundError
+from annotate.tag import Box
+from indexer.records import MAX_LIMIT, Photo, Results, Sort
+from indexer.visual.records import MODES, DuplicateGroup, Mode
+from webapp import documents
+from webapp.arguments import DEFAULT_LIMIT, MAX_ID, SORTS, parse_box
+from webapp.cli.command import Command, Parsed, open_library
+from webapp.cli.output import count, emit, note, table, wants_json
+from webapp.documents import to_json
+
+if TYPE_CHECKING:
+    from indexer.library import Library
+
+limit_option = click.option(
+    "--limit",
+    type=click.IntRange(0, MAX_LIMIT),
+    default=DEFAULT_LIMIT,
+    show_default=True,
+    metavar="N",
+    help="How many hits to print.",
+)
+offset_option = click.option(
+    "--offset", type=click.IntRange(0, MAX_ID), default=0, metavar="N", help="How many hits to skip."
+)
+
+
+def _query(ctx: click.Context, parameter: click.Parameter, words: tuple[str, ...]) -> str:
+    """Unknown options arrive here, so that `-dog` is a query. One with two dashes is a misspelt option."""
+    for word in words:
+        if word.startswith("--") and word[2:3].isalpha() and " " not in word:
+            known = [name for option in ctx.command.params for name in option.opts]
+            raise click.NoSuchOption(word.partition("=")[0], possibilities=known, ctx=ctx)
+    return " ".join(words)
+
+
+@click.command(cls=Command, context_settings={"ignore_unknown_options": True})
+@click.argument("query", nargs=-1, required=True, metavar="QUERY", callback=_query)
+@limit_option
+@offset_option
+@click.option(
+    "--sort", type=click.Choice(SORTS), default=SORTS[0], show_default=True, help="The hits' order."
+)
+def search(query: str, limit: int, offset: int, sort: Sort) -> None:
+    """Find photos by keyword.
+
+    \b
+    dog beach          both            tag:dog  name:  folder:  camera:  place:
+    dog OR cat         either          taken:2019  taken:2019-06..2020
+    grass -cow         without         "golden retriever"  sun*  ""
+    """
+    _emit_results(open_library().search(query, limit=limit, offset=offset, sort=sort))
+
+
+@click.command(cls=Command)
+@click.argument("image")
+@click.option(
+    "--mode",
+    type=click.Choice(MODES),
+    default=MODES[0],
+    show_default=True,
+    help="Find the very object, the same kind of scene, or both.",
+)
+@click.option("--box", type=Parsed("X,Y,W,H", parse_box), help="The part to look for, as fractions of IMAGE.")
+@click.option("--query", default="", metavar="QUERY", help="Look only among the photos that this matches.")
+@limit_option
+@offset_option
+def similar(image: str, mode: Mode, box: Box | None, query: str, limit: int, offset: int) -> None:
+    """Find photos by example. IMAGE is any picture file, or the id of a library photo."""
+    library = open_library()
+    example = _example(library, image)
+    _emit_results(
+        library.examples.similar(example, mode=mode, box=box, query=query, limit=limit, offset=offset)
+    )
+
+
+def _example(library: "Library", image: str) -> Path | int:
+    path = Path(image).expanduser()
+    if path.exists():
+        return path
+    if not image.isdigit():
+        raise NotFoundError(f"There is no file {image}.")
+    return library.photos.find(image).id
+
+
+def _emit_results(found: Results) -> None:
+    rows = [(hit.photo.id, hit.score, hit.photo.path, hit.why) for hit in found.hits or found.nearest]
+    emit(to_json(documents.results(found)), table(("id", "score", "path", "why"), rows) if rows else [])
+    remarks = [
+        f"{len(found.hits):,} of {count(found.total, 'photo')}." if found.total else None,
+        found.message,
+    ]
+    remarks.append(found.suggestion and f"Did you mean: {found.suggestion}")
+    if not wants_json():
+        note(" ".join(filter(None, remarks)))
+
+
+@click.command(cls=Command)
+@click.argument("photo")
+def show(photo: str) -> None:
+    """Show a photo's files, metadata and tags. PHOTO is a path or an id."""
+    found = open_library().photos.find(photo)
+    emit(to_json(documents.photo(found)), _photo_lines(found))
+
+
+def _photo_lines(photo: Photo) -> Iterator[str]:
+    facts: list[tuple[str, object]] = [("id", photo.id), *(("path", path) for path in photo.paths)]
+    facts.append(("size", f"{photo.width} x {photo.height}, {photo.size:,} bytes"))
+    facts += [
+        (name, str(value)) for name, value in vars(photo.metadata).items() if value and name != "keywords"
+    ]
+    facts += [("rejected", name) for name in photo.rejected] + [("note", text) for text in photo.notes]
+    if photo.hidden:
+        facts.append(("hidden", "yes"))
+    yield from table((), facts)
+    rows = [
+        (tag.name, tag.score, tag.source, tag.box and ",".join(f"{side:.2f}" for side in tag.box))
+        for tag in photo.tags
+    ]
+    if rows:
+        yield from ("", *table(("tag", "score", "source", "box"), rows))
+
+
+@click.command(cls=Command)
+def duplicates() -> None:
+    """List groups of exact, resized and re-saved copies, the best first. Nothing is deleted."""
+    groups = open_library().duplicates()
+    document = documents.Duplicates(len(groups), [documents.duplicate_group(group) for group in groups])
+    emit(to_json(document), _duplicate_lines(groups))
+
+
+def _duplicate_lines(groups: Sequence[DuplicateGroup]) -> Iterator[str]:
+    for group in groups:
+        rows = [
+            (f"{copy.kind:8}", f"{copy.photo.width} x {copy.photo.height}", copy.path)
+            for copy in group.copies
+        ]
+        yield from (*table((), rows), "")
+    spare = sum(group.spare_bytes for group in groups)
+    yield f"{count(len(groups), 'group')}; the spare copies take {spare / 1e6:,.1f} MB."

@@ -1,0 +1,146 @@
+"""The commands with which people correct the library and teach it: `tag` and `teach`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from indexer.search.query import field_query
+from webapp import documents
+from webapp.arguments import MAX_ID
+from webapp.cli.command import TEXT, Command, Group, open_library
+from webapp.cli.output import count, emit, table
+from webapp.documents import to_json
+
+if TYPE_CHECKING:
+    from indexer.library import Library
+
+name_argument = click.argument("name", type=TEXT)
+photos_argument = click.argument("photos", nargs=-1, required=True, metavar="PHOTO...")
+
+
+def _ids(library: "Library", photos: Sequence[str]) -> list[int]:
+    return list(dict.fromkeys(library.photos.find(photo).id for photo in photos))
+
+
+@click.group(cls=Group)
+def tag() -> None:
+    """Correct tags. What you say outlasts every reindex, and trains the library. PHOTO is a path or an id."""
+
+
+@tag.command()
+@name_argument
+@photos_argument
+def add(name: str, photos: tuple[str, ...]) -> None:
+    """Add or confirm a tag."""
+    _judge(name, photos, True, "Tagged {photos} with {name}.")
+
+
+@tag.command()
+@name_argument
+@photos_argument
+def remove(name: str, photos: tuple[str, ...]) -> None:
+    """Reject a tag, so that no model brings it back."""
+    _judge(name, photos, False, "Rejected {name} on {photos}.")
+
+
+def _judge(name: str, photos: Sequence[str], verdict: bool, done: str) -> None:
+    library = open_library()
+    ids = _ids(library, photos)
+    token = library.corrections.set(name, ids, verdict)
+    _emit_change(token, done.format(name=name, photos=count(len(ids), "photo")), name=name, photos=ids)
+
+
+@tag.command()
+@name_argument
+@click.argument("new", type=TEXT)
+def rename(name: str, new: str) -> None:
+    """Rename a tag everywhere. The name of another tag merges the two."""
+    _emit_change(open_library().corrections.rename(name, new), f"{name} is now {new}.", name=new)
+
+
+@tag.command()
+@name_argument
+@click.option("--show", is_flag=True, help="Show it again.")
+def hide(name: str, show: bool) -> None:
+    """Hide a tag everywhere."""
+    token = open_library().corrections.hide_tag(name, not show)
+    _emit_change(token, f"{name} is {'shown' if show else 'hidden'}.", name=name, hidden=not show)
+
+
+def _emit_change(token: int, message: str, **facts: object) -> None:
+    emit({**facts, "undo": token}, [f"{message} To undo: sightwords tag undo {token}"])
+
+
+@tag.command()
+@click.argument("number", type=click.IntRange(0, MAX_ID))
+def undo(number: int) -> None:
+    """Undo a change, by the number that it printed."""
+    open_library().corrections.undo(number)
+    emit({"undone": number}, ["Undone."])
+
+
+@tag.command("list")
+def list_tags() -> None:
+    """List the library's tags, commonest first."""
+    tags = open_library().searcher.tag_counts()
+    emit(to_json(tags), table(("photos", "tag"), [(f"{each.count:,}", each.value) for each in tags]))
+
+
+@click.command(cls=Command)
+@click.argument("name", type=TEXT, required=False, metavar="NAME")
+@click.argument("photos", nargs=-1, metavar="PHOTO...")
+@click.option(
+    "--not", "others", multiple=True, metavar="PHOTO", help="A photo without it. Repeat it for more."
+)
+@click.option("--list", "listing", is_flag=True, help="List the taught concepts.")
+@click.option("--delete", is_flag=True, help="Delete the concept NAME.")
+@click.option(
+    "--export", type=click.Path(dir_okay=False, path_type=Path), help="Write NAME as a new model file."
+)
+def teach(
+    name: str | None,
+    photos: tuple[str, ...],
+    others: tuple[str, ...],
+    listing: bool,
+    delete: bool,
+    export: Path | None,
+) -> None:
+    """Teach a new tag from a few photos, and tag the library with it.
+
+    Teaching a name again adds to its examples.
+    """
+    if sum(map(bool, (photos or others, listing, delete, export))) != 1 or (name is None) != listing:
+        raise click.UsageError("Give NAME with photos, NAME with --delete or --export, or --list alone.")
+    library = open_library()
+    if name is None:
+        concepts = documents.concepts(library)
+        rows = [(len(concept.yes), len(concept.no), concept.name) for concept in concepts]
+        emit(to_json(concepts), table(("yes", "no", "concept"), rows))
+    elif delete:
+        library.teaching.delete(name)
+        emit({"deleted": name}, [f"Deleted {name}."])
+    elif export:
+        data = library.models.export(name)
+        with export.open("xb") as file:
+            file.write(data)
+        emit(
+            {"name": name, "path": str(export.absolute())}, [f"Wrote {export}, for `sightwords models add`."]
+        )
+    else:
+        _teach(library, name, _ids(library, photos), _ids(library, others))
+
+
+def _teach(library: "Library", name: str, yes: list[int], no: list[int]) -> None:
+    if both := set(yes) & set(no):
+        raise click.UsageError(f"Photo {min(both)} is given both as an example and with --not.")
+    earlier = library.corrections.about(name)
+    said = {key: verdict.confirmed for key, verdict in earlier.items()}
+    said |= dict.fromkeys(yes, True) | dict.fromkeys(no, False)
+    yes, no = [key for key in said if said[key]], [key for key in said if not said[key]]
+    regions = {key: verdict.regions for key, verdict in earlier.items() if verdict.regions and said[key]}
+    library.teaching.save(name, yes, no, regions)
+    tagged = library.search(field_query("tag", name), limit=0).total
+    message = f"Taught {name} from {count(len(yes), 'example')}. It tags {count(tagged, 'photo')}."
+    emit({**to_json(documents.concept(library, name)), "tagged": tagged}, [message])

@@ -1,0 +1,41 @@
+"""The HTTP server around the application."""
+
+import socket
+from typing import Any, Protocol
+
+import waitress
+from flask import Flask
+
+from webapp.security.limits import MAX_HEADER_BYTES, MAX_UPLOAD_BYTES
+
+THREADS = 8
+"""Enough that thumbnails pass a slow search, and few enough to bound the memory of decoding uploads."""
+CONNECTIONS = 200
+"""A browser opens six. Each may need a file too, and macOS allows a process 256 in all."""
+IDLE_SECONDS = 60
+
+
+class Server(Protocol):
+    def run(self) -> None:
+        """Returns on KeyboardInterrupt, after the requests in hand."""
+
+
+def create_server(app: Flask, listener: socket.socket, proxy: str | None = None) -> Server:
+    trust: dict[str, Any] = {}
+    if proxy:
+        trust = {"trusted_proxy": proxy, "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"}}
+    server: Server = waitress.create_server(
+        app,
+        sockets=[listener],
+        ident="Sightwords",
+        threads=THREADS,
+        connection_limit=CONNECTIONS,
+        channel_timeout=IDLE_SECONDS,
+        asyncore_use_poll=True,
+        max_request_header_size=MAX_HEADER_BYTES,
+        max_request_body_size=MAX_UPLOAD_BYTES,
+        # The gate must see them, to turn away a proxy while there is no password.
+        clear_untrusted_proxy_headers=False,
+        **trust,
+    )
+    return server
