@@ -52,7 +52,7 @@ def everyday_vectors() -> Array:
 
 
 def write_shipped(embed: Embed) -> None:
-    prompts = [prompt(phrase) for concept in read_concepts().all for phrase in concept.phrases]
+    prompts = [prompt(phrase) for phrase in read_concepts().phrases]
     vectors = np.array([quantise_direction(vector) for vector in embed(prompts)])
     SHIPPED_PHRASES.write_bytes(write_archive("phrase table", {"prompts": prompts}, {"vectors": vectors}))
 

@@ -1,6 +1,5 @@
 """The concept list: what can be tagged, what else each concept is called, and what it is a kind of."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,9 +44,9 @@ class Concepts:
         self.names = tuple(concept.name for concept in self.all if concept.kind != "ignored")
 
     @cached_property
-    def signature(self) -> str:
-        """Changes when the list's content does, so that tags learned from another list can be told."""
-        return hashlib.sha256(repr(self.all).encode()).hexdigest()[:16]
+    def phrases(self) -> tuple[str, ...]:
+        """Each once, though several concepts may share a look: a pasture is both a field and grass."""
+        return tuple(dict.fromkeys(phrase for concept in self.all for phrase in concept.phrases))
 
     def named(self, phrase: str) -> tuple[str, ...]:
         """The concepts that have this phrase as their name or a synonym, in any case and number."""
@@ -108,7 +107,7 @@ def read_concepts(path: Path | None = None) -> Concepts:
             )
         rows[key] = row
     concepts = Concepts(_concept(source, row, rows) for row in rows.values())
-    if sum(len(concept.phrases) for concept in concepts.all) > MAX_LOOKS:
+    if len(concepts.phrases) > MAX_LOOKS:
         raise SightwordsError(f"{source} has more than the limit of {MAX_LOOKS:,} names and looks.")
     if source != SHIPPED_CONCEPTS:
         _refuse_loops(source, concepts, rows)

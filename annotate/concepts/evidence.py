@@ -1,0 +1,124 @@
+"""What the text model alone makes of a photo: how likely each concept is, and in which regions.
+
+All phrases of the concept list compete for the photo and for each region, so a concept wins only where
+nothing else fits better: a wolf is not a dog, although the word "dog" fits it well.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from annotate.arrays import Array, unit_rows
+from annotate.codebook import Codebook
+from annotate.concepts.phrases import Embed, phrase_vectors
+from annotate.concepts.vocabulary import Concept, Concepts
+from annotate.description import Description
+from annotate.features.region_codes import region_embeddings
+from annotate.regions.detectors import first_regions
+
+PHOTO_SHARPNESS = 100
+"""About the scale with which SigLIP was trained."""
+REGION_SHARPNESS = 70
+"""Regions are noisier than photos, and are believed less."""
+BATCH = 64
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Log-odds are `regions` x log(the regions' claim) + `photo` x log(the photo's) + `offset`."""
+
+    regions: float
+    photo: float
+    offset: float
+
+
+# A thing is mostly what its photo is about. Background seldom is, so there the photo's word counts little.
+WEIGHTS = {
+    "thing": Weights(1.4, 0.7, 4.4),
+    "stuff": Weights(1.6, 0.1, 4.2),
+    "scene": Weights(1.2, 0.8, 3.6),
+    "group": Weights(1.4, 1.2, 3.0),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    odds: Array
+    """(photos, concepts): the log-odds that the photo shows the concept."""
+    shares: Array
+    """(regions of all the photos, concepts) float16: the concept's share in each region's contest."""
+
+
+@dataclass(frozen=True, eq=False)
+class TextModel:
+    concepts: Concepts
+    vectors: Array
+    """int8, a row for each of `concepts.phrases`."""
+
+    @classmethod
+    def of(cls, concepts: Concepts, embed: Embed) -> Self:
+        return cls(concepts, phrase_vectors(concepts.phrases, embed))
+
+    def evidence(self, codebook: Codebook, descriptions: Sequence[Description]) -> Evidence:
+        starts = first_regions(descriptions)
+        odds = np.empty((len(descriptions), len(self.concepts.names)), np.float32)
+        shares = np.empty((starts[-1], len(self.concepts.names)), np.float16)
+        for start in range(0, len(descriptions), BATCH):
+            batch, end = descriptions[start : start + BATCH], min(start + BATCH, len(descriptions))
+            odds[start:end], shares[starts[start] : starts[end]] = self._weigh(codebook, batch)
+        return Evidence(odds, shares)
+
+    def _weigh(self, codebook: Codebook, batch: Sequence[Description]) -> tuple[Array, Array]:
+        whole = self._shares(np.array([each.vector for each in batch]), PHOTO_SHARPNESS)
+        regions = np.concatenate([region_embeddings(codebook, each) for each in batch])
+        shares = self._shares(regions, REGION_SHARPNESS)
+        areas = np.concatenate([np.bincount(each.segments.ravel()) / each.segments.size for each in batch])
+        # The root mean square over the photo's area: a small, sure region counts, and a large one more.
+        squares = np.square(shares) * areas[:, None].astype(np.float32)
+        claims = np.sqrt(np.add.reduceat(squares, first_regions(batch)[:-1]))
+        by_regions, by_photo, offset = self._weights
+        return by_regions * np.log(claims + 1e-9) + by_photo * np.log(whole + 1e-9) + offset, shares
+
+    def _shares(self, embeddings: Array, sharpness: float) -> Array:
+        """(embeddings, concepts): a softmax over the phrases, summed over each concept and its kinds."""
+        powers = np.exp(self._unit_vectors @ (sharpness * embeddings.T))
+        totals = np.array([powers[rows].sum(axis=0) for rows in self._members], np.float32)
+        shares: Array = (totals.reshape(-1, len(embeddings)) / powers.sum(axis=0)).T
+        return shares
+
+    @cached_property
+    def _unit_vectors(self) -> Array:
+        return unit_rows(self.vectors)
+
+    @cached_property
+    def _members(self) -> list[Array]:
+        concepts = self.concepts
+        rows = {phrase: row for row, phrase in enumerate(concepts.phrases)}
+        families = ((name, *concepts.descendants(name)) for name in concepts.names)
+        return [
+            np.unique([rows[phrase] for name in family for phrase in concepts.by_name[name].phrases])
+            for family in families
+        ]
+
+    @cached_property
+    def _weights(self) -> Array:
+        rows = [WEIGHTS[self.concepts.by_name[name].kind] for name in self.concepts.names]
+        return np.array([(row.regions, row.photo, row.offset) for row in rows], np.float32).reshape(-1, 3).T
+
+    def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        rows = [[each.name, each.kind, each.parents, each.looks] for each in self.concepts.all]
+        return {"concepts": rows}, {"vectors": self.vectors}
+
+    @classmethod
+    def from_parts(cls, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
+        concepts = Concepts(
+            Concept(str(name), kind, tuple(parents), looks=tuple(looks))
+            for name, kind, parents, looks in header["concepts"]
+        )
+        model = cls(concepts, arrays["vectors"])
+        if len(model.vectors) != len(concepts.phrases) or len(model._members) != model._weights.shape[1]:
+            raise ValueError("the vectors are not those of these concepts")
+        return model

@@ -1,0 +1,105 @@
+"""Region detectors from weak groups: cluster each group's regions, select the clusters, and fit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.codebook import Codebook
+from annotate.concepts.groups import PERSON_WEIGHT, Said, drawn
+from annotate.description import Description
+from annotate.learning.svm import LinearSvms, balanced, fit_linear
+from annotate.regions.detectors import first_regions
+from annotate.regions.histograms import region_vectors
+from annotate.regions.selection import Marked, Selector
+
+GROUP_PHOTOS = 24
+"""Enough to cluster. More examples reach the final detector as labelled regions."""
+MOST_LABELLED = 300
+BACKGROUND_PHOTOS = 400
+GUIDE_NEGATIVES = 500
+MOST_ROWS = 16_000
+"""Regions in the final fit, which takes time in proportion to rows x concepts."""
+SURE_SHARE = 0.25
+DENIED_SHARE = 0.02
+"""Between the two, the text model's opinion of a region is not used as a label."""
+COST = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    targets: Array
+    """By photo: above 0 shows the concept, below 0 does not, and the size is the weight."""
+    said: Said
+    shares: Array | None = None
+    """By region: the text model's opinion, where it knows the concept."""
+
+
+class RegionLearner:
+    def __init__(self, codebook: Codebook, descriptions: Sequence[Description]) -> None:
+        self._starts = first_regions(descriptions)
+        self._photo_of = np.repeat(np.arange(len(descriptions)), np.diff(self._starts))
+        self._vectors = np.concatenate([region_vectors(codebook, each) for each in descriptions])
+        everyone = np.arange(len(descriptions))
+        self._background = np.isin(self._photo_of, drawn(everyone, everyone * 0, BACKGROUND_PHOTOS))
+
+    def learn(self, groups: Sequence[Group], done: Callable[[int], None]) -> LinearSvms:
+        """One SVM a group. One that has no region for it, or none against it, never fires."""
+        labels = np.zeros((len(self._vectors), len(groups)), np.int8)
+        for column, group in enumerate(groups):
+            labels[:, column] = self._labels(group)
+            done(column + 1)
+        # One concept's regions are the hardest negatives of the next, so all are fitted on the same rows.
+        rarity = ((labels > 0) / np.maximum((labels > 0).sum(axis=0), 1).astype(np.float32)).max(axis=1)
+        urgency = np.where(np.abs(labels).max(axis=1) > 1, 2, np.where(self._background, 1, rarity))
+        rows = drawn(np.flatnonzero(urgency), urgency[urgency > 0], MOST_ROWS)
+        labels = labels[rows]
+        svms = fit_linear(self._vectors[rows], balanced(labels), COST)
+        usable = (labels > 0).any(axis=0) & (labels < 0).any(axis=0)
+        return LinearSvms(svms.weights * usable, np.where(usable, svms.bias, np.float32(0)))
+
+    def _labels(self, group: Group) -> Array:
+        """Guided-plus: the selected clusters, and the regions that guided their selection."""
+        labels = self._guide(group)
+        photos = np.flatnonzero(group.targets > 0)
+        members = np.isin(self._photo_of, drawn(photos, group.targets[photos], GROUP_PHOTOS))
+        others = np.flatnonzero((labels < 0) & ~members & self._background)
+        sure = np.flatnonzero(labels > 0)
+        kept = drawn(sure, labels[sure], MOST_LABELLED)
+        labels[np.setdiff1d(sure, kept)] = 0
+        if not (len(others) and len(kept)):
+            return labels
+        if group.said.marked:
+            kept = kept[labels[kept] > 1]
+        against = np.concatenate([np.flatnonzero((labels < 0) & members), others[1::2][:GUIDE_NEGATIVES]])
+        guiding = np.concatenate([kept, against])
+        guide = Marked(self._vectors[guiding], labels[guiding] > 0)
+        choice = Selector().choose(self._vectors[members], self._vectors[others[::2]], guide)
+        chosen = np.flatnonzero(members)[choice.positives]
+        labels[chosen[labels[chosen] == 0]] = 1
+        return labels
+
+    def _guide(self, group: Group) -> Array:
+        """Signed weights by region: as a person marked them, else model-labelled."""
+        of_photo = group.targets[self._photo_of]
+        if group.shares is None:
+            labels = -(of_photo < 0).astype(np.int8)
+        else:
+            labels = ((group.shares > SURE_SHARE) & (of_photo > 0)).astype(np.int8)
+            labels[group.shares < DENIED_SHARE] = -1
+            for photo in group.said.positives:
+                # A person says that it is here, so it is where the text model minds that least.
+                rows = self._regions(photo)
+                labels[rows] = np.maximum(labels[rows], 0)
+                labels[rows[group.shares[rows].argmax()]] = 1
+        for photo in group.said.rejected:
+            labels[self._regions(photo)] = -PERSON_WEIGHT
+        for photo, regions in group.said.marked.items():
+            rows = self._regions(photo)
+            labels[rows] = -1
+            labels[rows[list(regions)]] = PERSON_WEIGHT
+        return labels
+
+    def _regions(self, photo: int) -> Array:
+        return np.arange(self._starts[photo], self._starts[photo + 1])

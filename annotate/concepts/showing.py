@@ -1,0 +1,51 @@
+"""Which of a photo's candidate tags are shown: a handful that are sure, and that do not contradict each other."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from annotate.concepts.vocabulary import Concepts
+from annotate.tag import SHOWN_SCORE, Tag
+
+MOST_SHOWN = 7
+MOST_HINTS = 6
+BEST_HINT = 0.98 * SHOWN_SCORE
+
+
+def sifted(candidates: Sequence[Tag], concepts: Concepts) -> list[Tag]:
+    """Surest first. A sure tag that is not shown becomes a hint, unless a shown one already implies it."""
+    shown: list[Tag] = []
+    hints: list[Tag] = []
+    for tag in sorted(candidates, key=lambda tag: -tag.score):
+        sure = tag.score >= SHOWN_SCORE and not any(_rivals(tag, other, concepts) for other in shown)
+        (shown if sure else hints).append(tag)
+    implied = {ancestor for tag in shown for ancestor in concepts.ancestors(tag.name)}
+    shown = [tag for tag in shown if not (tag.name in implied and _kind(tag, concepts) == "group")]
+    # Where there are too many, those go first that a search finds anyway through a kind of them.
+    spare = [tag for tag in reversed(shown) if tag.name in implied][: max(len(shown) - MOST_SHOWN, 0)]
+    shown = [tag for tag in shown if tag not in spare]
+    hints = [tag for tag in shown[MOST_SHOWN:] + hints if tag.name not in implied]
+    # A hint keeps no mask: nobody is shown it, and there are many.
+    return shown[:MOST_SHOWN] + [
+        replace(tag, score=min(tag.score, BEST_HINT), box=None, regions=()) for tag in hints[:MOST_HINTS]
+    ]
+
+
+def _kind(tag: Tag, concepts: Concepts) -> str | None:
+    return concepts.by_name[tag.name].kind if tag.name in concepts.by_name else None
+
+
+def _rivals(tag: Tag, surer: Tag, concepts: Concepts) -> bool:
+    """Two guesses at the same thing: lake and river for one photo, or cow and horse for one animal."""
+    kind = _kind(tag, concepts)
+    if kind != _kind(surer, concepts) or kind not in ("scene", "thing"):
+        return False
+    above, above_surer = concepts.ancestors(tag.name), concepts.ancestors(surer.name)
+    if surer.name in above or tag.name in above_surer:
+        return False
+    if kind == "scene":
+        return not set(concepts.by_name[tag.name].parents).isdisjoint(concepts.by_name[surer.name].parents)
+    return (
+        not set(above).isdisjoint(above_surer)
+        and bool(tag.regions)
+        and set(tag.regions) <= set(surer.regions)
+    )
