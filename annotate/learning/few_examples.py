@@ -1,0 +1,69 @@
+"""An SVM from a few examples and many photos that nobody has judged.
+
+The unjudged photos are the only large supply of negatives, yet the very photos that are sought lie among
+them. So their likeness to the examples labels them, lightly, and the doubtful ones are left out. The
+boundary is then placed on held-out margins, where a person's answers outweigh the guess.
+"""
+
+import numpy as np
+
+from annotate.arrays import Array, unit_rows
+from annotate.learning.svm import LinearSvms, balanced, deal_folds, fit_linear
+
+FOLDS = 4
+COST = 1.0
+GUESS_WEIGHT = 0.06
+"""Of a guessed label, beside a person's."""
+
+# The rest are on a scale where the ordinary photo scores 0 and the ordinary positive 1.
+USUAL_CUT = 0.72
+CUT_SPREAD = 0.12
+DOUBT = 0.15
+"""Photos this near the cut get no guessed label."""
+SLOPE = 10.0
+"""Log-odds for each unit."""
+CUTS = np.linspace(0.05, 1.2, 116, dtype=np.float32)
+
+
+def guess(vectors: Array, verdicts: Array) -> Array:
+    """How far each row is beyond the boundary, judged by its likeness to the examples alone."""
+    centred = unit_rows(vectors - vectors.mean(axis=0))
+    examples = centred[verdicts > 0]
+    likeness: Array = centred @ examples.mean(axis=0)
+    if len(examples) > 1:  # an example's likeness to itself says nothing
+        likeness[verdicts > 0] = (likeness[verdicts > 0] * len(examples) - 1) / (len(examples) - 1)
+    cut, unit = _scale(likeness, verdicts, verdicts > 0)
+    return (likeness - cut) / unit
+
+
+def learn_from_few(vectors: Array, verdicts: Array) -> LinearSvms:
+    """One SVM whose margin is the log-odds. `verdicts` are 1, -1, or 0 for unjudged; some must not be 1."""
+    beyond = guess(vectors, verdicts)
+    beyond[np.where(verdicts > 0, np.inf, beyond).argmin()] = -1  # there is always one negative
+    targets = np.where(verdicts, verdicts, GUESS_WEIGHT * np.sign(beyond) * (np.abs(beyond) > DOUBT))
+    svm, margins = _cross_fit(vectors, targets)
+    cut, unit = _scale(margins, verdicts, np.where(verdicts, verdicts, beyond) > 0)
+    gain = np.float32(SLOPE / unit)
+    return LinearSvms(svm.weights * gain, (svm.bias - np.float32(cut)) * gain)
+
+
+def _cross_fit(vectors: Array, targets: Array) -> tuple[LinearSvms, Array]:
+    """The mean of the folds' SVMs, and each row's margin from the one that left it out."""
+    folds = deal_folds(targets, FOLDS)
+    trains = folds[:, None] != np.arange(FOLDS)
+    for side in (targets > 0, targets < 0):
+        if side.sum() < FOLDS:
+            trains[side] = True
+    svms = fit_linear(vectors, balanced(targets[:, None] * trains), COST)
+    mean = LinearSvms(svms.weights.mean(axis=1, keepdims=True), svms.bias.mean(keepdims=True))
+    return mean, svms.margins(vectors)[np.arange(len(folds)), folds]
+
+
+def _scale(scores: Array, verdicts: Array, positive: Array) -> tuple[float, float]:
+    """The likeliest boundary given people's verdicts, and the distance from ordinary photo to positive."""
+    low = float(np.median(scores[~positive]))
+    unit = max(float(np.median(scores[positive])) - low, float(scores.std()), 1e-3)
+    judged = verdicts != 0
+    odds = SLOPE * ((scores[judged, None] - low) / unit - CUTS) * verdicts[judged, None]
+    surprise = np.logaddexp(0, -odds).sum(axis=0) + 0.5 * np.square((CUTS - USUAL_CUT) / CUT_SPREAD)
+    return low + unit * float(CUTS[surprise.argmin()]), unit
