@@ -75,7 +75,9 @@ def seed_sets(graph: sparse.csr_array) -> list[Array]:
                 seeds.append(seed)
     return seeds
 
+
 MU_STEP = 1.0
+
 
 def _grow(cores: Array, sources: Array, targets: Array) -> list[Array]:
     """Joined cores form a set. Any other close neighbour goes to the first set that reaches it."""

@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from annotate.arrays import Array
+from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.description import Description
+from annotate.features.region_codes import region_embeddings
 from annotate.learning.annotator import HINT_SCORE, keywords
 from annotate.learning.calibration import Sigmoids
 from annotate.learning.machines import OneAgainstRest
@@ -19,12 +20,24 @@ PLACE_WEIGHT = 0.8
 CONTEXT_WEIGHT = 0.9
 """Beside words of length 1. The photo's embedding tells a blue region of a lake from one of a car."""
 BATCH = 128
+WW = 0.7
+CW = 0.7
 
 
 def vectors_in_context(codebook: Codebook, description: Description) -> Array:
     """A region's words, then its place, then the embedding of its whole photo."""
     context = np.tile(CONTEXT_WEIGHT * description.vector, (description.region_count, 1))
-    return np.hstack([region_vectors(codebook, description), PLACE_WEIGHT * region_places(description), context])
+    codes = unit_rows(
+        region_embeddings(codebook, description) if codebook.kind == "full" else description.region_codes
+    )
+    return np.hstack(
+        [
+            WW * region_vectors(codebook, description),
+            CW * codes,
+            PLACE_WEIGHT * region_places(description),
+            context,
+        ]
+    )
 
 
 VECTORS: dict[str, Callable[[Codebook, Description], Array]] = {
@@ -68,23 +81,30 @@ class Detectors:
         vectorise = VECTORS[self.vectors]
         batches = (descriptions[start : start + BATCH] for start in range(0, len(descriptions), BATCH))
         stacked = (np.concatenate([vectorise(self.codebook, each) for each in batch]) for batch in batches)
-        return np.concatenate([np.zeros((0, len(self.names)), np.float32), *map(self.machine.margins, stacked)])
+        return np.concatenate(
+            [np.zeros((0, len(self.names)), np.float32), *map(self.machine.margins, stacked)]
+        )
 
     def detected(self, margins: Array) -> Array:
         found: Array = (margins > self.thresholds) & unbeaten(margins, self.rivals)
         return found
 
+    def scores(self, margins: Array, starts: Array) -> Array:
+        """(photos, concepts): the chance that each photo shows it. A photo's rows begin at its start."""
+        return self.sigmoids(np.maximum.reduceat(margins, starts))
+
     def tag(self, descriptions: Sequence[Description]) -> list[list[Tag]]:
         """Best first, each with the regions that are the concept and the box round them."""
         margins, starts = self.margins(descriptions), first_regions(descriptions)
-        detected = self.detected(margins)
+        detected, scores = self.detected(margins), self.scores(margins, starts[:-1])
         return [
-            self._tags(description, margins[rows], detected[rows])
-            for description, rows in zip(descriptions, map(slice, starts, starts[1:]), strict=True)
+            self._tags(description, scores[photo], margins[rows], detected[rows])
+            for photo, (description, rows) in enumerate(
+                zip(descriptions, map(slice, starts, starts[1:]), strict=True)
+            )
         ]
 
-    def _tags(self, description: Description, margins: Array, detected: Array) -> list[Tag]:
-        scores = self.sigmoids(margins.max(axis=0))
+    def _tags(self, description: Description, scores: Array, margins: Array, detected: Array) -> list[Tag]:
         tags: dict[str, Tag] = {}
         for concept in sorted(np.flatnonzero(scores >= HINT_SCORE), key=lambda concept: -scores[concept]):
             chosen = detected[:, concept].copy()

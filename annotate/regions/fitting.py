@@ -1,7 +1,8 @@
 """Training region detectors: select each concept's regions, settle rival claims, fit and calibrate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,22 +12,26 @@ from annotate.description import Description
 from annotate.learning.calibration import fit_sigmoids
 from annotate.learning.kernels import Nystrom, nystrom
 from annotate.learning.machines import OneAgainstRest
+from annotate.learning.solvers import FAR_MARGIN, rarest_class
 from annotate.learning.svm import balanced, deal_folds, fit_linear, held_out_margins
 from annotate.regions.detectors import VECTORS, Detectors, first_regions, unbeaten
 from annotate.regions.recipes import Recipe
 from annotate.regions.selection import Choice, Marked, Selection, best_cuts
-from annotate.regions.truth import VOID
+from annotate.regions.truth import BACKGROUND, VOID
 
+GROUP_PHOTOS = 500
 TRIAL_LANDMARKS = 400
 """Selection fits thousands of SVMs and only compares them, so a coarse kernel serves."""
 FOLDS = 3
-CLAIM = -0.6
+CLAIM = -0.75
 """A region of a concept's photo with a lower margin looks like other photos' regions, and is background."""
 LOWEST_THRESHOLD = -0.5
 """Masks seldom mark the unknown things that a lower threshold would let in."""
-GAMMA=1
-NEG=True
-ROUNDS=1
+GAMMA = 2
+BIAS = FAR_MARGIN
+BAL = True
+NEG = True
+ROUNDS = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +42,11 @@ class Examples:
     labels: Array | None = None
     """From masks, for the regions of all the photos: a concept's number, BACKGROUND or VOID."""
 
-    @property
+    @cached_property
     def photo_of_region(self) -> Array:
         return np.repeat(np.arange(len(self.descriptions)), np.diff(first_regions(self.descriptions)))
 
+    @cached_property
     def mask_targets(self) -> Array:
         """(regions, concepts): +1 is the concept, -1 is not, 0 unknown. So are concepts that no mask marks."""
         labels = np.full(len(self.photo_of_region), VOID) if self.labels is None else self.labels
@@ -48,49 +54,61 @@ class Examples:
         known = (labels != VOID)[:, None] & positive.any(axis=0)
         return np.where(positive, 1, -1).astype(np.float32) * known
 
+    def of_concepts(self, kept: Array) -> "Examples":
+        """Without the concepts that `kept` is false for, whose regions become background."""
+        renumber = np.concatenate([np.where(kept, np.cumsum(kept) - 1, BACKGROUND), [BACKGROUND, VOID]])
+        labels = None if self.labels is None else renumber[self.labels]
+        return Examples(self.descriptions, self.tags[:, kept], labels)
+
 
 class Trainer:
     """Holds the training regions' features, which all selections share."""
 
     def __init__(self, codebook: Codebook, photos: Examples, recipe: Recipe) -> None:
-        self._codebook, self._photos, self._recipe = codebook, photos, recipe
+        self._codebook, self.photos, self._recipe = codebook, photos, recipe
         self._tagged = photos.tags[photos.photo_of_region]
         self._vectors = self._vectorise(photos)
         # Regions are clustered and selected by their own looks: with context, they would group by photo.
         self._own = slice(self._vectors.shape[1] - len(photos.descriptions[0].embedding))
         self._trial_kernel = _kernel(self._vectors[:, self._own], TRIAL_LANDMARKS)
         self._trial = self._trial_kernel.features(self._vectors[:, self._own])
+        self._marked: dict[Examples, Array] = {}
 
-    def marked(self, examples: Examples) -> list[Marked]:
-        """For each concept, the regions that masks label, as selection sees them."""
-        targets = examples.mask_targets()
-        known = targets.any(axis=1)
-        features = self._trial_kernel.features(self._vectorise(examples)[known, self._own])
-        return [Marked(features, column > 0) for column in targets[known].T]
+    def group(self, concept: int) -> Array:
+        """The rows of the regions that the concept's clusters number."""
+        photos = np.flatnonzero(self.photos.tags[:, concept])
+        sample = np.random.default_rng(0).permutation(photos)[:GROUP_PHOTOS]
+        return np.flatnonzero(np.isin(self.photos.photo_of_region, sample))
+
+    def marked(self, concept: int, examples: Examples) -> Marked:
+        """The regions that masks label, as selection sees them."""
+        known = examples.mask_targets.any(axis=1)
+        if examples not in self._marked:
+            self._marked[examples] = self._trial_kernel.features(self._vectorise(examples)[known, self._own])
+        return Marked(self._marked[examples], examples.mask_targets[known, concept] > 0)
 
     def pools(self, concept: int) -> tuple[Array, Array]:
         """The regions of the concept's photos, and those of the others, as selection sees them."""
-        return self._trial[self._tagged[:, concept]], self._trial[~self._tagged[:, concept]]
+        return self._trial[self.group(concept)], self._trial[~self._tagged[:, concept]]
 
-    def choose(self, validation: Examples | None, done: Callable[[int], None] = lambda _: None) -> list[Choice]:
-        """Each concept's clusters, as rows of all the training regions. `done` hears of each concept."""
-        guides = self.marked(validation) if validation else [None] * self._tagged.shape[1]
-        choices = []
-        for concept, guide in enumerate(guides):
-            group = np.flatnonzero(self._tagged[:, concept])
-            clusters = self._recipe.selector.cluster(self._vectors[group, self._own])
-            choices.append(self._recipe.selector.choose(*self.pools(concept), guide, clusters))
-            done(concept + 1)
-        return choices
+    def choose(self, concept: int, validation: Examples | None) -> Choice:
+        selector = self._recipe.selector
+        clusters = selector.cluster(self._vectors[self.group(concept), self._own])
+        guide = self.marked(concept, validation) if validation else None
+        return selector.choose(*self.pools(concept), guide, clusters)
 
     def train(
-        self, names: Sequence[str], selection: Selection, choices: Sequence[Choice], validation: Examples | None
+        self,
+        names: Sequence[str],
+        selection: Selection,
+        choices: Sequence[Choice],
+        validation: Examples | None,
     ) -> Detectors:
         """`choices` come from `choose`; a strong selection needs none."""
-        parts = [self._photos, *([validation] if validation else [])]
-        marks = [part.mask_targets() for part in parts]
+        parts = [self.photos, *([validation] if validation else [])]
+        marks = [part.mask_targets for part in parts]
         if not selection.strong:
-            marks[0][:] = 0
+            marks[0] = np.zeros_like(marks[0])
         rivals = self._rivals(np.concatenate(marks).any(axis=0))
         targets = [marks[0] if selection.strong else self._weak_targets(choices, rivals)]
         if validation:
@@ -99,16 +117,15 @@ class Trainer:
         learned = np.concatenate(targets)
 
         kernel = _kernel(vectors[learned.any(axis=1)], self._recipe.landmarks)
-        features, weighed = kernel.features(vectors), balanced(learned)
-        svms = kernel.on_kernel(fit_linear(features, weighed, self._recipe.cost))
+        features, weighed = kernel.features(vectors), balanced(learned) if BAL else learned
+        svms = kernel.on_kernel(fit_linear(features, weighed, self._recipe.cost, bias=BIAS))
 
         tags = np.concatenate([part.tags for part in parts])
         starts = first_regions([each for part in parts for each in part.descriptions])
-        rarest = (tags / np.maximum(tags.sum(axis=0), 1)).argmax(axis=1)
-        folds = np.repeat(deal_folds(rarest, FOLDS), np.diff(starts))
-        held = held_out_margins(features, weighed, folds, self._recipe.cost)
+        folds = np.repeat(deal_folds(rarest_class(tags), FOLDS), np.diff(starts))
+        held = held_out_margins(features, weighed, folds, self._recipe.cost, bias=BIAS)
         # One curve for all concepts: a dozen photos are too few for a curve of their own.
-        count = len(self._photos.descriptions)
+        count = len(self.photos.descriptions)
         best = np.maximum.reduceat(held, starts[:-1])[:count]
         sigmoids = fit_sigmoids(best.reshape(-1, 1), np.where(tags[:count], 1, -1).reshape(-1, 1))
         return Detectors(
@@ -130,7 +147,7 @@ class Trainer:
 
         Masks give a pixel one label, so concepts that they tell apart always compete.
         """
-        tags = self._photos.tags.astype(np.float32)
+        tags = self.photos.tags.astype(np.float32)
         implies = tags.T @ tags == tags.sum(axis=0)
         rivals: Array = (~(implies | implies.T) | np.outer(masked, masked)) & self._recipe.competes
         np.fill_diagonal(rivals, False)
@@ -141,7 +158,7 @@ class Trainer:
         for concept, choice in enumerate(choices):
             if self._tagged[:, concept].all():
                 targets[:, concept] = -1
-            targets[np.flatnonzero(self._tagged[:, concept])[choice.positives], concept] = 1
+            targets[self.group(concept)[choice.positives], concept] = 1
         if not self._recipe.competes:
             return targets
         # Clusters miss much of a concept. So each region goes to the likeliest of its photo's tags, and
@@ -150,7 +167,9 @@ class Trainer:
             margins = fit_linear(self._trial, balanced(targets)).margins(self._trial)
             margins[~self._tagged] = -np.inf
             won = unbeaten(margins, rivals) & (margins > CLAIM)
-            new = np.where(won, 1, np.where(NEG|~self._tagged|won.any(axis=1,keepdims=True),-1,0)).astype(np.float32)
+            new = np.where(
+                won, 1, np.where(NEG | ~self._tagged | won.any(axis=1, keepdims=True), -1, 0)
+            ).astype(np.float32)
             targets = np.where(won.any(axis=0), new, targets)
         return targets
 

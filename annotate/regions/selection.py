@@ -11,9 +11,6 @@ from annotate.regions.communities import communities
 
 COST = 1.0
 TRIAL_NEGATIVES = 500
-PROBES = 200
-"""Regions of the group, each of which brings in the negative most like it."""
-HARD=999
 REPEATED_SHARE = 0.7
 MOST_CLUSTERS = 64
 MOST_STEPS = 24
@@ -64,7 +61,7 @@ class Choice:
 class Selector:
     cluster: Callable[[Array], list[Array]] = communities
     tuned: bool = True
-    """Bounds the work, mines hard negatives, and takes F1 at a detector's best threshold instead of at 0."""
+    """Bounds the clusters and merge steps, and takes F1 at a detector's best threshold instead of at 0."""
 
     def choose(
         self,
@@ -84,26 +81,13 @@ class Selector:
             ranked = distinct(ranked, len(group))[:MOST_CLUSTERS]
         if validation is None or not validation.positive.any():
             return Choice(ranked, kept=1)
-        negatives = self.sample(group, negatives)
+        negatives = trial_negatives(negatives)
         own = self.f1(self.fit(group, negatives, ranked), validation)
         order = np.argsort(-own, kind="stable")
         ranked = [ranked[number] for number in order]
         steps = max(1, np.count_nonzero(own[order][: MOST_STEPS if self.tuned else None]))
         merged = self.f1(self.fit(group, negatives, prefixes(ranked[:steps])), validation)
         return Choice(ranked, int(merged.argmax()) + 1, own[order].tolist(), merged.tolist())
-
-    def sample(self, group: Array, negatives: Array) -> Array:
-        """The negatives that clusters are tried against: an even sample, and those most like the group."""
-        if len(negatives) <= TRIAL_NEGATIVES:
-            return negatives
-        order = np.random.default_rng(0).permutation(len(negatives))
-        if self.tuned:
-            drawn = order[: 8 * TRIAL_NEGATIVES]
-            probes = group[:: len(group) // PROBES + 1]
-            hard = (probes @ negatives[drawn].T).argmax(axis=1)[:HARD]
-            order = np.concatenate([drawn[np.unique(hard)], np.delete(drawn, hard)])
-        sampled: Array = negatives[order[:TRIAL_NEGATIVES]]
-        return sampled
 
     def fit(self, group: Array, negatives: Array, positives: Sequence[Array]) -> LinearSvms:
         """One SVM for each set of the group's rows, against the negatives; lacking any, the group's rest."""
@@ -121,6 +105,10 @@ class Selector:
         hits = (margins[marked.positive] > 0).sum(axis=0)
         f1: Array = 2 * hits / np.maximum((margins > 0).sum(axis=0) + marked.positive.sum(), 1)
         return f1
+
+
+def trial_negatives(negatives: Array) -> Array:
+    return negatives[np.random.default_rng(0).permutation(len(negatives))[:TRIAL_NEGATIVES]]
 
 
 def distinct(clusters: Sequence[Array], rows: int) -> list[Array]:

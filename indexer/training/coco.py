@@ -42,7 +42,9 @@ class CocoPhoto:
         scale = min(1.0, side / max(self.width, self.height))
         size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
         steps = np.array([self.width, self.height]) / size
-        x, y = (((np.arange(count) + 0.5) * step).astype(int) for count, step in zip(size, steps, strict=True))
+        x, y = (
+            ((np.arange(count) + 0.5) * step).astype(int) for count, step in zip(size, steps, strict=True)
+        )
         categories = np.full(size[::-1], UNMARKED, np.int32)
         covers = []
         for shape in self.shapes:

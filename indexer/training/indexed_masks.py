@@ -58,7 +58,11 @@ class LabelMap:
         present, inverse = np.unique(codes, return_inverse=True)
         for code in present.tolist():
             if code not in places and code not in (0, IGNORED_VALUE):
-                what = f"colour #{code:06x}" if small.mode.startswith("RGB") and self.colours else f"value {code}"
+                what = (
+                    f"colour #{code:06x}"
+                    if small.mode.startswith("RGB") and self.colours
+                    else f"value {code}"
+                )
                 raise SightwordsError(f"{path} holds the {what}, which {LABELMAP} does not name.")
         return np.array([places.get(code, UNMARKED) for code in present.tolist()])[inverse], image.size
 

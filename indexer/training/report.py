@@ -30,6 +30,7 @@ HEADLINES = {
     "tagged_rightly": "Tagged rightly",
     "others_untagged": "Other photos left untagged",
     "mean_f1": "Mean F1",
+    "mean_pixel_f1": "Mean F1 by pixel",
     "mean_average_precision": "Mean average precision",
 }
 COLUMNS = {
@@ -43,7 +44,7 @@ COLUMNS = {
 
 
 def headlines(summary: dict[str, Any]) -> dict[str, Any]:
-    return {label: summary[key] for key, label in HEADLINES.items() if summary[key] is not None}
+    return {label: summary[key] for key, label in HEADLINES.items() if summary.get(key) is not None}
 
 
 def annotator_report(evaluation: Evaluation) -> str:

@@ -1,0 +1,62 @@
+"""Scores region detectors against masks, by segment and by pixel."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.learning.metrics import average_precision
+from annotate.regions.detectors import Detectors, first_regions
+from annotate.regions.truth import VOID, Agreement, agreements, true_labels
+from indexer.training.marked_photos import MarkedPhotos
+from indexer.training.outcome import failures
+
+
+@dataclass(frozen=True, eq=False)
+class DetectorEvaluation:
+    model: Detectors
+    marked: MarkedPhotos
+    segments: Agreement
+    pixels: Agreement
+    scores: Array
+    """(photos, concepts), as a library would rank them."""
+
+    def to_json(self) -> dict[str, Any]:
+        """Means are over the concepts that the masks mark. A concept that fills no segment counts as 0."""
+        present = np.flatnonzero(self.pixels.support.any(axis=0)).tolist()
+        classes = [self._concept(concept) for concept in range(len(self.model.names))]
+        labels = true_labels(self.marked.overlap)
+        return {
+            "kind": "detectors",
+            "photos": len(self.marked.photos),
+            "regions": len(labels),
+            "scored_regions": int(np.count_nonzero(labels != VOID)),
+            "mean_f1": self.segments.mean_f1(present),
+            "mean_f1_interval": self.segments.interval(present),
+            "mean_pixel_f1": self.pixels.mean_f1(present),
+            "mean_average_precision": float(
+                np.mean([classes[each]["average_precision"] for each in present])
+            ),
+            "classes": classes,
+            "failed": failures(self.marked.failed),
+        }
+
+    def _concept(self, concept: int) -> dict[str, Any]:
+        quality = self.segments.quality(concept)
+        return {
+            "name": self.model.names[concept],
+            **asdict(quality),
+            "support": int(quality.support),
+            "f1_interval": self.segments.interval([concept]),
+            "pixel_f1": self.pixels.quality(concept).f1,
+            "average_precision": average_precision(
+                self.pixels.support[:, concept] > 0, self.scores[:, concept]
+            ),
+        }
+
+
+def compare(model: Detectors, marked: MarkedPhotos) -> DetectorEvaluation:
+    margins, starts = model.margins(marked.descriptions), first_regions(marked.descriptions)[:-1]
+    segments, pixels = agreements(model.detected(margins), marked.overlap, starts)
+    return DetectorEvaluation(model, marked, segments, pixels, model.scores(margins, starts))
