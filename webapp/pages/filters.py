@@ -6,9 +6,11 @@ import time
 from datetime import datetime, timedelta
 
 from flask import Blueprint, request
+from jinja2.filters import do_filesizeformat
 
+from annotate.siglip.store import DOWNLOADING
 from indexer.catalog.photos import EPOCH
-from indexer.records import Photo
+from indexer.records import Job, Photo
 from webapp.security.limits import MAX_UPLOAD_BYTES
 
 blueprint = Blueprint("filters", __name__)
@@ -32,6 +34,14 @@ def counted(number: int, noun: str) -> str:
 @blueprint.app_template_filter()
 def grouped(number: int) -> str:
     return f"{number:,}"
+
+
+@blueprint.app_template_filter()
+def steps(amount: float, job: Job) -> str:
+    """A number of a job's steps, which are bytes while it downloads."""
+    if job.stage == DOWNLOADING:
+        return do_filesizeformat(amount)
+    return f"{amount:,.1f}".removesuffix(".0")
 
 
 @blueprint.app_template_filter()

@@ -8,7 +8,8 @@ from urllib.parse import urlencode
 from flask import request, url_for
 
 from indexer.catalog.corrections import clean_name
-from webapp.arguments import parse_id, parse_ids
+from indexer.learning.teaching import Examples
+from webapp.arguments import parse_id, parse_ids, parse_marks, spell_marks
 from webapp.context import current_library
 from webapp.pages.listings import KeywordSearch, joined
 
@@ -17,66 +18,71 @@ ANSWER_PREFIX = "answer-"
 
 @dataclass(frozen=True)
 class Draft:
+    """The URL holds only how it differs from what is stored. So it stays short however many examples there
+    are, and saving from an old page loses no correction made since."""
+
     name: str
-    yes: tuple[int, ...] = ()
-    no: tuple[int, ...] = ()
-    regions: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    stored: Examples
+    yes: tuple[int, ...]
+    no: tuple[int, ...]
+    regions: Mapping[int, tuple[int, ...]]
     """The marked regions of photos in `yes`."""
 
     @classmethod
     def known(cls, name: str) -> Self:
         """With all that people have said of this tag so far."""
-        verdicts = current_library().corrections.about(clean_name(name))
-        return cls(
-            clean_name(name),
-            tuple(photo_id for photo_id, verdict in verdicts.items() if verdict.confirmed),
-            tuple(photo_id for photo_id, verdict in verdicts.items() if not verdict.confirmed),
-            {photo_id: verdict.regions for photo_id, verdict in verdicts.items() if verdict.regions},
-        )
+        stored = current_library().teaching.examples(clean_name(name))
+        return cls(clean_name(name), stored, stored.yes, stored.no, stored.regions)
 
     @classmethod
     def requested(cls) -> Self:
         """The draft that a URL or form describes, with the photos that the form has just picked or judged."""
         given = request.values
-        regions: dict[int, tuple[int, ...]] = {}
-        for mark in filter(None, given.get("regions", "").split(",")):
-            photo_id, *numbers = (parse_id(part, "regions") for part in mark.split("."))
-            regions[photo_id] = tuple(numbers)
-        yes, no = (tuple(parse_ids(given.getlist(side), side)) for side in ("yes", "no"))
-        answers = {
-            parse_id(key.removeprefix(ANSWER_PREFIX)): value
-            for key, value in given.items()
-            if key.startswith(ANSWER_PREFIX)
-        }
-        return (
-            cls(clean_name(given.get("name", "")), yes, no, regions)
-            .judged(parse_ids(given.getlist("photo")), True)
-            .judged((photo_id for photo_id, answer in answers.items() if answer == "yes"), True)
-            .judged((photo_id for photo_id, answer in answers.items() if answer == "no"), False)
-        )
+        draft = cls.known(given.get("name", ""))
+        unmarked = parse_ids(given.getlist("unmarked"), "unmarked")
+        kept = {photo_id: marked for photo_id, marked in draft.regions.items() if photo_id not in unmarked}
+        draft = replace(draft, regions=kept | parse_marks(given.get("regions", "")))
+        for key, verdict in ("yes", True), ("no", False), ("dropped", None), ("photo", True):
+            draft = draft.judged(parse_ids(given.getlist(key), key), verdict)
+        for key, answer in given.items():
+            if key.startswith(ANSWER_PREFIX):
+                draft = draft.judged([parse_id(key.removeprefix(ANSWER_PREFIX))], answer == "yes")
+        return draft
 
     def judged(self, photo_ids: Iterable[int], verdict: bool | None) -> Self:
         ids = dict.fromkeys(photo_ids)
-        yes, no = (tuple(each for each in side if each not in ids) for side in (self.yes, self.no))
+        yes, no = _less(self.yes, ids), _less(self.no, ids)
         if verdict is not None:
             yes, no = ((*yes, *ids), no) if verdict else (yes, (*no, *ids))
-        return replace(
-            self, yes=yes, no=no, regions={each: self.regions[each] for each in yes if self.regions.get(each)}
-        )
+        regions = {each: self.regions[each] for each in yes if self.regions.get(each)}
+        return replace(self, yes=yes, no=no, regions=regions)
 
     def toggled(self, photo_id: int, region: int) -> Self:
-        marked = set(self.regions.get(photo_id, ())) ^ {region}
-        return replace(self, regions={**self.regions, photo_id: tuple(sorted(marked))})
+        marked = tuple(sorted(set(self.regions.get(photo_id, ())) ^ {region}))
+        return replace(self, regions={**self.regions, photo_id: marked})
 
     def parameters(self) -> dict[str, str]:
-        marks = (
-            ".".join(map(str, (photo_id, *numbers))) for photo_id, numbers in self.regions.items() if numbers
-        )
-        return {"name": self.name, "yes": joined(self.yes), "no": joined(self.no), "regions": ",".join(marks)}
+        stored = self.stored
+        remarked = {
+            each: marked for each, marked in self.regions.items() if marked != stored.regions.get(each)
+        }
+        return {
+            "name": self.name,
+            "yes": joined(_less(self.yes, stored.yes)),
+            "no": joined(_less(self.no, stored.no)),
+            "dropped": joined(_less((*stored.yes, *stored.no), (*self.yes, *self.no))),
+            "regions": spell_marks(remarked),
+            "unmarked": joined(tuple(each for each in stored.regions if not self.regions.get(each))),
+        }
 
     def url(self, endpoint: str = "teaching.lesson", **place: Any) -> str:
         given = {name: value for name, value in self.parameters().items() if value}
         return f"{url_for(endpoint, **place)}?{urlencode(given, safe=',')}"
+
+
+def _less(ids: Iterable[int], others: Iterable[int]) -> tuple[int, ...]:
+    unwanted = set(others)
+    return tuple(each for each in ids if each not in unwanted)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Ordered lists of photos that a URL describes. A grid scrolls through one, and the photo view steps through it."""
+"""Ordered lists of photos that a URL describes, for a grid to scroll and the photo view to step through."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable

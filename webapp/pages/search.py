@@ -20,7 +20,8 @@ from webapp.pages.rendering import render, wants_fragment
 
 blueprint = Blueprint("search", __name__)
 
-HOME_TAGS = 24
+HOME_TAGS = 20
+"""Two rows on the widest screen; grid.css leaves some out on narrower ones."""
 HOME_PHOTOS = 48
 
 

@@ -16,7 +16,7 @@ class TagShape:
 
 
 def tag_shapes(photo: Photo) -> list[TagShape]:
-    """In the order to draw them: the smallest last, so that each can be pointed at, and the surest of equals."""
+    """In drawing order: the smallest last, so that each can be pointed at, and the surest of equals."""
     located = [(tag, tag.box) for tag in reversed(photo.tags) if tag.box]
     located.sort(key=lambda pair: -pair[1][2] * pair[1][3])
     segments = current_library().photos.segments(photo.id) if any(tag.regions for tag, _ in located) else None

@@ -11,6 +11,7 @@ from webapp.pages.rendering import announce, form_view, render
 blueprint = Blueprint("tags", __name__, url_prefix="/tags")
 
 PAGE = 96
+NAMES_OFFERED = 2000
 
 
 @blueprint.get("")
@@ -25,6 +26,12 @@ def listing() -> Response:
         wanted=wanted,
         hidden=library.corrections.edits().hidden,
     )
+
+
+@blueprint.get("/names")
+def names() -> Response:
+    """A fragment: what a field for a tag's name offers."""
+    return render("tags/names.html", tags=current_library().searcher.tag_counts()[:NAMES_OFFERED])
 
 
 @blueprint.post("/rename")

@@ -17,12 +17,15 @@ from webapp.security.gate import operator_only
 
 blueprint = Blueprint("teaching", __name__, url_prefix="/teach")
 
+EXAMPLES_SHOWN = 40
+"""The latest ones: a tag that was added to a selection may have thousands."""
+
 
 @blueprint.get("")
 @operator_only
 def concepts() -> Response:
     library = current_library()
-    drafts = [Draft.known(model.name) for model in library.models.list() if model.origin == "taught"]
+    drafts = [Draft.known(name) for name in library.teaching.list()]
     covers = {photo.id: photo for photo in library.photos.many(draft.yes[0] for draft in drafts if draft.yes)}
     return render("teaching/concepts.html", drafts=drafts, covers=covers)
 
@@ -56,7 +59,7 @@ def pick() -> Response:
     if wants_fragment():
         return render("search/more.html", listing=listing, window=listing.window())
     window = listing.window()
-    examples = current_library().photos.many(listing.draft.yes)
+    examples = current_library().photos.many(listing.draft.yes[-EXAMPLES_SHOWN:])
     return render("teaching/pick.html", listing=listing, draft=listing.draft, window=window, yes=examples)
 
 
@@ -73,8 +76,8 @@ def lesson() -> Response:
         "teaching/lesson.html",
         draft=draft,
         lesson=library.teaching.preview(draft.yes, draft.no, draft.regions, PAGE),
-        yes=library.photos.many(draft.yes),
-        no=library.photos.many(draft.no),
+        yes=library.photos.many(draft.yes[-EXAMPLES_SHOWN:]),
+        no=library.photos.many(draft.no[-EXAMPLES_SHOWN:]),
     )
 
 
@@ -110,4 +113,4 @@ def save() -> Response:
 def delete() -> None:
     name = request.form.get("name", "")
     current_library().teaching.delete(name)
-    announce(f"Deleted “{name}”.")
+    announce(f"Deleted “{name}”. The photos that you gave as examples keep the tag.")
