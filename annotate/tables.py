@@ -87,7 +87,7 @@ def _lines(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[st
 
 
 def _cell(text: str) -> str:
-    return _GUARD.sub(r"\1", unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b"))
+    return _GUARD.sub(r"\1", unicodedata.normalize("NFC", text).strip().strip("\0\ufeff\u200b"))
 
 
 def _row(path: Path, line: int, header: list[str], cells: list[str], delimiter: str) -> Row:

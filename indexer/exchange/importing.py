@@ -43,6 +43,8 @@ class Importer:
                 self._library.corrections.hide_tag(name)
                 self._report.hidden += 1
         self._concepts(entries.taught)
+        if self._report.concepts:
+            self._library.jobs.retag()
         self._library.keywords.sync()
         return self._report
 

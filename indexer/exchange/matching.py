@@ -53,7 +53,7 @@ class Matcher:
             return photo_id
         with suppress(OSError, ValueError):
             if path.is_file():  # reached through a link, or a copy outside the library's folders
-                if photo_id := self._with_content(content_of(str(path))):
+                if photo_id := self._with_content(content_of(path)):
                     return photo_id
                 raise NotFoundError("It is not in the library. Index its folder, then import again.")
         # The catalogue may lie elsewhere, or come from a system with other separators, case or accents.

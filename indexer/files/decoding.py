@@ -3,10 +3,11 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, TypeGuard
 
 import numpy as np
 from PIL import Image, ImageFile
+from PIL.BmpImagePlugin import BmpImageFile
 from PIL.ExifTags import Base
 
 from annotate.arrays import Pixels
@@ -131,7 +132,8 @@ def _shrink(image: Image.Image, side: int) -> Image.Image:
     scale = min(1.0, side / max(image.size))
     target = _scaled(image.size, scale)
     image.draft(None, (max(1, int(target[0] * SHORTFALL)), max(1, int(target[1] * SHORTFALL))))
-    image.load()
+    if not _is_plain_bmp(image):
+        image.load()
     if max(image.size) <= side:
         target = image.size
     image = _reduce(image, factor=max(1, max(image.size) // (2 * side)))
@@ -149,13 +151,29 @@ def _reduce(image: Image.Image, factor: int) -> Image.Image:
         return to_eight_bits(image, white)
     rows = factor * max(1, BAND_PIXELS // (image.width * factor))
     bands = [
-        to_eight_bits(image.crop((0, top, image.width, min(top + rows, image.height))), white).reduce(factor)
+        to_eight_bits(_band(image, top, min(top + rows, image.height)), white).reduce(factor)
         for top in range(0, image.height, rows)
     ]
     reduced = Image.new(bands[0].mode, (bands[0].width, math.ceil(image.height / factor)))
     for number, band in enumerate(bands):
         reduced.paste(band, (0, number * rows // factor))
     return reduced
+
+
+def _is_plain_bmp(image: Image.Image) -> TypeGuard[BmpImageFile]:
+    return isinstance(image, BmpImageFile) and image.mode != "P" and [t[0] for t in image.tile] == ["raw"]
+
+
+def _band(image: Image.Image, top: int, bottom: int) -> Image.Image:
+    """Some rows of the picture. Those of an uncompressed BMP come straight from the file."""
+    if not _is_plain_bmp(image):
+        return image.crop((0, top, image.width, bottom))
+    _, _, offset, layout = image.tile[0]
+    assert image.fp is not None and isinstance(layout, tuple)
+    _, stride, direction = layout
+    image.fp.seek(offset + stride * (top if direction > 0 else image.height - bottom))
+    rows = image.fp.read(stride * (bottom - top))
+    return Image.frombytes(image.mode, (image.width, bottom - top), rows, "raw", *layout)
 
 
 def _upright(

@@ -15,7 +15,7 @@ def read(tmp_path, data):
     "data",
     [
         'path,tags\n"a, b.jpg",dog;café\nc.jpg,\n',
-        '\ufeff Path , TAGS \r\n "a, b.jpg", dog;cafe\u0301 \r\n\r\n,,\r\nc.jpg',
+        '\ufeff Path , TAGS \r\n "a, b.jpg", dog;cafe\u0301\0 \r\n\r\n,,\r\nc.jpg',
         'sep=;\npath;tags\na, b.jpg;"dog;café"\nc.jpg;\n',
         "path;tags\na, b.jpg;dog;café\nc.jpg;;\n",
         'My "photos\n\n,tags,note,path\n,dog;café,x,"a, b.jpg"\n,tags,note,path\n,,,c.jpg\n',

@@ -173,13 +173,14 @@ def test_threads_do_not_share_their_tolerance():
         ("JPEG", (1400, 700), (256, 512)),
         ("JPEG", (800, 37_000), (512, 11)),
         ("PNG", (800, 37_000), (512, 11)),
+        ("BMP", (3001, 2000), (341, 512)),
         ("GIF", (3000, 2001), (342, 512)),
         ("PNG", (3000, 2), (1, 512)),
     ],
 )
 def test_large_photos_are_reduced(format, size, shape):
     image = Image.fromarray(CORNERS).quantize().resize(size)
-    decoded = decode(saved(image.convert("RGB") if format == "JPEG" else image, format))
+    decoded = decode(saved(image.convert("RGB") if format in ("JPEG", "BMP") else image, format))
     assert decoded.pixels.shape == (*shape, 3)
     assert (decoded.width, decoded.height) == size
     if min(shape) > 1:
