@@ -11,6 +11,14 @@ from tests.painting import THINGS, save_photo
 SIFT = IndexOptions(features="sift", jobs=1)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_description_cache(tmp_path_factory):
+    path = tmp_path_factory.mktemp("cache") / "descriptions.sqlite"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("indexer.training.description_cache.cache_path", lambda: path)
+        yield
+
+
 @pytest.fixture(scope="session")
 def indexed(tmp_path_factory):
     """Read-only. `photos/<thing>s/<thing>-<0..5>.jpg` and its `sift` library, `library/`.

@@ -85,14 +85,15 @@ class Folders:
                         "SELECT path, photo_id FROM files WHERE folder_id = ?", [inner_id]
                     )
                     db.executemany(
-                        "UPDATE OR REPLACE files SET folder_id = ?, path = ? WHERE folder_id = ? AND path = ?",
+                        "UPDATE OR REPLACE files SET folder_id = ?, path = ?"
+                        " WHERE folder_id = ? AND path = ?",
                         [(outer_id, prefix + path, inner_id, path) for path, _ in paths],
                     )
                     self._delete(inner_id)
                     self._catalog.log_changes(photo_id for _, photo_id in paths)
 
     def remove(self, path: str | Path) -> int:
-        """Forget a folder, and return its count of files. What people entered is kept for its return."""
+        """Forget a folder, and return its count of files. What people entered is kept."""
         folder_id = self._known(path)
         with self._library.jobs.exclusive():
             with self._catalog.write():

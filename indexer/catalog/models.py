@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 LEARNED = "(library)"
 """The name of the model that the library learns for itself."""
-LARGEST_FILE = 900 * 2**20  # under SQLite's limit on a BLOB
 
 
 class Models:
@@ -32,15 +31,10 @@ class Models:
 
     def add(self, path: str | Path, progress: Progress = no_progress) -> ModelInfo:
         """Install a model file under the file's name, replacing one of that name, and tag the library."""
-        from annotate.learning.model_file import read_model
+        from annotate.learning.model_file import read_model_file
 
         path = Path(path)
-        try:
-            if not path.is_file() or path.stat().st_size > LARGEST_FILE:
-                raise SightwordsError(f"{path} is not a model file of up to {LARGEST_FILE >> 20} MB.")
-            tagger = read_model(path.read_bytes(), self._library.store.codebook_by_key)
-        except OSError as error:
-            raise SightwordsError(f"{path} cannot be read: {error.strerror}.") from error
+        tagger = read_model_file(path, self._library.store.codebook_by_key)
         name = path.stem.encode(errors="replace").decode()
         self.store(name, "installed", tagger)
         self._library.jobs.retag(progress)

@@ -42,7 +42,7 @@ def encode_tags(tags: Iterable[Tag]) -> str:
 
 
 def decode_tags(text: str) -> list[Tag]:
-    return [Tag(name, score, source, *map(tuple, place)) for name, score, source, *place in json.loads(text)]  # type: ignore[arg-type]
+    return [Tag(name, score, source, *map(tuple, place)) for name, score, source, *place in json.loads(text)]
 
 
 class Photos:

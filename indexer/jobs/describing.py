@@ -9,7 +9,6 @@ from indexer.jobs.worker import Failure, Outcome, Task
 
 HANG_SECONDS = 120
 """The slowest files that are allowed take about twenty seconds."""
-BATCH = 8
 BATCHES_A_WORKER = 4
 """Enough in hand that no worker waits while this process writes; few enough that memory stays flat."""
 POLL_SECONDS = 0.5
@@ -26,7 +25,7 @@ def describe(pool: Pool, tasks: Sequence[Task], tick: Callable[[], None]) -> Ite
     while queued or sent < len(tasks):
         while sent < len(tasks) and len(queued) < BATCHES_A_WORKER * pool.size:
             # Small batches first, so that photos show soon, and last, so that the workers end together.
-            size = max(1, min(BATCH, min(sent, len(tasks) - sent) // (2 * pool.size)))
+            size = max(1, min(pool.batch, min(sent, len(tasks) - sent) // (2 * pool.size)))
             queued.append(_submit(pool, tasks[sent : sent + size]))
             sent += size
         batch, future = queued.popleft()

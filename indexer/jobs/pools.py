@@ -1,9 +1,11 @@
 """Where workers run: in local processes, or on a Dask cluster."""
 
 import os
+import queue
 import signal
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,12 +14,16 @@ from annotate.errors import SightwordsError
 from indexer.jobs.worker import Task, describe_files, load_extractors
 
 NICENESS = 5
+BATCH = 8
+GPU_BATCH = 32
 MOST_WORKERS = 8
 """By default. More seldom pays, since one process writes, and each worker holds the model."""
 
 
 class Pool(Protocol):
     size: int
+    batch: int
+    """The most files to send a worker at once."""
 
     def submit(self, tasks: Sequence[Task]) -> Any:
         """A future of their outcomes."""
@@ -51,7 +57,10 @@ class LocalPool:
         from joblib import cpu_count
         from joblib.externals.loky.backend import get_context
 
+        from annotate.siglip.store import has_gpu_runtime
+
         self.size: int = max(1, min(jobs or min(cpu_count(), MOST_WORKERS), files // 4))
+        self.batch = GPU_BATCH if has_gpu_runtime() else BATCH
         # Nothing is ever sent: the pipe closes when this process dies, even by kill -9.
         listener, self._lifeline = get_context().Pipe(duplex=False)
         self._arguments = (listener, codebooks, model_dir)
@@ -79,6 +88,10 @@ class LocalPool:
             ) from error
 
     def close(self) -> None:
+        # With work still queued, the pool's thread would end in a traceback: it drops the work, not its ids.
+        with suppress(queue.Empty):
+            while True:
+                self._executor._work_ids.get_nowait()
         self._executor.shutdown(kill_workers=True)
 
 
@@ -107,6 +120,7 @@ class ClusterPool:
         except Exception as error:
             raise SightwordsError(f"The cluster at {address} cannot be used: {error}") from error
         self.size = sum(self._client.nthreads().values())
+        self.batch = GPU_BATCH  # round trips are long, and a worker may have a GPU
         self._futures: list[Any] = []
 
     def submit(self, tasks: Sequence[Task]) -> Any:

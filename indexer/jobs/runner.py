@@ -121,7 +121,7 @@ class Jobs:
         options: IndexOptions | None = None,
         progress: Progress = no_progress,
     ) -> None:
-        """Add the folders, and queue a job over all folders in the background. `history` tells how it went."""
+        """Add the folders, and queue a job over all folders in the background. See `history` for its end."""
         for folder in folders:
             self._library.folders.add(folder)
         job = (options or IndexOptions(), progress)

@@ -35,7 +35,7 @@ class Evaluation:
         """float32 by photo id; 0 outside `allowed`."""
         match node:
             case Not(part):
-                return (allowed & (self.scores(part, allowed) == 0)).astype(np.float32)
+                return np.asarray(allowed & (self.scores(part, allowed) == 0), np.float32)
             case Or(parts):
                 return self._any(parts, allowed)
             case And(parts):

@@ -1,6 +1,6 @@
 """From a typed query to a page of hits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -65,12 +65,12 @@ class Searcher:
         """Every shown tag, commonest first."""
         return self._library.keywords.current().facets.in_library["tag"]
 
-    def tag_covers(self, limit: int) -> list[tuple[Facet, Photo]]:
+    def tag_covers(self, limit: int, among: Sequence[Facet] | None = None) -> list[tuple[Facet, Photo]]:
         """The commonest tags, each with the surest of its photos that no earlier one took."""
         generation = self._library.keywords.current()
         evaluation = Evaluation(self._library, generation)
         covers: dict[int, Facet] = {}
-        for facet in generation.facets.in_library["tag"]:
+        for facet in generation.facets.in_library["tag"] if among is None else among:
             if len(covers) == limit:
                 break
             if postings := generation.postings("tag", name_key(facet.value)):

@@ -1,0 +1,63 @@
+"""Workers that crash, hang, or run on a cluster."""
+
+import os
+import threading
+import time
+
+import pytest
+from distributed import LocalCluster
+
+from annotate.errors import SightwordsError
+from indexer.jobs import describing, pools
+from indexer.jobs.worker import Failure, Task
+from indexer.records import IndexOptions
+
+
+def misbehave(tasks):
+    for task in tasks:
+        if task.path == "crash":
+            os._exit(1)
+        if task.path == "hang":
+            threading.Event().wait()
+    return [task.path for task in tasks]
+
+
+@pytest.mark.parametrize(("fault", "reason"), [("crash", "crashed a worker"), ("hang", "took over")])
+def test_one_bad_file_is_isolated(fault, reason, monkeypatch):
+    monkeypatch.setattr(pools, "describe_files", misbehave)
+    paths = [*"abcdef", fault, *"ghijkl"]
+    pool = pools.LocalPool([], None, 1, len(paths))
+    try:
+        pool.submit([]).result()
+        monkeypatch.setattr(describing, "HANG_SECONDS", 2)
+        outcomes = list(describing.describe(pool, [Task(path, (), ()) for path in paths], lambda: None))
+    finally:
+        pool.close()
+    failure = outcomes.pop(6)
+    assert isinstance(failure, Failure)
+    assert reason in failure.reason
+    assert outcomes == [*"abcdefghijkl"]
+
+
+def test_a_cluster_gives_what_a_local_run_does_though_a_worker_is_killed(library, empty_library, photos):
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        victims = [cluster.workers[0].pid]
+
+        def kill_one(stage, done, total):
+            if stage == "Indexing" and done == 2 and victims:
+                os.kill(victims.pop(), 9)
+                time.sleep(0.1)
+
+        options = IndexOptions(features="sift", cluster=cluster.scheduler_address)
+        report = empty_library.index([photos], options, kill_one)
+
+    assert (report.added, report.failed, victims) == (18, [], [])
+    ids = library.photos.ids()
+    assert empty_library.photos.many(ids) == library.photos.many(ids)
+    for key in library.store.keys:
+        assert empty_library.store.records(key, ids) == library.store.records(key, ids)
+
+
+def test_an_unusable_cluster_address_is_named(empty_library, photos):
+    with pytest.raises(SightwordsError, match="nonsense://"):
+        empty_library.index([photos], IndexOptions(features="sift", cluster="nonsense://127.0.0.1"))
