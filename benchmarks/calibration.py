@@ -5,7 +5,6 @@
 Raise `annotate.siglip.store.BUILD` after a run whose result is kept.
 """
 
-import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from annotate.siglip.conversion import STATISTICS
 from annotate.siglip.layers import MEASURED
 from annotate.siglip.store import prepare_model
 from annotate.siglip.towers import TextTower, patches
+from benchmarks.support import arguments
 from indexer.files.decoding import decode
 
 PHOTOS = 96
@@ -64,9 +64,7 @@ def measure(graph: Path, inputs: Iterable[Array]) -> dict[str, Array]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    files = sorted((parser.parse_args().data / "assorted" / "train").rglob("*.jpg"))
+    files = sorted((arguments(__doc__).parse_args().data / "assorted" / "train").rglob("*.jpg"))
     photos = [decode(files[index]).pixels for index in np.linspace(0, len(files) - 1, PHOTOS, dtype=int)]
     # Libraries hold blank pages and shots of the inside of a pocket, and the sample has neither.
     photos += [np.full((224, 224, 3), level, np.uint8) for level in (0, 255)]

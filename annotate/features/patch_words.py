@@ -25,7 +25,7 @@ PARTS = 4
 PART_WORDS = 512
 PART_SIZE = 64
 BLUR = 0.2
-"""The weight of each neighbour. Neighbours share what they show but not their noise, which would waste bits."""
+"""Each neighbour's weight. Neighbours share what they show but not their noise, which would waste bits."""
 SAMPLE_PHOTOS = 1500
 SAMPLE_PATCHES = 64
 

@@ -6,7 +6,7 @@ from annotate.arrays import Array
 
 
 def principal_axes(centred: Array, parts: int, part_size: int) -> Array:
-    """(d, parts * part_size): the strongest axes, dealt back and forth so that the parts vary about equally."""
+    """(d, parts * part_size): the strongest axes, dealt back and forth so that the parts vary alike."""
     axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))[1][:, ::-1]
     dealt = np.arange(parts * part_size).reshape(part_size, parts)
     dealt[1::2] = dealt[1::2, ::-1].copy()

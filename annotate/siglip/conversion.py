@@ -10,21 +10,24 @@ from safetensors import safe_open
 from annotate.arrays import Array
 from annotate.siglip.graph import Graph
 from annotate.siglip.layers import HEADS, WIDTH, Layers, Linear, Statistics, Weights
+from annotate.siglip.store import Precision
 
 STATISTICS = Path(__file__).parent / "activations.npz"
 """Made by `python -m benchmarks.calibration`."""
 
 
-def convert(source: Path, target: Path, quantised: bool, progress: Callable[[int, int], None]) -> None:
+def convert(source: Path, target: Path, precision: Precision, progress: Callable[[int, int], None]) -> None:
     def weights(name: str) -> Array:
         # Opened for each tensor, so that the pages of the 800 MB file do not pile up in this process.
         with safe_open(source / "model.safetensors", "numpy") as file:
             tensor: Array = file.get_tensor(name)
         return tensor
 
-    statistics = dict(np.load(STATISTICS)) if quantised else None
+    statistics = dict(np.load(STATISTICS)) if precision != "float32" else None
     progress(0, 2)
     _write_image_tower(target / "image.onnx", weights, statistics)
+    if precision == "gpu":
+        _write_image_tower(target / "image-gpu.onnx", weights, None)
     _write_pooling_head(target / "pooling.onnx", weights)
     progress(1, 2)
     _write_text_tower(target / "text.onnx", weights, statistics)

@@ -14,7 +14,8 @@ from annotate.errors import SightwordsError
 
 Progress = Callable[[str, int, int], None]
 """Takes the name of a stage, how much of it is done, and its total."""
-Precision = Literal["int8", "float32"]
+Precision = Literal["int8", "gpu", "float32"]
+"""CUDA has no kernel for the int8 layers, so "gpu" adds a float32 image tower. "float32" is for benchmarks."""
 
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
@@ -39,14 +40,13 @@ def prepare_model(
     `model_dir` holds either the published files or a converted model, and is only ever read.
     """
     if model_dir is not None:
-        if _is_whole(model_dir) and precision in (None, precision_of(model_dir)):
+        if _is_whole(model_dir) and precision in (None, _precision_of(model_dir)):
             return model_dir
         if missing := [name for name in SHA256 if not (model_dir / name).is_file()]:
             raise SightwordsError(
                 f"{model_dir} is not a copy of {REPOSITORY}: it lacks {' and '.join(missing)}. {ALTERNATIVES}"
             )
-    # The CUDA provider has no kernel for the int8 layers, and would hand them back to the processor.
-    precision = precision or ("float32" if has_gpu_runtime() else "int8")
+    precision = precision or ("gpu" if has_gpu_runtime() else "int8")
     target = cache_folder() / f"{BUILD}-{precision}"
     if not _is_whole(target):
         try:
@@ -63,7 +63,7 @@ def cache_folder() -> Path:
     return user_cache_path("sightwords", appauthor=False)
 
 
-def precision_of(converted: Path) -> str:
+def _precision_of(converted: Path) -> str:
     return (converted / RECEIPT).read_text().split()[0]
 
 
@@ -96,14 +96,14 @@ def _install(source: Path | None, target: Path, precision: Precision, progress: 
         for leftover in (partial, target):
             shutil.rmtree(leftover, ignore_errors=True)
         partial.mkdir()
-        convert(source, partial, precision == "int8", lambda done, total: progress(CONVERTING, done, total))
+        convert(source, partial, precision, lambda done, total: progress(CONVERTING, done, total))
         sizes = [f"{path.stat().st_size} {path.name}" for path in sorted(partial.iterdir())]
         (partial / RECEIPT).write_text("\n".join([precision, *sizes]))
         partial.rename(target)
 
 
 def _download(progress: Progress) -> Path:
-    """Into the Hugging Face cache, which answers for a pinned revision that it holds without the network."""
+    """Into the Hugging Face cache, which needs no network for a pinned revision that it holds."""
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
@@ -139,6 +139,6 @@ def _verify(source: Path) -> None:
         with (source / name).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != expected:
                 raise SightwordsError(
-                    f"{(source / name).resolve()} is damaged, or is not the {name} of {REPOSITORY} at revision "
-                    f"{REVISION[:7]}. Delete it and fetch it again, or use --features sift."
+                    f"{(source / name).resolve()} is damaged, or is not the {name} of {REPOSITORY} "
+                    f"at revision {REVISION[:7]}. Delete it and fetch it again, or use --features sift."
                 )

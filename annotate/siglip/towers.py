@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 
 from annotate.arrays import Array, Pixels, unit_rows
-from annotate.siglip.store import precision_of, prepare_model
+from annotate.siglip.store import prepare_model
 
 DIMENSIONS = 768
 GRID = 14
@@ -40,13 +40,12 @@ def saturates(folder: Path) -> bool:
 class _Network:
     """One graph, on one thread: photos run side by side in workers, which is faster than sharing cores."""
 
-    def __init__(self, path: Path, gpu: bool) -> None:
+    def __init__(self, path: Path, gpu: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         if saturates(path.parent):
             # Unsigned weights: the same arithmetic, exact on every processor, at half the speed.
             options.add_session_config_entry("session.x64quantprecision", "1")
-        gpu = gpu and CUDA in onnxruntime.get_available_providers()
         if gpu:
             onnxruntime.preload_dlls()
         self._session = onnxruntime.InferenceSession(
@@ -65,11 +64,19 @@ class _Network:
         return result
 
 
+def _on_gpu(path: Path) -> _Network | None:
+    """None where CUDA does not start: the runtime has said why, and int8 is the faster on a processor."""
+    if not (path.exists() and CUDA in onnxruntime.get_available_providers()):
+        return None
+    network = _Network(path, gpu=True)
+    return network if network.batch == GPU_BATCH else None
+
+
 class ImageTower:
     def __init__(self, model_dir: Path | None = None) -> None:
         folder = prepare_model(model_dir)
-        self._tower = _Network(folder / "image.onnx", gpu=precision_of(folder) == "float32")
-        self._head = _Network(folder / "pooling.onnx", gpu=False)
+        self._tower = _on_gpu(folder / "image-gpu.onnx") or _Network(folder / "image.onnx")
+        self._head = _Network(folder / "pooling.onnx")
 
     @property
     def batch(self) -> int:
@@ -85,7 +92,7 @@ class ImageTower:
         return tokens.reshape(-1, GRID, GRID, DIMENSIONS)
 
     def pool(self, tokens: Array, shares: Array | None = None) -> Array:
-        """Unit embeddings from one photo's tokens: of the whole, then of each of (regions, GRID, GRID) weights.
+        """Unit embeddings from one photo's tokens: of the whole, then of each (GRID, GRID) of `shares`.
 
         The head sees a region as one token, its mean. Given the region's own tokens, it would attend to
         the few that carry the photo's main subject, and find a cow in the sky above one.
@@ -108,7 +115,7 @@ class TextTower:
         from tokenizers import Tokenizer
 
         folder = prepare_model(model_dir)
-        self._tower = _Network(folder / "text.onnx", gpu=False)
+        self._tower = _Network(folder / "text.onnx")
         self._token_vectors = np.load(folder / "token_vectors.npy", mmap_mode="r")
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
 
@@ -129,7 +136,7 @@ class TextTower:
 
 
 def patches(pixels: Pixels) -> Array:
-    """(GRID * GRID, PATCH * PATCH * 3) in -1..1, squashed square with the filter that the model was made for."""
+    """(GRID * GRID, PATCH * PATCH * 3) in -1..1, squashed square as in the model's training."""
     from PIL import Image
 
     square = np.asarray(Image.fromarray(pixels).resize((GRID * PATCH,) * 2, Image.Resampling.BICUBIC))

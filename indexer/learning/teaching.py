@@ -107,8 +107,8 @@ class Teaching:
         """All that people have said of a tag, whether in a lesson or on a photo's page."""
         verdicts = self._library.corrections.about(name)
         return Examples(
-            tuple(photo for photo, verdict in verdicts.items() if verdict.confirmed),
-            tuple(photo for photo, verdict in verdicts.items() if not verdict.confirmed),
+            tuple(sorted(photo for photo, verdict in verdicts.items() if verdict.confirmed)),
+            tuple(sorted(photo for photo, verdict in verdicts.items() if not verdict.confirmed)),
             {photo: verdict.regions for photo, verdict in verdicts.items() if verdict.regions},
         )
 

@@ -1,0 +1,91 @@
+import numpy as np
+import onnxruntime
+import pytest
+
+from annotate.arrays import unit_rows
+from annotate.siglip import towers
+from annotate.siglip.graph import Graph
+from annotate.siglip.layers import MEASURED, WIDTH, Layers
+from annotate.siglip.towers import GRID, PADDING, TEXT_TOKENS, ImageTower, TextTower
+from tests.painting import paint
+
+
+@pytest.fixture(scope="module")
+def image_tower():
+    return ImageTower()
+
+
+@pytest.fixture(scope="module")
+def text_tower():
+    return TextTower()
+
+
+def test_a_text_is_nearest_to_the_picture_that_it_describes(image_tower, text_tower):
+    pictures = image_tower.embed([paint("ball")[0], paint("kite")[0], np.zeros((50, 70, 3), np.uint8)])
+    texts = text_tower.embed(["a red circle on grass", "a yellow diamond on grass", "a plain black image"])
+    assert (texts @ pictures.T).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_a_region_means_what_it_shows(image_tower, text_tower):
+    top = np.zeros((GRID, GRID), np.float32)
+    top[:2] = 1
+    (tokens,) = image_tower.tokens([paint("ball", size=(320, 480))[0]])
+    regions = image_tower.pool(tokens, np.stack([top, top[::-1]]))[1:]
+    assert (regions @ text_tower.embed(["blue sky", "green grass"]).T).argmax(axis=1).tolist() == [0, 1]
+
+
+def test_results_do_not_depend_on_the_batch(image_tower, text_tower):
+    ball, kite = paint("ball")[0], paint("kite")[0]
+    assert np.array_equal(image_tower.tokens([kite, ball])[1], image_tower.tokens([ball])[0])
+    assert np.array_equal(text_tower.embed(["a tall ship at sea", "dog"])[1], text_tower.embed(["dog"])[0])
+    assert image_tower.embed([]).shape == text_tower.embed([]).shape == (0, 768)
+
+
+def test_the_kernels_for_processors_without_vnni_agree(text_tower, monkeypatch):
+    monkeypatch.setattr(towers, "saturates", lambda folder: True)
+    texts = ["a lighthouse in a storm"]
+    assert TextTower().embed(texts) @ text_tower.embed(texts).T > 0.995
+
+
+def test_case_and_punctuation_do_not_change_the_tokens(text_tower):
+    assert text_tower.token_ids("Hello,  World!") == [14647, 459] + [PADDING] * (TEXT_TOKENS - 2)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "   ", "word " * 100_000, "\udcff\x00", "犬 🐕", "</s><pad>"], ids=range(6)
+)
+def test_any_text_gives_a_unit_vector(text_tower, text):
+    assert text_tower.token_ids(text)[TEXT_TOKENS - 1 :] == [PADDING]
+    assert np.linalg.norm(text_tower.embed([text])) == pytest.approx(1, abs=1e-5)
+
+
+def test_smoothing_keeps_a_layer_with_loud_channels_accurate(tmp_path):
+    random = np.random.default_rng(0)
+    gain = np.where(np.arange(WIDTH) < 4, 300, 1)
+    weights = {
+        "norm.weight": gain,
+        "norm.bias": np.zeros(WIDTH),
+        "mlp.fc1.weight": random.normal(0, 0.05, (64, WIDTH)) / gain,
+        "mlp.fc1.bias": random.normal(size=64),
+        "mlp.fc2.weight": random.normal(size=(WIDTH, 64)),
+        "mlp.fc2.bias": np.zeros(WIDTH),
+    }
+    x = random.normal(size=(30, WIDTH)).astype(np.float32)
+
+    def run(name, reach):
+        graph = Graph(tmp_path / f"{name}.onnx")
+        hidden = np.stack([np.full(64, 0.5), np.full(64, 4)])
+        statistics = reach and {
+            "norm" + MEASURED: np.stack([0 * gain, reach(gain)]),
+            "mlp" + MEASURED: hidden,
+        }
+        layers = Layers(graph, lambda key: weights[key].astype(np.float32), statistics)
+        graph.save({"x": x.shape}, {layers.perceptron("x", "mlp", "norm"): x.shape})
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        session = onnxruntime.InferenceSession(tmp_path / f"{name}.onnx", options)
+        return unit_rows(session.run(None, {"x": x})[0])
+
+    exact = run("exact", None)
+    assert (run("smoothed", lambda gain: 4 * gain) * exact).sum(axis=1).min() > 0.999
+    assert (run("blind", np.ones_like) * exact).sum(axis=1).min() < 0.99
