@@ -1,5 +1,6 @@
 """Photo-level labels, from class folders, a `tags.csv` or a COCO file."""
 
+import os
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -89,7 +90,7 @@ def _from_table(table: Path) -> Labels:
         if not row["path"]:
             raise SightwordsError(f"{table}, line {row.line}: there are tags but no path.")
         photo = table.parent / row["path"].replace("\\", "/")
-        if not photo.is_file():
+        if not os.path.isfile(photo):  # noqa: PTH113  (Path.is_file raises on an overlong name)
             spellings = _spellings(table.parent) if spellings is None else spellings
             if len(alike := spellings.get(_loosely(photo), [])) != 1:
                 skipped[photo] = f"There is no such file ({table.name}, line {row.line})."
