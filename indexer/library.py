@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from indexer.exchange.exchange import Exchange
     from indexer.learning.teaching import Teaching
     from indexer.search.meaning import Meaning
-    from indexer.visual.duplicates import DuplicateGroup
     from indexer.visual.examples import Examples
     from indexer.visual.index import VisualIndex
+    from indexer.visual.records import DuplicateGroup
 
 
 def _make_private(folder: Path) -> None:

@@ -13,8 +13,6 @@ PLACE_TOLERANCE = 0.012
 """In units of the photo's longer side: six pixels of a working picture."""
 DRIFT = 0.25
 """One pair foretells where another lies to within this share of the distance between them."""
-PERSPECTIVE_FROM = 10
-"""With fewer pairs than this, the eight parameters of a homography would fit their noise."""
 MOST_STRETCH = 2.5
 """A flat thing seen from over 65 degrees aside has no keypoints in common with its front view."""
 RANSAC_TRIALS = 200
@@ -23,7 +21,7 @@ RANSAC_TRIALS = 200
 def consensus(sources: Array, targets: Array) -> Array:
     """A mask of the most pairs of frames that agree with one pair's shift, turn and scale.
 
-    Every pair is tried as the hypothesis (Philbin and others, 2007), so three right ones in a hundred suffice.
+    Each is tried as the hypothesis (Philbin and others, 2007), so three right ones in a hundred suffice.
     """
     if not len(sources):
         return np.zeros(0, bool)
@@ -36,25 +34,36 @@ def consensus(sources: Array, targets: Array) -> Array:
     return mask
 
 
+def _homography(start: Array, end: Array) -> Array | None:
+    return cv2.findHomography(start, end, cv2.USAC_DEFAULT, PLACE_TOLERANCE, maxIters=RANSAC_TRIALS)[0]
+
+
+def _affine(start: Array, end: Array) -> Array | None:
+    return cv2.estimateAffine2D(start, end, None, cv2.RANSAC, PLACE_TOLERANCE, RANSAC_TRIALS)[0]
+
+
+def _similarity(start: Array, end: Array) -> Array | None:
+    return cv2.estimateAffinePartial2D(start, end, None, cv2.RANSAC, PLACE_TOLERANCE, RANSAC_TRIALS)[0]
+
+
+MODELS = ((12, _homography), (6, _affine), (2, _similarity))
+"""Each with the pairs that it needs: with fewer, its parameters would fit their noise."""
+
+
 def fit(sources: Array, targets: Array) -> Array | None:
-    """A 3 x 3 mapping by RANSAC, with as many parameters as the pairs can bear."""
-    if len(sources) < 3:
-        return None
+    """A 3 x 3 mapping by RANSAC: the richest that the pairs can bear and that a camera could have made."""
     start, end = (np.ascontiguousarray(frames[:, :2]) for frames in (sources, targets))
-    if len(sources) >= PERSPECTIVE_FROM:
-        mapping = cv2.findHomography(start, end, cv2.USAC_DEFAULT, PLACE_TOLERANCE, maxIters=RANSAC_TRIALS)[0]
-        if mapping is not None and _plausible(mapping, start):
-            return np.asarray(mapping)
-    affine = cv2.estimateAffine2D(
-        start, end, ransacReprojThreshold=PLACE_TOLERANCE, maxIters=RANSAC_TRIALS, refineIters=3
-    )[0]
-    if affine is None or not _plausible(mapping := np.vstack([affine, [0, 0, 1]]), start):
-        return None
-    return mapping
+    for needed, estimate in MODELS:
+        if len(start) >= needed and (found := estimate(start, end)) is not None:
+            mapping = np.eye(3)
+            mapping[: len(found)] = found
+            if _plausible(mapping, start):
+                return mapping
+    return None
 
 
 def _plausible(mapping: Array, points: Array) -> bool:
-    """Whether a camera could have done it: nothing is folded over, or squashed towards a line."""
+    """Nothing is folded over, or squashed towards a line."""
     if not np.isfinite(mapping).all():
         return False
     (a, b), (c, d) = _local(mapping, points)[1]

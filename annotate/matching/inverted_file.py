@@ -20,6 +20,8 @@ PHOTOS_AT_ONCE = 512
 FARTHEST = 9
 """Of the 32 signature bits in a posting. One unrelated pair in a hundred is this close."""
 CLOSENESS = np.exp(-np.square(np.arange(FARTHEST + 1) / 6)).astype(np.float32)
+FEW_KEYPOINTS = 100
+"""A photo with fewer is scored as if it had this many, or one chance match would put it first."""
 
 
 def ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
@@ -86,7 +88,3 @@ class InvertedFile:
         totals = np.bincount(rows, strengths, len(self._sizes))[: len(self._sizes)]
         scores: Array = totals / np.sqrt(np.maximum(self._sizes, FEW_KEYPOINTS))
         return scores
-
-
-FEW_KEYPOINTS = 100
-"""A photo with fewer is scored as if it had this many, or one chance match would put it first."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -44,10 +45,13 @@ class Keypoints:
         extent: Array = self.shape / self.shape.max()
         return extent
 
-    @property
+    @cached_property
     def frames(self) -> Array:
         """(n, 4), as `detect` gave them."""
-        return frames_of(self.geometry, self.extent)
+        frames = np.add(self.geometry.T, (0.5, 0.5, 0, 0))
+        frames *= (*self.extent / 256, -1 / SIZE_STEPS, math.tau / 256)
+        frames[:, 2] = np.exp2(frames[:, 2])
+        return np.ascontiguousarray(frames, np.float32)
 
     def to_bytes(self) -> bytes:
         # The gaps between sorted words, high bytes apart from low, compress to little over a byte each.
@@ -61,14 +65,7 @@ class Keypoints:
         return cls(words, signatures, geometry, shape, small)
 
 
-def frames_of(geometry: Array, extent: Array) -> Array:
-    """(n, 4) frames from stored geometry, given one extent for all keypoints or (n, 2) extents."""
-    places = (geometry[:2].T + 0.5) / 256 * extent
-    sizes = np.exp2(geometry[2] / -SIZE_STEPS)
-    return np.column_stack([places, sizes, geometry[3] * (math.tau / 256)]).astype(np.float32)
-
-
-def geometry_of(frames: Array, extent: Array) -> Array:
+def _geometry_of(frames: Array, extent: Array) -> Array:
     places = np.clip(frames[:, :2] / extent * 256, 0, 255)
     sizes = np.clip(np.rint(-SIZE_STEPS * np.log2(frames[:, 2])), 0, 255)
     angles = np.rint(frames[:, 3] * (256 / math.tau)) % 256
@@ -91,7 +88,7 @@ class KeypointWords:
         return Keypoints(
             words[order, 0],
             self.quantiser.signatures(vectors, words)[order, 0],
-            geometry_of(frames[order], shape / shape.max()),
+            _geometry_of(frames[order], shape / shape.max()),
             shape,
             miniature(pixels),
         )

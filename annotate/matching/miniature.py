@@ -7,6 +7,7 @@ from annotate.arrays import Array, Pixels
 
 GREY_SIDE = 16
 COLOUR_SIDE = 8
+MINIATURE_BYTES = GREY_SIDE**2 + 2 * COLOUR_SIDE**2
 COARSEST_WAVES = np.argsort(np.hypot(*np.indices((GREY_SIDE, GREY_SIDE))).ravel(), kind="stable")[1:65]
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from annotate.arrays import Array, Pixels
@@ -50,7 +49,7 @@ def query_from_pixels(quantiser: Quantiser, pixels: Pixels) -> Query:
 def query_from_keypoints(quantiser: Quantiser, keypoints: Keypoints, box: Box) -> Query:
     """The part of a library photo that lies in a box, as if it had been cut out."""
     corner, size = np.reshape(box, (2, 2)) * keypoints.extent
-    frames = keypoints.frames
+    frames = keypoints.frames.copy()
     frames[:, :2] -= corner
     inside = ((frames[:, :2] >= 0) & (frames[:, :2] <= size)).all(axis=1)
     frames[:, :3] /= size.max()

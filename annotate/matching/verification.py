@@ -1,4 +1,4 @@
-"""Whether a photo shows the very thing in an example, judged from the photo's stored keypoints."""
+"""Whether a photo shows the very thing in an example, and where, judged from its stored keypoints."""
 
 from dataclasses import dataclass
 
@@ -6,69 +6,26 @@ import cv2
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.matching.geometry import agreeing, consensus, fit, move
-from annotate.matching.inverted_file import ranges
+from annotate.matching.geometry import agreeing, fit, move
 from annotate.matching.keypoints import Keypoints
-from annotate.matching.quantiser import Quantiser
-from annotate.matching.query import CHOICES, View
+from annotate.matching.pairs import Pairs
+from annotate.matching.query import View
 
-FARTHEST = 22
-"""Of the 64 bits of two signatures. One unrelated pair in a hundred is this close."""
-LEAST_COSINE = 0.55
-"""Between an example's descriptor and a stored one. Nine true pairs in ten are above it."""
-HYPOTHESES = 100
 FIRST_SLACK = 2.5
 """A first mapping is right only near the pairs that made it, so it gathers more with this much latitude."""
+BEYOND_CHANCE = 6.0
+"""The strongest of 2,500 chance alignments between unrelated photos was 4.3."""
+BEYOND_DOUBT = 22.0
+"""A logo or a line of print that two different things share gave up to 13."""
+LEAST_SPREAD = 0.12
+"""Between those strengths, inliers must cover this much of the area that the two pictures share."""
+CORE = 0.75
+"""Spread is measured on this share of the points, nearest their middle: one stray must not double it."""
+FULL_SHARE = 0.15
+LIKELY = 2.0
+"""A weak match is likely still if it accounts for a good share of the few keypoints that it overlaps."""
+MOSTLY_INSIDE = 0.75
 UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
-
-
-@dataclass(frozen=True, eq=False)
-class Pairs:
-    """Keypoints that look alike, best first: a frame in the example, and one in the photo."""
-
-    sources: Array
-    targets: Array
-    likeness: Array
-    """From 0, no better than chance, to 1."""
-
-    def __getitem__(self, which: Array | slice) -> "Pairs":
-        return Pairs(self.sources[which], self.targets[which], self.likeness[which])
-
-    def distinct(self) -> "Pairs":
-        """The best pair at each place. SIFT repeats a keypoint for each strong angle that it has."""
-        pairs = self
-        for side in ("targets", "sources"):
-            places = np.ascontiguousarray(getattr(pairs, side)[:, :2]).view(np.uint64)
-            pairs = pairs[np.sort(np.unique(places, return_index=True)[1])]
-        return pairs
-
-
-def pairs_by_word(view: View, photo: Keypoints) -> Pairs:
-    """Quick: keypoints that share a word and most of a signature."""
-    order, starts = view.by_word
-    words = photo.words.astype(np.intp)
-    listed, targets = ranges(starts[words], starts[words + 1] - starts[words])
-    probes = order[listed]
-    distances = np.bitwise_count(view.signatures.ravel()[probes] ^ photo.signatures[targets])
-    near = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= FARTHEST)]
-    likeness = np.minimum(1, 1.6 - distances[near] / 18)
-    return Pairs(view.frames[probes[near] // CHOICES], photo.frames[targets[near]], likeness)
-
-
-def pairs_by_descriptor(quantiser: Quantiser, view: View, photo: Keypoints) -> Pairs:
-    """Thorough: every keypoint against every other, which finds those that fell into different words."""
-    cosines = quantiser.reconstruct(photo.words, photo.signatures) @ view.vectors.T
-    near = np.flatnonzero(cosines > LEAST_COSINE)
-    near = near[np.argsort(-cosines.take(near))]
-    targets, sources = np.unravel_index(near, cosines.shape)
-    likeness = np.minimum(1, (cosines.take(near) - 0.5) / 0.35)
-    return Pairs(view.frames[sources], photo.frames[targets], likeness)
-
-
-def agreement(pairs: Pairs) -> Pairs:
-    """The most pairs that agree roughly on one placing of the example."""
-    best = pairs[:HYPOTHESES]
-    return best[consensus(best.sources, best.targets)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,18 +35,68 @@ class Match:
     """The photo's."""
     mapping: Array
     inliers: Pairs
+    share: float
+    """Of the photo's keypoints in the area that both pictures show, the part that are inliers."""
+    spread: float
 
     @property
-    def strength(self) -> float:
-        return float(self.inliers.likeness.sum())
+    def verified(self) -> bool:
+        return self.inliers.strength >= (BEYOND_CHANCE if self.spread >= LEAST_SPREAD else BEYOND_DOUBT)
+
+    @property
+    def likely(self) -> bool:
+        return self.inliers.strength * min(1, self.share / FULL_SHARE) >= LIKELY
+
+    def points(self) -> tuple[Array, Array]:
+        """The inliers as fractions of the example, the right way round, and of the photo."""
+        sources = self.inliers.sources[:, :2] / self.view.extent
+        if self.view.mirrored:
+            sources[:, 0] = 1 - sources[:, 0]
+        return sources, self.inliers.targets[:, :2] / self.extent
+
+    def outline(self) -> Array:
+        """(4, 2) fractions of the photo: where the example's corners fall, clockwise from its top left.
+
+        If the example shows much that the photo does not, it is the upright box round what they share.
+        """
+        corners = UNIT_SQUARE[[1, 0, 3, 2]] if self.view.mirrored else UNIT_SQUARE
+        quad = (move(self.mapping, corners * self.view.extent) / self.extent).astype(np.float32)
+        shared = self.points()[1]
+        if self.spread >= LEAST_SPREAD and cv2.isContourConvex(quad):
+            area, overlap = cv2.intersectConvexConvex(quad, UNIT_SQUARE)
+            if area >= MOSTLY_INSIDE * cv2.contourArea(quad):
+                return np.clip(quad, 0, 1)
+            if area > 0:
+                shared = overlap.reshape(-1, 2)
+        low, high = np.clip([shared.min(axis=0), shared.max(axis=0)], 0, 1)
+        box: Array = low + UNIT_SQUARE * (high - low)
+        return box
 
 
 def match(view: View, photo: Keypoints, pairs: Pairs, seed: Pairs) -> Match | None:
-    """Fit a mapping to the seed, gather all the pairs that follow it, and fit again."""
+    """Fit a mapping to the seed, gather all the pairs that follow it, and do both again."""
     inliers = seed
     for slack in (FIRST_SLACK, 1):
         mapping = fit(inliers.sources, inliers.targets)
         if mapping is None:
             return None
         inliers = pairs[agreeing(mapping, pairs.sources, pairs.targets, slack)].distinct()
-    return Match(view, photo.extent, mapping, inliers) if len(inliers.likeness) >= 3 else None
+    if mapping is None or len(inliers.likeness) < 3:
+        return None
+    places = photo.frames[:, :2]
+    back = move(np.linalg.inv(mapping), places)
+    shared = places[((back >= 0) & (back <= view.extent)).all(axis=1)]
+    share = len(inliers.likeness) / max(len(shared), 1)
+    spread = _area(inliers.targets[:, :2]) / max(_area(shared), 1e-6)
+    return Match(view, photo.extent, mapping, inliers, share, spread)
+
+
+def _area(points: Array) -> float:
+    """In proportion to the area that most of the points cover."""
+    if len(points) < 3:
+        return 0
+    distances = np.square(points - points.mean(axis=0)).sum(axis=1)
+    core = points[np.argsort(distances)[: max(3, round(CORE * len(points)))]]
+    core = core - core.mean(axis=0)
+    (across, both), (_, down) = core.T @ core / len(core)
+    return float(np.sqrt(max(across * down - both * both, 0)))

@@ -3,7 +3,6 @@
 import json
 import math
 import mmap
-import os
 import struct
 import zlib
 from collections.abc import Mapping
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from annotate.arrays import Array
+from indexer.files.replacing import replacing
 
 MAGIC = b"SWARRAY1"
 PREFIX = struct.Struct("<8sII")
@@ -33,18 +33,11 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     rows = [[name, array.dtype.str, array.shape, zlib.crc32(array.data)] for name, array in arrays.items()]
     table = json.dumps(rows).encode()
-    draft = path.with_suffix(".draft")
-    try:
-        with draft.open("wb") as file:
-            file.write(PREFIX.pack(MAGIC, len(table), zlib.crc32(table)) + table)
-            for array in arrays.values():
-                file.write(bytes(_aligned(file.tell()) - file.tell()))
-                file.write(array.data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.write(PREFIX.pack(MAGIC, len(table), zlib.crc32(table)) + table)
+        for array in arrays.values():
+            file.write(bytes(_aligned(file.tell()) - file.tell()))
+            file.write(array.data)
 
 
 def map_arrays(path: Path, thorough: bool = False) -> dict[str, Array]:

@@ -51,7 +51,7 @@ class VisualIndex:
         return index
 
     def similarities(self, vector: Array, allowed: Array) -> Array:
-        """The cosine of each photo's embedding with a unit vector, by photo id; -1 where it is not allowed."""
+        """The cosine of each photo's embedding with a unit vector, by photo id; -1 where not allowed."""
         if not allowed.any():
             return np.full(len(allowed), -1, np.float32)
         return self.vector_index().similarities(np.asarray(vector, np.float32), allowed)

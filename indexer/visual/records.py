@@ -32,7 +32,7 @@ class Copy:
 @dataclass(frozen=True)
 class DuplicateGroup:
     best: str
-    """The path of the copy to keep: the one with the most pixels, then with the most bytes."""
+    """The path of the copy to keep: the most pixels, then a camera's metadata, then the most bytes."""
     copies: tuple[Copy, ...]
     """One for each file, the best first."""
     spare_bytes: int

@@ -82,7 +82,7 @@ class Generation:
                 yield number, rows
 
     def locate(self, photo_ids: Array) -> Iterator[tuple[int, Array, Array]]:
-        """The number of each segment that has some of these photos, their places in the list, and their rows."""
+        """Each segment that has some of these photos: its number, their places in the list, their rows."""
         known = (photo_ids >= 0) & (photo_ids < self.size)
         homes = np.where(known, self._homes.take(photo_ids, mode="clip"), -1)
         for number in np.unique(homes[homes >= 0]).tolist():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import faiss
 import numpy as np
@@ -32,7 +33,11 @@ def build_vectors(records: Iterable[bytes], count: int) -> dict[str, Array]:
         codes[row] = description.embedding.view(np.uint8) ^ OFFSET
         scales[row] = 1 / max(float(np.linalg.norm(description.embedding)), 1)
         users[description.words.ravel()] += 1  # once for each word, however often it is listed
-    arrays = {"codes": codes, "scales": scales, "users": np.frombuffer(pack(users), np.uint8)}
+    arrays: dict[str, Array] = {
+        "codes": codes,
+        "scales": scales,
+        "users": np.frombuffer(pack(users), np.uint8),
+    }
     if count >= SEGMENT_PHOTOS:
         arrays["sketch"] = _sketch(codes)
     return arrays
@@ -105,7 +110,7 @@ class VectorIndex:
             rows = np.flatnonzero(wanted)
             if number in sketches and len(rows) > OVERSAMPLING * count:
                 bits = np.packbits(wanted, bitorder="little")
-                among = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))
+                among = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))  # type: ignore[call-arg, arg-type]
                 rows = sketches[number].search(vector[None], OVERSAMPLING * count, params=among)[1][0]
                 rows = rows[rows >= 0]
             ids.append(self._segments[number].ids[rows])
@@ -121,10 +126,10 @@ class VectorIndex:
         few = 4 * len(rows) < len(codes)
         codes = codes[rows] if few else codes
         query = quantise_direction(vector).astype(np.float32)
-        quantiser = faiss.ScalarQuantizer(len(query), faiss.ScalarQuantizer.QT_8bit_direct_signed)
+        quantiser: Any = faiss.ScalarQuantizer(len(query), faiss.ScalarQuantizer.QT_8bit_direct_signed)
         scanner = quantiser.select_InvertedListScanner(faiss.METRIC_INNER_PRODUCT, None, False, None)
         scanner.set_query(faiss.swig_ptr(query))
         products = np.empty(len(codes), np.float32)
         scanner.distances_to_codes(len(codes), faiss.swig_ptr(codes), faiss.swig_ptr(products))
-        cosines: Array = (products if few else products[rows]) * scales[rows]
-        return cosines * (np.abs(vector).max() / 127)
+        cosines: Array = (products if few else products[rows]) * scales[rows] * (np.abs(vector).max() / 127)
+        return cosines

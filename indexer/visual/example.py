@@ -1,0 +1,112 @@
+"""One example, described no further than a search asks, and only once."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import cv2
+import numpy as np
+
+from annotate.arrays import Pixels
+from annotate.description import Description
+from annotate.errors import SightwordsError
+from annotate.matching.keypoints import KeypointWords
+from annotate.matching.quantiser import Quantiser
+from annotate.matching.query import Query, query_from_keypoints, query_from_pixels
+from annotate.tag import Box
+from indexer.files.decoding import WORKING_SIDE, decode
+from indexer.visual.objects import stored_keypoints
+
+if TYPE_CHECKING:
+    from indexer.library import Library
+
+Given = bytes | Path | int
+"""A picture file's bytes or path, or the id of a library photo."""
+
+WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+LARGEST_SIDE = 4 * WORKING_SIDE
+TINY_SIDE = 24
+"""A descriptor's window at the finest scale."""
+BLANK_RANGE = 3
+"""In levels of 255: what compression does to one flat colour."""
+FEW_KEYPOINTS = 6
+"""Too few for any match to be verified."""
+
+
+class Example:
+    def __init__(self, library: "Library", given: Given, box: Box) -> None:
+        x, y, width, height = box
+        if not (0 <= x < 1 and 0 <= y < 1 and 0 < width <= 1.001 - x and 0 < height <= 1.001 - y):
+            raise SightwordsError("The box must lie within the picture: X, Y, W and H are fractions of it.")
+        self._library, self.box = library, box
+        self.photo_id = given if isinstance(given, int) else None
+        self._pixels = None if isinstance(given, int) else self._cut(given)
+
+    def _cut(self, source: bytes | Path) -> Pixels:
+        """What is in the box, with as much detail as a whole photo would get."""
+        pixels = decode(source, int(min(LARGEST_SIDE, WORKING_SIDE / min(self.box[2:])))).pixels
+        (left, top), size = (np.reshape(self.box, (2, 2)) * pixels.shape[1::-1]).astype(int)
+        width, height = np.maximum(size, 1)
+        part = np.ascontiguousarray(pixels[top : top + height, left : left + width])
+        if max(width, height) <= WORKING_SIDE:
+            return part
+        smaller = np.maximum(np.rint(size * WORKING_SIDE / size.max()), 1).astype(int)
+        return np.asarray(cv2.resize(part, smaller.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
+
+    @cached_property
+    def pixels(self) -> Pixels | None:
+        """None for a library photo whose file cannot be read now."""
+        if self.photo_id is None:
+            return self._pixels
+        try:
+            return self._cut(self._library.photos.original(self.photo_id))
+        except SightwordsError:
+            return None
+
+    @property
+    def quantiser(self) -> Quantiser:
+        store = self._library.store
+        return cast(KeypointWords, store.extractor(store.keypoint_codebook)).quantiser
+
+    @cached_property
+    def query(self) -> Query:
+        if self.pixels is not None:
+            return query_from_pixels(self.quantiser, self.pixels)
+        for keypoints in stored_keypoints(self._library, [self.photo_id or 0]).values():
+            return query_from_keypoints(self.quantiser, keypoints, self.box)
+        raise self._undescribed()
+
+    @cached_property
+    def description(self) -> Description:
+        store = self._library.store
+        stored = None if self.photo_id is None else store.descriptions([self.photo_id]).get(self.photo_id)
+        if stored and self.box == WHOLE:
+            return stored
+        pixels = self._thumbnail() if self.pixels is None else self.pixels
+        if pixels is not None:
+            return cast(Description, store.extractor(store.codebook).describe([pixels])[0])
+        if stored is None:
+            raise self._undescribed()
+        return stored
+
+    def _thumbnail(self) -> Pixels | None:
+        try:
+            return self._cut(self._library.photos.thumbnail(self.photo_id or 0))
+        except SightwordsError:
+            return None
+
+    def _undescribed(self) -> SightwordsError:
+        return SightwordsError(
+            f"Photo {self.photo_id} has not been described yet, and its file cannot be read."
+        )
+
+    def shortcoming(self) -> str | None:
+        """Why no object can be recognised in it, if none can."""
+        what = "The example" if self.box == WHOLE else "The part in the box"
+        if len(self.query[0].frames) >= FEW_KEYPOINTS:
+            return None
+        if self.pixels is not None and min(self.pixels.shape[:2]) < TINY_SIDE:
+            return f"{what} is too small to recognise an object in."
+        if self.pixels is not None and np.ptp(self.pixels, axis=(0, 1)).max() <= BLANK_RANGE:
+            return f"{what} is blank."
+        return f"{what} has too little detail to recognise an object in."

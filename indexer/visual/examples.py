@@ -1,0 +1,142 @@
+"""Search by example: the very same object first, then similar scenes."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.errors import SightwordsError
+from annotate.matching.verification import BEYOND_DOUBT, Match
+from annotate.tag import Box
+from indexer.records import MAX_LIMIT, Hit, Photo, Results
+from indexer.visual.example import WHOLE, Example, Given
+from indexer.visual.objects import ObjectSearch
+from indexer.visual.records import MODES, Correspondences, Mode, Point
+from indexer.visual.scenes import SceneSearch
+from indexer.visual.uploads import Uploads
+
+if TYPE_CHECKING:
+    from indexer.library import Library
+
+REMEMBERED = 8
+"""Examples kept described, so that the next page and the match view need not do it again."""
+REMEMBERED_BYTES = 2_000_000
+SCENES = MAX_LIMIT
+"""Every photo is similar in some degree, so the list is cut here."""
+SCENE_CEILING, LIKELY_CEILING = 0.7, 0.8
+"""Scores fall in three bands: similar scenes, likely matches, and verified matches up to 1."""
+
+
+class Examples:
+    def __init__(self, library: "Library") -> None:
+        self._library = library
+        self.uploads = Uploads(library.path / "uploads")
+        self._remembered = lru_cache(REMEMBERED)(lambda given, box, _: Example(library, given, box))
+
+    def keep_upload(self, data: bytes) -> str:
+        return self.uploads.keep(data)
+
+    def upload(self, token: str) -> bytes:
+        return self.uploads.read(token)
+
+    def similar(
+        self,
+        example: Given,
+        *,
+        mode: Mode = "auto",
+        box: Box | None = None,
+        query: str = "",
+        more: Sequence[int] = (),
+        less: Sequence[int] = (),
+        limit: int = 50,
+        offset: int = 0,
+    ) -> Results:
+        """`more` and `less` are ids of photos to move towards and away from. A photo never finds itself."""
+        if mode not in MODES:
+            raise SightwordsError(f"The mode must be one of {', '.join(MODES)}.")
+        if not 0 <= limit <= MAX_LIMIT or offset < 0:
+            raise SightwordsError(f"The limit must be from 0 to {MAX_LIMIT:,}, and the offset 0 or more.")
+        described = self._example(example, box)
+        allowed = self._library.searcher.matching(query)
+        allowed[[each for each in (described.photo_id, *less) if each and 0 < each < len(allowed)]] = False
+        if not allowed.any():
+            empty = (
+                "No other photo matches the query." if query.strip() else "The library has no other photos."
+            )
+            return Results(
+                0, (), message=empty if self._library.count() else "The library has no photos yet."
+            )
+
+        refining = bool(more or less)
+        scenes: dict[int, float] = {}
+        matches: dict[int, Match] = {}
+        if mode != "object" or refining:
+            scene = SceneSearch(self._library, described.description, more, less)
+            if mode != "object":
+                scenes = scene.ranking(allowed, min(offset + limit, SCENES))
+        if mode != "scene":
+            search = ObjectSearch(self._library, described.quantiser, described.query)
+            matches = search.matches(allowed, list(scenes))
+            matches = {each: found for each, found in matches.items() if found.verified or mode == "auto"}
+        degrees = {each: _sureness(found) for each, found in matches.items()}
+        if refining and matches:
+            degrees |= scene.similarities(list(matches))
+
+        scores = {each: SCENE_CEILING * max(similarity, 0) for each, similarity in scenes.items()}
+        scores |= {each: _banded(degrees[each], found) for each, found in matches.items()}
+        total = len(scores) if mode == "object" else min(int(np.count_nonzero(allowed)), SCENES)
+        page = sorted(scores, key=lambda each: -scores[each])[:total][offset : offset + limit]
+        hits = [
+            _hit(photo, scores[photo.id], matches.get(photo.id)) for photo in self._library.photos.many(page)
+        ]
+        return Results(total, tuple(hits), message=_message(described, mode, bool(matches)))
+
+    def correspondences(self, example: Given, photo_id: int, box: Box | None = None) -> Correspondences:
+        self._library.photos.get(photo_id)
+        described = self._example(example, box)
+        found = ObjectSearch(self._library, described.quantiser, described.query).match_with(photo_id)
+        if found is None:
+            return Correspondences((), None, verified=False, mirrored=False)
+        sources, targets = found.points()
+        pairs = zip(_points(described.box[:2] + sources * described.box[2:]), _points(targets), strict=True)
+        return Correspondences(tuple(pairs), _points(found.outline()), True, found.view.mirrored)
+
+    def _example(self, given: Given, box: Box | None) -> Example:
+        area = WHOLE if box is None else (box[0], box[1], box[2], box[3])
+        if isinstance(given, Path) or (isinstance(given, bytes) and len(given) > REMEMBERED_BYTES):
+            return Example(self._library, given, area)
+        content = self._library.photos.get(given).content if isinstance(given, int) else None
+        return self._remembered(given, area, (content, *self._library.store.keys))
+
+
+def _sureness(found: Match) -> float:
+    return found.inliers.strength / (found.inliers.strength + BEYOND_DOUBT)
+
+
+def _banded(degree: float, found: Match) -> float:
+    low, high = (LIKELY_CEILING, 1.0) if found.verified else (SCENE_CEILING, LIKELY_CEILING)
+    return low + (high - low) * max(degree, 0)
+
+
+def _hit(photo: Photo, score: float, found: Match | None) -> Hit:
+    if found is None:
+        return Hit(photo, round(score, 4), "similar scene")
+    evidence = f"{len(found.inliers.likeness)} points agree" + (", mirrored" if found.view.mirrored else "")
+    if not found.verified:
+        return Hit(photo, round(score, 4), f"perhaps the same object: only {evidence}")
+    return Hit(photo, round(score, 4), f"verified match: {evidence}", _points(found.outline()))
+
+
+def _message(example: Example, mode: Mode, matched: bool) -> str | None:
+    if matched or mode == "scene":
+        return None
+    if mode == "object":
+        return example.shortcoming() or "No photo shows this very object. Try similar scenes."
+    return (shortcoming := example.shortcoming()) and f"{shortcoming} These photos only look like it."
+
+
+def _points(points: Array) -> tuple[Point, ...]:
+    return tuple((round(x, 4), round(y, 4)) for x, y in points.tolist())
