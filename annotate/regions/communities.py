@@ -26,7 +26,7 @@ def communities(vectors: Array) -> list[Array]:
 
 def kmeans_clusters(vectors: Array) -> list[Array]:
     """The plain alternative: every row in exactly one cluster."""
-    from annotate.features.vocabulary import Vocabulary, learn_centroids
+    from annotate.features.vocabulary import Vocabulary, learn_centroids  # loads faiss
 
     count = min(MOST_MEANS, max(4, len(vectors) // ROWS_TO_A_MEAN))
     nearest = Vocabulary(learn_centroids(vectors, count)).nearest(vectors)
@@ -70,13 +70,10 @@ def seed_sets(graph: sparse.csr_array) -> list[Array]:
             # Values of mu that no node reaches would find nothing, so the sweep steps over them.
             if (mu := support.max()) < LEAST_MU:
                 break
-            for seed in _grow(support >= max(LEAST_MU, mu * MU_STEP), sources[close], targets[close]):
+            for seed in _grow(support == mu, sources[close], targets[close]):
                 free[seed] = False
                 seeds.append(seed)
     return seeds
-
-
-MU_STEP = 1.0
 
 
 def _grow(cores: Array, sources: Array, targets: Array) -> list[Array]:

@@ -16,28 +16,23 @@ from annotate.learning.machines import OneAgainstRest
 from annotate.regions.histograms import box_of, region_histograms, region_places, region_vectors
 from annotate.tag import Tag
 
+LOOKS_WEIGHT = 0.7
 PLACE_WEIGHT = 0.8
 CONTEXT_WEIGHT = 0.9
-"""Beside words of length 1. The photo's embedding tells a blue region of a lake from one of a car."""
+"""Looks, place and context then make about 50%, 10% and 40% of the distance between two regions."""
 BATCH = 128
-WW = 0.7
-CW = 0.7
 
 
 def vectors_in_context(codebook: Codebook, description: Description) -> Array:
-    """A region's words, then its place, then the embedding of its whole photo."""
-    context = np.tile(CONTEXT_WEIGHT * description.vector, (description.region_count, 1))
-    codes = unit_rows(
-        region_embeddings(codebook, description) if codebook.kind == "full" else description.region_codes
+    """A region's words, code and place; last, the photo's embedding, which tells lake from blue car."""
+    codes = region_embeddings(codebook, description) if codebook.kind == "full" else description.region_codes
+    parts = (
+        LOOKS_WEIGHT * region_vectors(codebook, description),
+        LOOKS_WEIGHT * unit_rows(codes),
+        PLACE_WEIGHT * region_places(description),
+        CONTEXT_WEIGHT * np.tile(description.vector, (description.region_count, 1)),
     )
-    return np.hstack(
-        [
-            WW * region_vectors(codebook, description),
-            CW * codes,
-            PLACE_WEIGHT * region_places(description),
-            context,
-        ]
-    )
+    return np.hstack(parts)
 
 
 VECTORS: dict[str, Callable[[Codebook, Description], Array]] = {
@@ -139,6 +134,7 @@ class Detectors:
         margins = detectors.machine.margins(detectors.machine.landmarks[:1])
         if (
             detectors.vectors not in VECTORS
+            or detectors.rivals.shape != 2 * (len(detectors.names),)
             or detectors.detected(margins).shape != (1, len(detectors.names))
             or not np.isfinite(detectors.sigmoids(margins)).all()
         ):

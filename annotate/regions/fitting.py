@@ -22,16 +22,18 @@ from annotate.regions.truth import BACKGROUND, VOID
 GROUP_PHOTOS = 500
 TRIAL_LANDMARKS = 400
 """Selection fits thousands of SVMs and only compares them, so a coarse kernel serves."""
+LANDMARKS = 1500
+GAMMA = 2.0
+"""Over the mean squared distance between regions. Wider kernels tag more photos of unknown things."""
 FOLDS = 3
 CLAIM = -0.75
 """A region of a concept's photo with a lower margin looks like other photos' regions, and is background."""
+UNGUIDED_WEIGHT = 0.3
+UNGUIDED_CLAIM = 0.4
+"""The largest cluster is a poor guess. So without a guide the group's other regions count too, with this
+weight; and as that lifts all their margins, a region needs this one to stay."""
 LOWEST_THRESHOLD = -0.5
 """Masks seldom mark the unknown things that a lower threshold would let in."""
-GAMMA = 2
-BIAS = FAR_MARGIN
-BAL = True
-NEG = True
-ROUNDS = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,7 @@ class Examples:
 
     @cached_property
     def mask_targets(self) -> Array:
-        """(regions, concepts): +1 is the concept, -1 is not, 0 unknown. So are concepts that no mask marks."""
+        """(regions, concepts): +1 is the concept, -1 is not; 0 is unknown, as is any unmarked concept."""
         labels = np.full(len(self.photo_of_region), VOID) if self.labels is None else self.labels
         positive = labels[:, None] == np.arange(self.tags.shape[1])
         known = (labels != VOID)[:, None] & positive.any(axis=0)
@@ -70,7 +72,9 @@ class Trainer:
         self._vectors = self._vectorise(photos)
         # Regions are clustered and selected by their own looks: with context, they would group by photo.
         self._own = slice(self._vectors.shape[1] - len(photos.descriptions[0].embedding))
-        self._trial_kernel = _kernel(self._vectors[:, self._own], TRIAL_LANDMARKS)
+        self._trial_kernel = _kernel(
+            self._vectors[:, self._own], np.arange(len(self._vectors)), TRIAL_LANDMARKS
+        )
         self._trial = self._trial_kernel.features(self._vectors[:, self._own])
         self._marked: dict[Examples, Array] = {}
 
@@ -107,27 +111,25 @@ class Trainer:
         """`choices` come from `choose`; a strong selection needs none."""
         parts = [self.photos, *([validation] if validation else [])]
         marks = [part.mask_targets for part in parts]
-        if not selection.strong:
-            marks[0] = np.zeros_like(marks[0])
+        marks[0] = marks[0] * selection.strong
         rivals = self._rivals(np.concatenate(marks).any(axis=0))
-        targets = [marks[0] if selection.strong else self._weak_targets(choices, rivals)]
-        if validation:
-            targets.append(marks[1] * selection.adds_validation)
+        if selection.strong:
+            own = marks[0]
+        else:
+            own = self._relabelled(choices, rivals) if self._recipe.competes else self._chosen(choices)
+        targets = balanced(np.concatenate([own, *(each * selection.adds_validation for each in marks[1:])]))
         vectors = np.concatenate([self._vectors, *map(self._vectorise, parts[1:])])
-        learned = np.concatenate(targets)
-
-        kernel = _kernel(vectors[learned.any(axis=1)], self._recipe.landmarks)
-        features, weighed = kernel.features(vectors), balanced(learned) if BAL else learned
-        svms = kernel.on_kernel(fit_linear(features, weighed, self._recipe.cost, bias=BIAS))
+        kernel = _kernel(vectors, np.flatnonzero(targets.any(axis=1)), LANDMARKS)
+        features = kernel.features(vectors)
+        svms = kernel.on_kernel(fit_linear(features, targets, bias=FAR_MARGIN))
 
         tags = np.concatenate([part.tags for part in parts])
         starts = first_regions([each for part in parts for each in part.descriptions])
         folds = np.repeat(deal_folds(rarest_class(tags), FOLDS), np.diff(starts))
-        held = held_out_margins(features, weighed, folds, self._recipe.cost, bias=BIAS)
+        held = held_out_margins(features, targets, folds, bias=FAR_MARGIN)
         # One curve for all concepts: a dozen photos are too few for a curve of their own.
-        count = len(self.photos.descriptions)
-        best = np.maximum.reduceat(held, starts[:-1])[:count]
-        sigmoids = fit_sigmoids(best.reshape(-1, 1), np.where(tags[:count], 1, -1).reshape(-1, 1))
+        best = np.maximum.reduceat(held, starts[:-1])[: len(self.photos.tags)]
+        sigmoids = fit_sigmoids(best.reshape(-1, 1), np.where(self.photos.tags, 1, -1).reshape(-1, 1))
         return Detectors(
             self._codebook,
             tuple(names),
@@ -153,25 +155,24 @@ class Trainer:
         np.fill_diagonal(rivals, False)
         return rivals
 
-    def _weak_targets(self, choices: Sequence[Choice], rivals: Array) -> Array:
-        targets = np.where(self._tagged, 0, -1).astype(np.float32)
+    def _chosen(self, choices: Sequence[Choice]) -> Array:
+        """Targets: the chosen regions against those of other photos or, lacking any, against the rest."""
+        targets = np.where(self._tagged & ~self._tagged.all(axis=0), 0, -1).astype(np.float32)
         for concept, choice in enumerate(choices):
-            if self._tagged[:, concept].all():
-                targets[:, concept] = -1
             targets[self.group(concept)[choice.positives], concept] = 1
-        if not self._recipe.competes:
-            return targets
-        # Clusters miss much of a concept. So each region goes to the likeliest of its photo's tags, and
-        # becomes a hard negative for the others: the grass beside a cow is no longer taken for cow.
-        for _ in range(ROUNDS):
-            margins = fit_linear(self._trial, balanced(targets)).margins(self._trial)
-            margins[~self._tagged] = -np.inf
-            won = unbeaten(margins, rivals) & (margins > CLAIM)
-            new = np.where(
-                won, 1, np.where(NEG | ~self._tagged | won.any(axis=1, keepdims=True), -1, 0)
-            ).astype(np.float32)
-            targets = np.where(won.any(axis=0), new, targets)
         return targets
+
+    def _relabelled(self, choices: Sequence[Choice], rivals: Array) -> Array:
+        """Targets that give each region to the likeliest of its photo's tags.
+
+        That finds what the clusters missed, and makes hard negatives: the grass beside a cow is not cow.
+        """
+        chosen, unguided = self._chosen(choices), np.array([not choice.own_f1 for choice in choices])
+        guesses = np.where((chosen == 0) & unguided, UNGUIDED_WEIGHT, chosen)
+        margins = fit_linear(self._trial, balanced(guesses)).margins(self._trial)
+        margins[~self._tagged] = -np.inf
+        won = unbeaten(margins, rivals) & (margins > np.where(unguided, UNGUIDED_CLAIM, CLAIM))
+        return np.where(won.any(axis=0), np.where(won, 1, -1), chosen).astype(np.float32)
 
     def _thresholds(self, held: Array, marks: Array, rivals: Array) -> Array:
         """The margin with the best F1 on the masked regions, shared by the concepts that they mark."""
@@ -183,7 +184,7 @@ class Trainer:
         return thresholds
 
 
-def _kernel(vectors: Array, landmarks: int) -> Nystrom:
-    """An RBF kernel as wide as the mean squared distance between regions."""
-    sample = vectors[np.random.default_rng(0).permutation(len(vectors))[:landmarks]]
+def _kernel(vectors: Array, rows: Array, landmarks: int) -> Nystrom:
+    """An RBF kernel on a sample of the rows, as wide as they are spread."""
+    sample = vectors[np.random.default_rng(0).permutation(rows)[:landmarks]]
     return nystrom(sample, GAMMA / max(2 * float(sample.var(axis=0).sum()), 1e-3))

@@ -12,11 +12,9 @@ class Recipe:
     selector: Selector
     competes: bool
     """Whether concepts compete for regions: once to relabel the training photos, and again in detecting."""
-    cost: float
-    landmarks: int
 
 
 RECIPES = {
-    "tuned": Recipe("in context", Selector(), True, 1.0, 1500),
-    "paper": Recipe("histogram", Selector(tuned=False), False, 1.0, 1500),
+    "tuned": Recipe("in context", Selector(), competes=True),
+    "paper": Recipe("histogram", Selector(tuned=False), competes=False),
 }

@@ -9,8 +9,8 @@ from annotate.arrays import Array
 from annotate.learning.svm import LinearSvms, balanced, fit_linear
 from annotate.regions.communities import communities
 
-COST = 1.0
 TRIAL_NEGATIVES = 500
+"""Clusters are ranked as well against an even sample of negatives as against mined ones."""
 REPEATED_SHARE = 0.7
 MOST_CLUSTERS = 64
 MOST_STEPS = 24
@@ -82,12 +82,11 @@ class Selector:
         if validation is None or not validation.positive.any():
             return Choice(ranked, kept=1)
         negatives = trial_negatives(negatives)
-        own = self.f1(self.fit(group, negatives, ranked), validation)
-        order = np.argsort(-own, kind="stable")
+        own, order = self.rank(self.fit(group, negatives, ranked), validation)
         ranked = [ranked[number] for number in order]
         steps = max(1, np.count_nonzero(own[order][: MOST_STEPS if self.tuned else None]))
-        merged = self.f1(self.fit(group, negatives, prefixes(ranked[:steps])), validation)
-        return Choice(ranked, int(merged.argmax()) + 1, own[order].tolist(), merged.tolist())
+        merged, best = self.rank(self.fit(group, negatives, prefixes(ranked[:steps])), validation)
+        return Choice(ranked, int(best[0]) + 1, own[order].tolist(), merged.tolist())
 
     def fit(self, group: Array, negatives: Array, positives: Sequence[Array]) -> LinearSvms:
         """One SVM for each set of the group's rows, against the negatives; lacking any, the group's rest."""
@@ -96,15 +95,15 @@ class Selector:
         for column, rows in enumerate(positives):
             targets[rows, column] = 1
         used = targets.any(axis=1)
-        return fit_linear(np.concatenate([group, negatives])[used], balanced(targets[used]), COST)
+        return fit_linear(np.concatenate([group, negatives])[used], balanced(targets[used]))
 
-    def f1(self, svms: LinearSvms, marked: Marked) -> Array:
+    def rank(self, svms: LinearSvms, marked: Marked) -> tuple[Array, Array]:
+        """Each SVM's F1, and their numbers, best first. Few regions make many ties, which F1 at 0 breaks."""
         margins = svms.margins(marked.vectors)
-        if self.tuned:
-            return best_cuts(margins, marked.positive)[0]
         hits = (margins[marked.positive] > 0).sum(axis=0)
-        f1: Array = 2 * hits / np.maximum((margins > 0).sum(axis=0) + marked.positive.sum(), 1)
-        return f1
+        at_zero = 2 * hits / np.maximum((margins > 0).sum(axis=0) + marked.positive.sum(), 1)
+        f1 = best_cuts(margins, marked.positive)[0] if self.tuned else at_zero
+        return f1, np.lexsort((-at_zero, -f1))
 
 
 def trial_negatives(negatives: Array) -> Array:

@@ -17,7 +17,7 @@ RESAMPLES = 1000
 
 
 def overlaps(segments: Array, labels: Array, concepts: int) -> Array:
-    """(regions, concepts + 2) pixels of each label in each region. Labels index its columns, BACKGROUND too."""
+    """(regions, concepts + 2) pixels of each label in each region. Negative labels index the end."""
     columns = concepts + 2
     cells = stretch(segments, labels.shape).astype(np.intp) * columns + labels % columns
     return np.bincount(cells.ravel(), minlength=(int(segments.max()) + 1) * columns).reshape(-1, columns)
@@ -63,7 +63,7 @@ class Agreement:
 
 
 def agreements(detected: Array, overlap: Array, starts: Array) -> tuple[Agreement, Agreement]:
-    """By segment and by pixel. Each photo's rows of `detected` and `overlap` begin at its entry in `starts`."""
+    """By segment and by pixel. A photo's rows of `detected` and `overlap` begin at its start."""
     concepts = detected.shape[1]
     labels = true_labels(overlap)
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
 
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
@@ -51,10 +50,7 @@ class CocoPhoto:
             if shape.run_ends is not None:
                 cover = np.searchsorted(shape.run_ends, x * self.height + y[:, None], side="right") % 2 == 1
             else:
-                canvas = Image.new("1", size)
-                for polygon in shape.polygons:
-                    ImageDraw.Draw(canvas).polygon((polygon / steps).ravel().tolist(), fill=1)
-                cover = np.asarray(canvas)
+                cover = np.any([_inside(polygon, x + 0.5, y + 0.5) for polygon in shape.polygons], axis=0)
             covers.append((np.flatnonzero(cover), shape.category))
         for cells, category in sorted(covers, key=lambda pair: -len(pair[0])):
             categories.flat[cells] = category
@@ -143,9 +139,19 @@ def _shape(annotation: dict[str, Any], category: int, photo: CocoPhoto) -> Shape
         raise ValueError("it has neither a segmentation nor a bbox")
     (left, top), (right, bottom) = np.clip(corners, 0, (photo.width, photo.height))
     if run_ends is None and not polygons:
-        last_x, last_y = max(left, right - 1), max(top, bottom - 1)  # Pillow fills its edges too
-        polygons = [np.array([(left, top), (last_x, top), (last_x, last_y), (left, last_y)])]
+        polygons = [np.array([(left, top), (right, top), (right, bottom), (left, bottom)])]
     return Shape(category, np.array([left, top, right, bottom]), polygons, run_ends)
+
+
+def _inside(polygon: Array, x: Array, y: Array) -> Array:
+    """(y, x): whether an odd number of edges lie left of each point. Pillow's fill would add a rim."""
+    (x0, y0), (x1, y1) = polygon.T, np.roll(polygon, 1, axis=0).T
+    rows, edges = np.nonzero((y0 < y[:, None]) != (y1 < y[:, None]))
+    crossings = x0[edges] + (y[rows] - y0[edges]) * (x1 - x0)[edges] / (y1 - y0)[edges]
+    flips = np.zeros((len(y), len(x) + 1), bool)
+    np.logical_xor.at(flips, (rows, np.searchsorted(x, crossings)), True)
+    inside: Array = np.logical_xor.accumulate(flips, axis=1)[:, :-1]
+    return inside
 
 
 def _points(numbers: Any) -> Array:
@@ -167,7 +173,7 @@ def _run_ends(mask: dict[str, Any], photo: CocoPhoto) -> Array:
 
 
 def _unpack_runs(text: str) -> list[int]:
-    """Signed numbers, five bits to a character from "0". From the fourth on, each adds to the last but one."""
+    """Signed numbers, five bits to a character. From the fourth on, each adds to the last but one."""
     runs: list[int] = []
     value = shift = 0
     for character in text:

@@ -23,8 +23,9 @@ class DetectorEvaluation:
     """(photos, concepts), as a library would rank them."""
 
     def to_json(self) -> dict[str, Any]:
-        """Means are over the concepts that the masks mark. A concept that fills no segment counts as 0."""
+        """Means are over the concepts that the masks mark, on a segment or on a pixel as the mean counts."""
         present = np.flatnonzero(self.pixels.support.any(axis=0)).tolist()
+        scored = np.flatnonzero(self.segments.support.any(axis=0)).tolist() or present
         classes = [self._concept(concept) for concept in range(len(self.model.names))]
         labels = true_labels(self.marked.overlap)
         return {
@@ -32,8 +33,8 @@ class DetectorEvaluation:
             "photos": len(self.marked.photos),
             "regions": len(labels),
             "scored_regions": int(np.count_nonzero(labels != VOID)),
-            "mean_f1": self.segments.mean_f1(present),
-            "mean_f1_interval": self.segments.interval(present),
+            "mean_f1": self.segments.mean_f1(scored),
+            "mean_f1_interval": self.segments.interval(scored),
             "mean_pixel_f1": self.pixels.mean_f1(present),
             "mean_average_precision": float(
                 np.mean([classes[each]["average_precision"] for each in present])

@@ -1,16 +1,17 @@
 """The evaluation of region detectors as one self-contained page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
-from PIL import Image, ImageOps
+from PIL import Image
 
 from annotate.arrays import Array, Pixels
 from annotate.errors import SightwordsError
-from annotate.regions.histograms import box_of, stretch
+from annotate.regions.histograms import stretch
 from annotate.regions.segmentation import segment
 from indexer.files.decoding import decode
 from indexer.jobs.worker import content_of
@@ -20,9 +21,8 @@ from indexer.training.report import headlines
 from indexer.training.report_page import figure, figures, gallery, join, left_out, page, section, table
 
 MOST_CONCEPTS = 60
-"""Contact sheets take about 80 KB a concept, so with more concepts only the weakest get them."""
-TILE = 72
-SHEET_TILES = 3
+"""Contact sheets take about 130 KB a concept, so with more concepts only the weakest get them."""
+TILE = 160
 REMEMBERED_PHOTOS = 400
 COLUMNS = ("concept", "segments", "precision", "recall", "F1", "95% interval", "F1 by pixel", "photo AP")
 CURVE = Markup(
@@ -31,7 +31,8 @@ CURVE = Markup(
     '<path d="M30 10H430M30 65H430M30 120H430" stroke="#e3e5e8"/>'
     '<g text-anchor="end"><text x="25" y="14">1</text><text x="25" y="69">0.5</text>'
     '<text x="25" y="124">0</text></g><g text-anchor="middle"><text x="40" y="136">1</text>'
-    '<text x="{last:.1f}" y="136">{steps}</text><text x="230" y="146">validation F1 by clusters merged</text></g>'
+    '<text x="{last:.1f}" y="136">{steps}</text>'
+    '<text x="230" y="146">validation F1 by clusters merged</text></g>'
     '<polyline points="{points}" fill="none" stroke="#3c96e6" stroke-width="2"/>'
     '<circle cx="{x:.1f}" cy="{y:.1f}" r="4.5" fill="#eb6e28"/></svg>'
 )
@@ -52,7 +53,7 @@ def detector_report(evaluation: DetectorEvaluation) -> str:
         for each in summary["classes"]
     ]
     histories: Sequence[History] = training.get("histories", ())
-    weakest = sorted(range(len(histories)), key=lambda concept: summary["classes"][concept]["f1"])
+    weakest = sorted(range(len(histories)), key=lambda concept: _strength(summary["classes"][concept]))
     opener = _opener(training.get("photos", ()))
     return page(
         "Detector evaluation",
@@ -78,6 +79,10 @@ def detector_report(evaluation: DetectorEvaluation) -> str:
     )
 
 
+def _strength(row: Mapping[str, Any]) -> tuple[bool, float]:
+    return not row["support"], row["f1"]
+
+
 def _selection(name: str, history: History, opener: Opener) -> Markup:
     kept, merged = history["kept"], history["merged_f1"]
     if merged:
@@ -87,7 +92,7 @@ def _selection(name: str, history: History, opener: Opener) -> Markup:
     else:
         text = f"No validation regions guided it, so it took the largest of {history['clusters']} clusters."
     sheets = (_sheet(cluster, cluster["rank"] <= kept, opener) for cluster in history["shown"])
-    return section(name, text, _curve(merged, kept) if merged else "", gallery(sheets))
+    return section(name, text, _curve(merged, kept) if merged else "", join(sheets))
 
 
 def _curve(merged: Sequence[float], kept: int) -> Markup:
@@ -97,32 +102,18 @@ def _curve(merged: Sequence[float], kept: int) -> Markup:
 
 
 def _sheet(cluster: ShownCluster, chosen: bool, opener: Opener) -> Markup:
-    caption = f"{'Chosen' if chosen else 'Rejected'}: cluster {cluster['rank']}\n{cluster['size']} regions"
+    heading = f"{'Chosen' if chosen else 'Rejected'}: cluster {cluster['rank']}, {cluster['size']} regions"
     if cluster["f1"] is not None:
-        caption += f", F1 {cluster['f1']:.2f}"
-    masked = [
-        (found[0], found[1] == region) for photo, region in cluster["regions"] if (found := opener(photo))
-    ]
-    tiles = [_tile(pixels, mask) for pixels, mask in masked if mask.any()]
-    if not tiles:
-        return Markup(
-            "<figure><figcaption>{}\nIts photos have moved or changed.</figcaption></figure>"
-        ).format(caption)
-    sheet = Image.new("RGB", (SHEET_TILES * TILE,) * 2, "white")
-    for number, tile in enumerate(tiles):
-        sheet.paste(tile, (number % SHEET_TILES * TILE + 1, number // SHEET_TILES * TILE + 1))
-    return figure(np.asarray(sheet), caption)
+        heading += f", F1 {cluster['f1']:.2f} alone"
+    tiles = [_tile(*found, region) for photo, region in cluster["regions"] if (found := opener(photo))]
+    sheet = gallery(tiles) if tiles else "Its photos have moved or changed since training."
+    return Markup("<h4>{}</h4>{}").format(heading, sheet)
 
 
-def _tile(pixels: Pixels, mask: Array) -> Image.Image:
-    """The region, cut out, with its surroundings faded."""
-    height, width = pixels.shape[:2]
-    x, y, across, down = box_of(mask)
-    faded = np.where(stretch(mask, (height, width))[..., None], pixels, pixels // 5 + 204)
-    box = x * width, y * height, min(x + across, 1) * width, min(y + down, 1) * height
-    scale = (TILE - 2) / max(across * width, down * height)
-    size = max(1, round(across * width * scale)), max(1, round(down * height * scale))
-    return ImageOps.pad(Image.fromarray(faded).resize(size, box=box), (TILE - 2,) * 2, color="white")
+def _tile(pixels: Pixels, segments: Array, region: int) -> Markup:
+    """The photo, faded but for the region."""
+    inside = stretch(segments, pixels.shape[:2]) == region
+    return figure(np.where(inside[..., None], pixels, pixels // 4 + 191), "")
 
 
 def _opener(photos: Sequence[tuple[str, str]]) -> Opener:
@@ -135,6 +126,8 @@ def _opener(photos: Sequence[tuple[str, str]]) -> Opener:
             pixels = decode(path).pixels
         except (OSError, SightwordsError):
             return None
-        return pixels[::2, ::2].copy(), segment(pixels)
+        small = Image.fromarray(pixels)
+        small.thumbnail((TILE, TILE))
+        return np.asarray(small), segment(pixels)
 
     return open_photo

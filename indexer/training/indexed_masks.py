@@ -1,4 +1,4 @@
-"""A folder of `images/`, of PNGs in `masks/` whose values are labels, and a `labelmap.txt` that names them."""
+"""A folder of `images/`, PNGs in `masks/` whose values are labels, and a `labelmap.txt` that names them."""
 
 import re
 import unicodedata
@@ -16,11 +16,13 @@ from indexer.files.scanning import scan
 from indexer.training.coco import UNMARKED
 
 LABELMAP = "labelmap.txt"
-IGNORED_VALUE = 255
-"""By PASCAL VOC's custom, unless the label map names it."""
+IGNORED = UNMARKED - 1
+WHITE = 255
+"""Marks pixels to ignore, by PASCAL VOC's custom, unless the label map names it."""
 COLOURED_LINE = re.compile(r"(?P<name>[^:]+):\s*(?P<colour>\d+\s*,\s*\d+\s*,\s*\d+)\s*(:.*)?")
 NUMBER_FIRST = re.compile(r"(?P<value>\d{1,5})[\s:,;=]+(?P<name>.+)")
 NUMBER_LAST = re.compile(r"(?P<name>.+?)\s*[\s:,;=]\s*(?P<value>\d{1,5})")
+HEADER = re.compile(r"(?i)((id|index|value|name|label|class)[ _,;:]*){2,}")
 MASK_SUFFIX = re.compile(r"([_.-](mask|gt|labels?|seg)|\.jpe?g|\.png)$")
 
 
@@ -32,7 +34,7 @@ class LabelMap:
     """As 0xRRGGBB; empty unless the file gives them, as CVAT's do."""
 
     def draw(self, path: Path, side: int) -> tuple[Array, tuple[int, int]]:
-        """Each pixel's place in `names`, or UNMARKED, at most `side` across; and the mask's whole size."""
+        """Each pixel's place in `names`, UNMARKED or IGNORED, at most `side` across; and the full size."""
         try:
             with reading(path) as file:
                 image = open_image(file, "PNG")
@@ -46,7 +48,7 @@ class LabelMap:
         if codes.ndim == 3:
             colours = np.asarray(small.convert("RGB")).astype(np.int32)
             if self.colours:
-                places = {0: UNMARKED} | dict(zip(self.colours, range(len(self.names)), strict=True))
+                places = dict(zip(self.colours, range(len(self.names)), strict=True))
                 codes = colours @ np.array([1 << 16, 1 << 8, 1])
             elif (colours == colours[..., :1]).all():
                 codes = colours[..., 0]
@@ -56,21 +58,25 @@ class LabelMap:
                     f'{LABELMAP} its colour, as in "sky:0,128,255".'
                 )
         present, inverse = np.unique(codes, return_inverse=True)
+        if max(self.values) == 1 and 1 not in present:
+            places.setdefault(WHITE, self.values.index(1))  # one concept, painted white on black
+        places = {0: UNMARKED, WHITE: IGNORED} | places
         for code in present.tolist():
-            if code not in places and code not in (0, IGNORED_VALUE):
+            if code not in places:
                 what = (
                     f"colour #{code:06x}"
                     if small.mode.startswith("RGB") and self.colours
                     else f"value {code}"
                 )
                 raise SightwordsError(f"{path} holds the {what}, which {LABELMAP} does not name.")
-        return np.array([places.get(code, UNMARKED) for code in present.tolist()])[inverse], image.size
+        return np.array([places[code] for code in present.tolist()])[inverse], image.size
 
 
 def read_labelmap(path: Path) -> LabelMap:
     """One name a line, counted from 0; or each with its number; or each with its colour."""
     lines = [" ".join(line.strip("\ufeff\u200b").split()) for line in read_text(path).splitlines()]
     filled = [line.rstrip(",;") for line in lines if line and not line.startswith("#")]
+    filled = filled[1:] if filled and HEADER.fullmatch(filled[0]) else filled
     if not filled:
         raise SightwordsError(f"{path} names no labels.")
     for pattern in (COLOURED_LINE, NUMBER_FIRST, NUMBER_LAST):
@@ -85,7 +91,8 @@ def read_labelmap(path: Path) -> LabelMap:
         if len(set(values)) < len(values):
             raise SightwordsError(f"{path} gives two labels the same number.")
         return LabelMap(names, values, [])
-    return LabelMap([line.strip("\"'") for line in filled], list(range(len(filled))), [])
+    values = list(range(len(filled))) if len(filled) > 1 else [1]
+    return LabelMap([line.strip("\"'") for line in filled], values, [])
 
 
 def pair_masks(folder: Path) -> dict[Path, Path]:

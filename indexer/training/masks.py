@@ -1,8 +1,9 @@
 """Photos whose pixels are labelled, from indexed PNGs or from COCO JSON."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PIL.ExifTags import Base
@@ -23,11 +24,13 @@ NOT_CONCEPTS = dict.fromkeys(("void", "unlabeled", "unlabelled", "ignore", "igno
     "background": BACKGROUND
 }
 SCENE_COVER = 0.5
-"""COCO marks that cover more of their photos than this map whole scenes, and their gaps are unknown.
+"""Marks that cover more of their photos than this map whole scenes, and their gaps are unknown.
 Marks that cover less pick out objects, and the rest is background."""
-COVER_SAMPLE = 200
+COVER_SAMPLE = 100
 FLIPPED_AXES = {5: (), 6: (1,), 7: (0, 1), 8: (0,)}
 """After transposing, by EXIF orientation."""
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,7 @@ class Masks:
 
 
 def has_masks(source: Path) -> bool:
-    return source.suffix.lower() == ".json" or (source / LABELMAP).is_file() and (source / "masks").is_dir()
+    return source.suffix.lower() == ".json" or ((source / LABELMAP).is_file() and (source / "masks").is_dir())
 
 
 def read_masks(source: Path) -> Masks:
@@ -75,7 +78,7 @@ def coco_boxes(coco: Coco, photo: Path) -> list[tuple[str, Box]]:
 
 def _indexed_masks(folder: Path) -> Masks:
     labelmap, pairs = read_labelmap(folder / LABELMAP), pair_masks(folder)
-    names, table = _concepts(labelmap.names, unmarked=VOID)
+    names, table = _concepts(labelmap.names, [labelmap.draw(mask, 64)[0] for mask in _sample(pairs.values())])
 
     def labels(photo: Path) -> Array:
         places, size = labelmap.draw(pairs[photo], MASK_SIDE)
@@ -86,9 +89,7 @@ def _indexed_masks(folder: Path) -> Masks:
 
 def _coco_masks(path: Path) -> Masks:
     coco = read_coco(path)
-    sample = list(coco.photos.values())[:: len(coco.photos) // COVER_SAMPLE + 1]
-    covered = sum((marks.draw(side=64) != UNMARKED).mean() for marks in sample)
-    names, table = _concepts(coco.names, VOID if covered > SCENE_COVER * len(sample) else BACKGROUND)
+    names, table = _concepts(coco.names, [marks.draw(64) for marks in _sample(coco.photos.values())])
 
     def labels(photo: Path) -> Array:
         marks = coco.photos[photo]
@@ -98,15 +99,21 @@ def _coco_masks(path: Path) -> Masks:
     return Masks(names, list(coco.photos), labels)
 
 
-def _concepts(written: Sequence[str], unmarked: int) -> tuple[list[str], Array]:
-    """The distinct concepts, and the label of each written name. The last entry is UNMARKED's."""
+def _sample(items: Collection[T]) -> list[T]:
+    return list(items)[:: len(items) // COVER_SAMPLE + 1]
+
+
+def _concepts(written: Sequence[str], sample: Sequence[Array]) -> tuple[list[str], Array]:
+    """The distinct concepts, and the label of each written name, then of IGNORED and of UNMARKED."""
     names: list[str] = []
     known: dict[str, int] = {**NOT_CONCEPTS, "": VOID}
     for name in written:
         if name_key(name) not in known:
             known[name_key(name)] = len(names)
             names.append(name.strip())
-    return names, np.array([*(known[name_key(name)] for name in written), unmarked], np.int32)
+    cover = sum((places != UNMARKED).mean() for places in sample)
+    unmarked = VOID if cover > SCENE_COVER * len(sample) else BACKGROUND
+    return names, np.array([*(known[name_key(name)] for name in written), VOID, unmarked], np.int32)
 
 
 def _flips(photo: Path, size: tuple[int, int], marks: str) -> tuple[int, ...] | None:

@@ -13,7 +13,7 @@ from indexer.jobs.worker import content_of
 
 SHOWN_CLUSTERS = 3
 """Of the chosen ones, and of the rejected ones."""
-SHOWN_REGIONS = 9
+SHOWN_REGIONS = 6
 
 
 class ShownCluster(TypedDict):
