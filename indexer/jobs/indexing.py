@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,12 +62,21 @@ class Indexing:
         library.store.keep_only(wanted)
         if options.rebuild:
             library.rebuild_indexes(self._progress)
-        elif self.did_something:
+        elif self.did_something or self._visual_state() != self._catalog.setting("visual_state"):
             library.sync_indexes()
         else:
             library.keywords.sync()
+        self._catalog.set_setting("visual_state", self._visual_state())
         self.report.failed = library.folders.problems("failed")
         self.report.skipped = library.folders.problems("skipped")
+
+    def _visual_state(self) -> list[str]:
+        """Shows that the visual index is as the last whole run left it, without loading faiss to ask."""
+        state = [str(self._library.store.latest_serial())]
+        for path in sorted(self._library.path.glob("visual/*/*.segment")):
+            with suppress(FileNotFoundError):  # a reader may be merging
+                state.append(f"{path.name} {path.stat().st_size} {path.stat().st_mtime_ns}")
+        return state
 
     def _remember_options(self) -> None:
         options = self._options
