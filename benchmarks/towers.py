@@ -1,102 +1,104 @@
 """Checks both towers, in float32 and int8, against Transformers, and times them on one core.
 
-    python -m benchmarks.towers --data DIR [--photos N] [--recall]
+    python -m benchmarks.towers --data DIR --reference PYTHON [--photos N] [--recall]
 
-It needs torch, transformers, sentencepiece and protobuf, which Sightwords itself does not.
+PYTHON belongs to another environment, with torch, transformers, pillow, sentencepiece and protobuf:
+Transformers needs an older `tokenizers` than Sightwords does.
 """
 
+import json
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
-from transformers import SiglipImageProcessorPil, SiglipModel, SiglipTokenizer
 
 from annotate.arrays import Array, Pixels, unit_rows
 from annotate.siglip.store import REPOSITORY, REVISION, prepare_model
-from annotate.siglip.towers import DIMENSIONS, TEXT_TOKENS, ImageTower, TextTower
+from annotate.siglip.towers import DIMENSIONS, ImageTower, TextTower
 from annotate.tables import read_table
 from benchmarks.support import arguments, print_table
 from indexer.files.decoding import decode
 
 AWKWARD_TEXTS = ("dog", "Café  au LAIT!", "a 2019 e-bike's brakes", "word " * 100)
+PRECISIONS = ("float32", "int8")
 
 
-class Reference:
-    def __init__(self) -> None:
-        torch.set_num_threads(1)
-        torch.set_grad_enabled(False)
-        self.model = SiglipModel.from_pretrained(REPOSITORY, revision=REVISION).eval()
-        self.processor = SiglipImageProcessorPil.from_pretrained(REPOSITORY, revision=REVISION)
-        self.tokenizer = SiglipTokenizer.from_pretrained(REPOSITORY, revision=REVISION)
-
-    def photo(self, pixels: Pixels) -> Array:
-        """The embedding, and under it the patch tokens."""
-        seen = self.model.vision_model(**self.processor(images=pixels, return_tensors="pt"))
-        return np.vstack([seen.pooler_output.numpy(), seen.last_hidden_state[0].numpy()])
-
-    def text(self, text: str) -> Array:
-        ids = self.tokenizer(text, padding="max_length", max_length=TEXT_TOKENS, truncation=True).input_ids
-        return self.model.text_model(torch.tensor([ids])).pooler_output[0].numpy()
+@dataclass(frozen=True)
+class Outputs:
+    photos: Array
+    """For each photo: its embedding, and under it the patch tokens."""
+    texts: Array
+    seconds: Sequence[float]
+    """Of processor time, for a photo and for a text."""
 
 
-class Converted:
-    def __init__(self, folder: Path) -> None:
-        self.images, self.texts = ImageTower(folder), TextTower(folder)
-
-    def photo(self, pixels: Pixels) -> Array:
-        (tokens,) = self.images.tokens([pixels])
-        return np.vstack([self.images.pool(tokens), tokens.reshape(-1, DIMENSIONS)])
-
-    def text(self, text: str) -> Array:
-        return self.texts.embed([text])[0]
+def reference(python: str, photos: Sequence[Pixels], texts: Sequence[str]) -> Outputs:
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(Path(folder, "photos.npz"), *photos)
+        Path(folder, "texts.json").write_text(json.dumps(texts))
+        script = Path(__file__).with_name("towers_reference.py")
+        subprocess.run([python, "-P", script, folder, REPOSITORY, REVISION], check=True)
+        with np.load(Path(folder, "reference.npz")) as arrays:
+            return Outputs(**arrays)
 
 
-def timed(function: Callable[..., Array], inputs: Sequence[object]) -> tuple[Array, str]:
-    """The unit results, and the median milliseconds of processor time."""
-    results, seconds = [], []
-    for one in inputs:
-        start = time.process_time()
-        results.append(function(one))
-        seconds.append(time.process_time() - start)
-    return unit_rows(np.array(results)), f"{1000 * np.median(seconds):.0f}"
+def converted(folder: Path, photos: Sequence[Pixels], texts: Sequence[str]) -> Outputs:
+    image_tower, text_tower = ImageTower(folder), TextTower(folder)
+    start = time.process_time()
+    seen = [np.vstack([image_tower.pool(t), t.reshape(-1, DIMENSIONS)]) for t in image_tower.tokens(photos)]
+    middle = time.process_time()
+    read = text_tower.embed(texts)
+    seconds = (middle - start) / len(photos), (time.process_time() - middle) / len(texts)
+    return Outputs(np.array(seen), read, seconds)
 
 
-def agreement(ours: Array, theirs: Array) -> str:
-    cosines = (ours * theirs).sum(axis=-1)
-    return f"{cosines.mean():.4f} ({np.percentile(cosines, 1):.4f})"
+def comparison(ours: Outputs, theirs: Outputs) -> list[str]:
+    images = (unit_rows(ours.photos) * unit_rows(theirs.photos)).sum(axis=-1)
+    texts = (unit_rows(ours.texts) * unit_rows(theirs.texts)).sum(axis=-1)
+    cosines = [f"{c.mean():.4f} ({np.percentile(c, 1):.4f})" for c in (images[:, 0], images[:, 1:], texts)]
+    return cosines + [f"{1000 * seconds:.0f}" for seconds in ours.seconds]
+
+
+def recall(folder: Path, files: Sequence[Path], captions: Sequence[str]) -> float:
+    tower = ImageTower(folder)
+    images = np.vstack([tower.embed([decode(file).pixels]) for file in files])
+    return float(
+        np.mean((TextTower(folder).embed(captions) @ images.T).argmax(axis=1) == np.arange(len(files)))
+    )
 
 
 def main() -> None:
     parser = arguments(__doc__)
+    parser.add_argument("--reference", metavar="PYTHON", required=True)
     parser.add_argument("--photos", type=int, default=24)
-    parser.add_argument(
-        "--recall", action="store_true", help="also rank all the Flickr photos by each caption"
-    )
+    parser.add_argument("--recall", action="store_true", help="also rank all Flickr photos by each caption")
     options = parser.parse_args()
-    flickr = options.data / "flickr"
-    rows = read_table(flickr / "captions.csv", ("path", "caption"))
-    photos = [decode(flickr / row["path"]).pixels for row in rows[: options.photos]]
-    texts = [*(row["caption"] for row in rows[: options.photos]), *AWKWARD_TEXTS]
-    builds = {precision: Converted(prepare_model(precision=precision)) for precision in ("float32", "int8")}
+    rows = read_table(options.data / "flickr" / "captions.csv", ("path", "caption"))
+    files, captions = (
+        [options.data / "flickr" / row["path"] for row in rows],
+        [row["caption"] for row in rows],
+    )
+    held_out = sorted((options.data / "assorted" / "test").glob("*.jpg"))
+    photos = [decode(file).pixels for file in held_out[:: len(held_out) // options.photos][: options.photos]]
+    texts = [*captions[: options.photos], *AWKWARD_TEXTS]
 
-    reference = Reference()
-    (seen, photo_ms), (read, text_ms) = timed(reference.photo, photos), timed(reference.text, texts)
-    table = [["Transformers", "", "", "", photo_ms, text_ms]]
-    for name, towers in builds.items():
-        (images, photo_ms), (phrases, text_ms) = timed(towers.photo, photos), timed(towers.text, texts)
-        pairs = (images[:, 0], seen[:, 0]), (images[:, 1:], seen[:, 1:]), (phrases, read)
-        table.append([name, *(agreement(*pair) for pair in pairs), photo_ms, text_ms])
+    folders = {precision: prepare_model(precision=precision) for precision in PRECISIONS}
+    theirs = reference(options.reference, photos, texts)
+    runs = {"Transformers": theirs} | {name: converted(path, photos, texts) for name, path in folders.items()}
     print("Cosines with Transformers: the mean (and the first percentile).\n")
-    print_table(["build", "photo", "patch tokens", "text", "ms a photo", "ms a text"], table)
+    print_table(
+        ["build", "photo", "patch tokens", "text", "ms a photo", "ms a text"],
+        ([name, *comparison(run, theirs)] for name, run in runs.items()),
+    )
     if options.recall:
-        recalls = []
-        for name, towers in builds.items():
-            images = np.vstack([towers.images.embed([decode(flickr / row["path"]).pixels]) for row in rows])
-            cosines = towers.texts.embed([row["caption"] for row in rows]) @ images.T
-            recalls.append([name, float(np.mean(cosines.argmax(axis=1) == np.arange(len(rows))))])
-        print_table(["build", "Flickr recall at 1, embeddings alone"], recalls)
+        print_table(
+            ["build", "Flickr recall at 1, embeddings alone"],
+            ([name, recall(folder, files, captions)] for name, folder in folders.items()),
+        )
 
 
 if __name__ == "__main__":

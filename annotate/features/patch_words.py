@@ -97,7 +97,8 @@ def _coverage(segments: Array) -> Array:
 def _overlaps(cells: int) -> Array:
     """(GRID, cells): along one axis, the share of each patch that each cell covers."""
     edges = np.linspace(0, GRID, cells + 1, dtype=np.float32)
-    return np.diff(np.clip(edges - np.arange(GRID, dtype=np.float32)[:, None], 0, 1))
+    overlaps: Array = np.diff(np.clip(edges - np.arange(GRID, dtype=np.float32)[:, None], 0, 1))
+    return overlaps
 
 
 def _blurred(tokens: Array) -> Array:

@@ -15,7 +15,7 @@ from annotate.errors import SightwordsError
 Progress = Callable[[str, int, int], None]
 """Takes the name of a stage, how much of it is done, and its total."""
 Precision = Literal["int8", "gpu", "float32"]
-"""CUDA has no kernel for the int8 layers, so "gpu" adds a float32 image tower. "float32" is for benchmarks."""
+"""CUDA has no kernel for the int8 layers, so "gpu" adds a float32 image tower. "float32" is a baseline."""
 
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
