@@ -14,6 +14,7 @@ import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from benchmarks.support import arguments, print_table
 from indexer.library import Library
@@ -38,11 +39,11 @@ def state_of(path: Path, queries: tuple[str, ...] = QUERIES) -> dict[str, object
 def _index(library: Path, photos: Path, kill_after: float | None = None, workers_too: bool = False) -> bool:
     """Whether the run was killed."""
     command = [*SIGHTWORDS, "index", str(photos), "--features", "sift", "--library", str(library)]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL if kill_after else None}
-    with subprocess.Popen(command, start_new_session=True, **quiet) as run:
+    with subprocess.Popen(command, start_new_session=True, stdout=DEVNULL, stderr=PIPE, text=True) as run:
         try:
-            if run.wait(kill_after):
-                raise SystemExit(f"Indexing failed with status {run.returncode}.")
+            errors = run.communicate(timeout=kill_after)[1]
+            if run.returncode:
+                raise SystemExit(f"Indexing failed: {errors}")
         except subprocess.TimeoutExpired:
             (os.killpg if workers_too else os.kill)(run.pid, signal.SIGKILL)
             return True

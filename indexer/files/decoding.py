@@ -15,14 +15,12 @@ from annotate.errors import SightwordsError
 from indexer.files import raw
 from indexer.files.colour import to_eight_bits, to_srgb, white_level
 from indexer.files.embedded import blocks_of
-from indexer.files.formats import MAX_PIXELS, Source, identify, open_image, reading, too_many_pixels
+from indexer.files.formats import SIDEWAYS, Size, Source, check_size, identify, open_image, reading
 
 WORKING_SIDE = 512
 SHORTFALL = 7 / 8  # a side this much too short is accepted: it lets a 4000 px JPEG decode at 1/8 scale
 STREAMED_FORMATS = ("PNG", "TIFF", "WEBP")
 STREAM_FROM_PIXELS = 16_000_000  # below this Pillow's whole copy is under 64 MB
-MAX_WHOLE_PIXELS = 250_000_000  # for what no decoder can read piece by piece
-MAX_SIDE = 200_000  # decoders hold whole rows, hundreds at a time
 BAND_PIXELS = 4_000_000
 MAX_COUNTED_PAGES = 1000
 
@@ -36,7 +34,6 @@ TRANSPOSES = {
     8: Image.Transpose.ROTATE_90,
 }
 """What makes a picture upright, by EXIF orientation."""
-SIDEWAYS = (5, 6, 7, 8)
 
 
 @dataclass(frozen=True)
@@ -55,32 +52,49 @@ def decode(source: Source, side: int = WORKING_SIDE) -> Decoded:
         format = identify(file)
         if format == "RAW":
             return _decode_raw(file, side)
-        image = open_image(file, format)
-        size = image.size
-        notes: list[str] = []
-        _check_pixels(image, format)
-        # Pillow and libheif turn these two themselves, and report their upright size.
+        # Pillow, libheif and libvips turn these two themselves, and report their upright size.
         turned = format in ("TIFF", "HEIF")
-        orientation = 1 if turned else blocks_of(image, file).exif.get(Base.Orientation)
-        if format == "JPEG":
-            _tolerate_missing_end(image, file, notes)
-        if format == "TIFF" and (pages := _further_pages(image)):
-            notes.append(f"Only the first page is indexed; {pages} more {'is' if pages == 1 else 'are'} not.")
-        if format in STREAMED_FORMATS and size[0] * size[1] >= STREAM_FROM_PIXELS:
-            from indexer.files.streaming import shrink_streaming  # libvips takes time to load
-
-            small = shrink_streaming(file, format, side)
-        else:
-            small = _shrink(image, side)
+        orientation = 1 if turned else blocks_of(file, format).exif.get(Base.Orientation)
+        notes: list[str] = []
+        try:
+            shrunk = _with_pillow(file, format, side, notes)
+        except (OSError, SyntaxError, ValueError):
+            # libvips also reads a TIFF of floats, and a PNG with a damaged comment.
+            if format not in STREAMED_FORMATS:
+                raise
+            shrunk = None
+        small, size = shrunk or _with_libvips(file, format, side)
         return _upright(small, size, orientation, format, tuple(notes))
+
+
+def _with_pillow(
+    file: IO[bytes], format: str, side: int, notes: list[str]
+) -> tuple[Image.Image, Size] | None:
+    """The reduced picture and the whole one's size. None for one that is better streamed."""
+    file.seek(0)
+    image = open_image(file, format)
+    size = image.size
+    check_size(size, format, in_passes=bool(image.info.get("progressive") or image.info.get("interlace")))
+    if format == "JPEG":
+        _tolerate_missing_end(image, file, notes)
+    if format == "TIFF" and (pages := _further_pages(image)):
+        notes.append(f"Only the first page is indexed; {pages} more {'is' if pages == 1 else 'are'} not.")
+    if format in STREAMED_FORMATS and size[0] * size[1] >= STREAM_FROM_PIXELS:
+        return None
+    return _shrink(image, side), size
+
+
+def _with_libvips(file: IO[bytes], format: str, side: int) -> tuple[Image.Image, Size]:
+    from indexer.files.streaming import shrink_streaming  # libvips takes time to load
+
+    return shrink_streaming(file, format, side)
 
 
 def _decode_raw(file: IO[bytes], side: int) -> Decoded:
     notes: tuple[str, ...] = ()
     with raw.open_raw(file) as camera_file:
         size, orientation = raw.geometry(camera_file)
-        if size[0] * size[1] > MAX_WHOLE_PIXELS:
-            raise too_many_pixels(MAX_WHOLE_PIXELS)
+        check_size(size, "RAW")
         image = raw.preview(camera_file)
     if image is None or max(image.size) < min(side, max(size) / 2) * SHORTFALL:
         try:
@@ -91,15 +105,6 @@ def _decode_raw(file: IO[bytes], side: int) -> Decoded:
                 raise
             notes = ("The sensor data cannot be read, so the camera's small preview stands in for it.",)
     return _upright(_shrink(image, side), size, orientation, "RAW", notes)
-
-
-def _check_pixels(image: Image.Image, format: str) -> None:
-    in_passes = image.info.get("progressive") or image.info.get("interlace")
-    limit = MAX_PIXELS if format in ("JPEG", "PNG", "TIFF") and not in_passes else MAX_WHOLE_PIXELS
-    if image.width * image.height > limit:
-        raise too_many_pixels(limit)
-    if max(image.size) > MAX_SIDE:
-        raise SightwordsError(f"A side of the image is longer than the limit of {MAX_SIDE:,} pixels.")
 
 
 def _tolerate_missing_end(image: ImageFile.ImageFile, file: IO[bytes], notes: list[str]) -> None:
@@ -140,7 +145,7 @@ def _shrink(image: Image.Image, side: int) -> Image.Image:
     return to_srgb(image.resize(target, Image.Resampling.LANCZOS), profile)
 
 
-def _scaled(size: tuple[int, int], scale: float) -> tuple[int, int]:
+def _scaled(size: Size, scale: float) -> Size:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
@@ -177,7 +182,7 @@ def _band(image: Image.Image, top: int, bottom: int) -> Image.Image:
 
 
 def _upright(
-    image: Image.Image, size: tuple[int, int], orientation: object, format: str, notes: tuple[str, ...]
+    image: Image.Image, size: Size, orientation: object, format: str, notes: tuple[str, ...]
 ) -> Decoded:
     if isinstance(orientation, int) and orientation in TRANSPOSES:
         image = image.transpose(TRANSPOSES[orientation])

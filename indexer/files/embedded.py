@@ -5,8 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, Any
 
-from PIL import Image, ImageFile, PngImagePlugin
+from PIL import Image, PngImagePlugin
 from PIL.ExifTags import IFD, Base
+
+from indexer.files.formats import open_image
 
 IPTC_RESOURCE = 0x0404  # among a JPEG's Photoshop resources
 PNG_METADATA_CHUNKS = (b"eXIf", b"iTXt", b"tEXt", b"zTXt")
@@ -27,22 +29,23 @@ class Blocks:
     """A PNG's own "Title", "Description", "Author" and "Copyright"."""
 
 
-def blocks_of(image: ImageFile.ImageFile, file: IO[bytes]) -> Blocks:
-    if image.format == "TIFF":
-        return tiff_blocks(file)
-    info: dict[Any, Any] = {**image.info, **(_png_chunks(file) if image.format == "PNG" else {})}
+def blocks_of(file: IO[bytes], format: str) -> Blocks:
+    if format == "TIFF":
+        return _tiff_blocks(file)
+    file.seek(0)
+    info: dict[Any, Any] = _png_chunks(file) if format == "PNG" else open_image(file, format).info
     exif = Image.Exif()
     with suppress(Exception):  # a damaged block costs that block alone
         exif.load(info.get("exif") or _raw_profile(info, "exif") or _raw_profile(info, "APP1"))
     xmp = info.get("xmp") or _raw_profile(info, "xmp")
     iptc = info.get("photoshop", {}).get(IPTC_RESOURCE) or _raw_profile(info, "iptc")
-    for block in info.get("metadata", ()) if image.format == "HEIF" else ():
+    for block in info.get("metadata", ()) if format == "HEIF" else ():
         if block["type"] == "iptc":
             iptc = block["data"]
-    return Blocks(*_exif_values(exif), xmp, iptc, info if image.format == "PNG" else {})
+    return Blocks(*_exif_values(exif), xmp, iptc, info if format == "PNG" else {})
 
 
-def tiff_blocks(file: IO[bytes]) -> Blocks:
+def _tiff_blocks(file: IO[bytes]) -> Blocks:
     """The blocks of a TIFF, or of a RAW file that is built like one."""
     exif, iptc = Image.Exif(), b""
     file.seek(0)
@@ -79,7 +82,8 @@ def _png_chunks(file: IO[bytes]) -> dict[Any, Any]:
         while True:
             kind, position, length = stream.read()
             if kind in PNG_METADATA_CHUNKS:
-                stream.call(kind, position, length)
+                with suppress(ValueError, SyntaxError):
+                    stream.call(kind, position, length)
             file.seek(position + length + 4)
     return stream.im_info
 

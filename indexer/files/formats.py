@@ -16,9 +16,14 @@ from PIL.ExifTags import Base
 from annotate.errors import SightwordsError
 
 Source = Path | bytes
+Size = tuple[int, int]
 
 MAX_FILE_BYTES = 2 * 2**30  # an uncompressed 16-bit TIFF of 200 megapixels has 1.2 GB
 MAX_PIXELS = 500_000_000  # pixel-shift cameras reach 400 megapixels
+MAX_WHOLE_PIXELS = 250_000_000  # for what no decoder can read piece by piece
+MAX_SIDE = 200_000  # decoders hold whole rows, hundreds at a time
+SIDEWAYS = (5, 6, 7, 8)
+"""The EXIF orientations that swap width and height."""
 
 # Pillow's limits are global, so they are set here once and never per call.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -59,7 +64,7 @@ def reading(source: Source) -> Iterator[IO[bytes]]:
     except SightwordsError:
         raise
     except Image.DecompressionBombError as error:
-        raise too_many_pixels(MAX_PIXELS) from error
+        raise _too_many_pixels(MAX_PIXELS) from error
     except MemoryError as error:
         raise SightwordsError("There is not enough memory to decode this image.") from error
     except UnidentifiedImageError as error:
@@ -70,7 +75,16 @@ def reading(source: Source) -> Iterator[IO[bytes]]:
         raise SightwordsError(f"The image is damaged: {' '.join(str(error).split())}") from error
 
 
-def too_many_pixels(limit: int) -> SightwordsError:
+def check_size(size: Size, format: str, in_passes: bool = False) -> None:
+    """`in_passes`: it is a progressive JPEG or an interlaced PNG."""
+    limit = MAX_PIXELS if format in ("JPEG", "PNG", "TIFF") and not in_passes else MAX_WHOLE_PIXELS
+    if size[0] * size[1] > limit:
+        raise _too_many_pixels(limit)
+    if max(size) > MAX_SIDE:
+        raise SightwordsError(f"A side of the image is longer than the limit of {MAX_SIDE:,} pixels.")
+
+
+def _too_many_pixels(limit: int) -> SightwordsError:
     return SightwordsError(f"The image is larger than the limit of {limit // 10**6} megapixels.")
 
 

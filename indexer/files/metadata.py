@@ -10,7 +10,7 @@ from annotate.errors import SightwordsError
 from indexer.files import fields
 from indexer.files.embedded import Blocks, blocks_of
 from indexer.files.exif import read_exif
-from indexer.files.formats import Source, identify, open_image, reading
+from indexer.files.formats import Source, identify, reading
 from indexer.files.iptc import read_iptc
 from indexer.files.places import place_of
 from indexer.files.raw import raw_blocks
@@ -26,7 +26,7 @@ def read_metadata(source: Source, sidecars: Sequence[Path] = ()) -> Metadata:
     blocks = Blocks()
     with suppress(SightwordsError), reading(source) as file:
         format = identify(file)
-        blocks = raw_blocks(file) if format == "RAW" else blocks_of(open_image(file, format), file)
+        blocks = raw_blocks(file) if format == "RAW" else blocks_of(file, format)
     exif, xmp, iptc = read_exif(blocks), read_xmp(blocks.xmp), read_iptc(blocks.iptc)
     edits, takeout = _sidecars(sidecars, ".xmp"), _sidecars(sidecars, ".json")
     # A sidecar holds later edits. Within a file, EXIF is the camera's word and XMP the editor's.

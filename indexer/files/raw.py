@@ -10,7 +10,7 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from annotate.errors import SightwordsError
-from indexer.files.embedded import Blocks, blocks_of, tiff_blocks
+from indexer.files.embedded import Blocks, blocks_of
 from indexer.files.formats import needs_extra, open_image
 
 ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's "flip"
@@ -65,11 +65,11 @@ def raw_blocks(file: IO[bytes]) -> Blocks:
     file.seek(0)
     start = file.read(4)
     if start in TIFF_HEADERS.values():
-        return tiff_blocks(file)
+        return blocks_of(file, "TIFF")
     if start[:2] in TIFF_HEADERS and start[2:3] in b"ORU":  # a TIFF under a maker's own signature
-        return tiff_blocks(io.BytesIO(TIFF_HEADERS[start[:2]] + file.read(HEADER_BYTES)))
+        return blocks_of(io.BytesIO(TIFF_HEADERS[start[:2]] + file.read(HEADER_BYTES)), "TIFF")
     with open_raw(file) as raw:
         jpeg = io.BytesIO(raw.extract_thumb().data)
     # Where the preview has no EXIF, LibRaw writes one, and gives the time of the shot as DateTime.
-    blocks = blocks_of(open_image(jpeg, "JPEG"), jpeg)
+    blocks = blocks_of(jpeg, "JPEG")
     return replace(blocks, exif={Base.DateTimeOriginal: blocks.exif.get(Base.DateTime), **blocks.exif})

@@ -6,7 +6,9 @@ from typing import IO
 import pyvips
 from PIL import Image
 
+from annotate.errors import SightwordsError
 from indexer.files.colour import to_srgb
+from indexer.files.formats import SIDEWAYS, Size, check_size
 
 LOADERS = {"PNG": "VipsForeignLoadPng", "TIFF": "VipsForeignLoadTiff", "WEBP": "VipsForeignLoadWebp"}
 
@@ -18,14 +20,39 @@ for _loader in LOADERS.values():
 logging.getLogger("pyvips").setLevel(logging.ERROR)
 
 
-def shrink_streaming(file: IO[bytes], format: str, side: int) -> Image.Image:
-    """In sRGB. Like Pillow, this turns a TIFF upright and leaves the other formats as stored."""
+def shrink_streaming(file: IO[bytes], format: str, side: int) -> tuple[Image.Image, Size]:
+    """In sRGB, with the whole picture's size. Like Pillow, this turns a TIFF upright and no other format."""
     file.seek(0)
     source = pyvips.SourceCustom()
     source.on_read(file.read)
-    source.on_seek(file.seek)
-    image = pyvips.Image.thumbnail_source(
-        source, side, height=side, size="down", no_rotate=format != "TIFF", fail_on="truncated"
-    )
-    profile = image.get("icc-profile-data") if image.get_typeof("icc-profile-data") else None
-    return to_srgb(Image.fromarray(image.cast("uchar").numpy()), profile)
+    source.on_seek(lambda offset, whence: _seek(file, offset, whence))
+    try:
+        header = pyvips.Image.new_from_source(source, "", access="sequential")
+        size = header.width, header.height
+        check_size(size, format, in_passes=bool(_field(header, "interlaced")))
+        image = pyvips.Image.thumbnail_source(
+            source,
+            side,
+            height=side,
+            size="down",
+            no_rotate=format != "TIFF",
+            option_string="fail_on=truncated",
+        )
+        small = Image.fromarray(image.cast("uchar").numpy())
+    except pyvips.Error as error:
+        raise SightwordsError(
+            "The image is damaged or cut short, or of a kind that cannot be read."
+        ) from error
+    turned = format == "TIFF" and _field(header, "orientation") in SIDEWAYS
+    return to_srgb(small, _field(image, "icc-profile-data")), size[::-1] if turned else size
+
+
+def _seek(file: IO[bytes], offset: int, whence: int) -> int:
+    try:
+        return file.seek(offset, whence)
+    except (OSError, ValueError):  # an exception cannot cross into C
+        return -1
+
+
+def _field(image: pyvips.Image, name: str) -> object:
+    return image.get(name) if image.get_typeof(name) else None

@@ -13,9 +13,9 @@ from annotate.errors import SightwordsError
 from annotate.regions.truth import BACKGROUND, VOID
 from annotate.tag import Box
 from annotate.wording import name_key
-from indexer.files.decoding import SIDEWAYS, decode
+from indexer.files.decoding import decode
 from indexer.files.embedded import blocks_of
-from indexer.files.formats import identify, open_image, reading
+from indexer.files.formats import SIDEWAYS, identify, reading
 from indexer.training.coco import UNMARKED, Coco, read_coco
 from indexer.training.indexed_masks import LABELMAP, pair_masks, read_labelmap
 
@@ -124,7 +124,7 @@ def _flips(photo: Path, size: tuple[int, int], marks: str) -> tuple[int, ...] | 
             return None
         if size == (decoded.height, decoded.width) and decoded.format != "RAW":
             with reading(photo) as file:
-                orientation = blocks_of(open_image(file, identify(file)), file).exif.get(Base.Orientation)
+                orientation = blocks_of(file, identify(file)).exif.get(Base.Orientation)
             if orientation in SIDEWAYS:
                 return FLIPPED_AXES[orientation]
     except SightwordsError as error:

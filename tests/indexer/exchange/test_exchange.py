@@ -67,14 +67,14 @@ def test_an_export_carries_all_that_was_entered_even_to_photos_yet_to_come(
     export = corrected.exchange.export(tmp_path / "tags.jsonl").path
 
     early = empty_library.exchange.import_file(export)
-    assert (early.photos, early.concepts, len(early.unmatched)) == (0, 0, 9 + 1)
+    assert (early.photos, early.concepts, len(early.unmatched)) == (0, 0, 10 + 1)
     moved = shutil.copytree(photos, tmp_path / "elsewhere")
     (moved / "balls").rename(moved / "renamed")
     assert empty_library.index([moved], SIFT).added == 18
     assert entered(empty_library)[:3] == entered(corrected)[:3]
 
     again = empty_library.exchange.import_file(export)
-    assert (again.photos, again.tags, again.renamed, again.hidden, again.concepts) == (9, 0, 0, 0, 1)
+    assert (again.photos, again.tags, again.renamed, again.hidden, again.concepts) == (10, 0, 0, 0, 1)
     assert (again.unmatched, again.kept) == ([], [])
     assert entered(empty_library) == entered(corrected)
     assert len(found(empty_library, 'tag:"red thing"')) == len(found(corrected, 'tag:"red thing"')) > 3

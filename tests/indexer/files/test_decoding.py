@@ -110,6 +110,21 @@ def test_sixteen_bits_are_scaled(format, either_path):
     assert decode(saved(Image.fromarray(levels), format)).pixels[0, :, 1].tolist() == [0, 100, 255]
 
 
+def test_a_damaged_png_comment_costs_nothing_else():
+    png = saved(quarters(), "PNG")
+    chunks = png_chunk(b"zTXt", b"Comment\0\1junk") + png_chunk(b"tEXt", b"Title\0Kept")
+    damaged = png[:33] + chunks + png[33:]
+    assert_quarters(decode(damaged))
+    assert read_metadata(damaged).title == "Kept"
+
+
+def test_a_tiff_of_linear_floats():
+    import pyvips
+
+    linear = pyvips.Image.new_from_array(np.asarray(quarters()), interpretation="srgb").colourspace("scrgb")
+    assert_quarters(decode(linear.tiffsave_buffer()))
+
+
 def test_floats_are_scaled():
     levels = Image.fromarray(np.array([[0, 0.4, 1, np.nan]], np.float32))
     assert decode(saved(levels, "TIFF")).pixels[0, :, 0].tolist() == [0, 102, 255, 0]
@@ -153,7 +168,7 @@ def test_a_jpeg_without_its_end_is_read_with_a_note(progressive):
         assert np.array_equal(decoded.pixels[:16], decode(whole).pixels[:16])
 
 
-def test_threads_do_not_share_their_tolerance():
+def test_threads_do_not_share_their_tolerance(either_path):
     files = [saved(noise(96, 64))[:-200], saved(noise(96, 64), "PNG")[:-2000]] * 20
 
     def is_read(data):
