@@ -17,7 +17,9 @@ from webapp.pages.shapes import tag_shapes
 blueprint = Blueprint("photos", __name__, url_prefix="/photos")
 
 SIMILAR_SHOWN = 12
-PICTURE_KEPT_SECONDS = 30 * 24 * 3600
+THUMBNAIL_KEPT_SECONDS = 30 * 24 * 3600
+PREVIEW_KEPT_SECONDS = 3600
+"""Not long: while its drive is offline, a photo's preview is only its thumbnail."""
 
 
 @dataclass(frozen=True)
@@ -77,12 +79,14 @@ def similar(photo_id: int) -> Response:
 
 @blueprint.get("/<int:photo_id>/thumbnail")
 def thumbnail(photo_id: int) -> Response:
-    return _jpeg(current_library().photos.thumbnail(visible_photo(photo_id).id).read_bytes())
+    return _jpeg(
+        current_library().photos.thumbnail(visible_photo(photo_id).id).read_bytes(), THUMBNAIL_KEPT_SECONDS
+    )
 
 
 @blueprint.get("/<int:photo_id>/preview")
 def preview(photo_id: int) -> Response:
-    return _jpeg(current_library().photos.preview(visible_photo(photo_id).id))
+    return _jpeg(current_library().photos.preview(visible_photo(photo_id).id), PREVIEW_KEPT_SECONDS)
 
 
 @blueprint.get("/<int:photo_id>/download")
@@ -94,8 +98,8 @@ def download(photo_id: int) -> Response:
     )
 
 
-def _jpeg(data: bytes) -> Response:
+def _jpeg(data: bytes, kept_seconds: int) -> Response:
     response = Response(data, mimetype="image/jpeg")
     if "v" in request.args:
-        response.cache_control.max_age = PICTURE_KEPT_SECONDS
+        response.cache_control.max_age = kept_seconds
     return response

@@ -1,0 +1,75 @@
+"""One server and one Chromium for all these tests. Each test gets a fresh library and browser profile."""
+
+import os
+import shutil
+import socket
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from webapp.app import create_app
+from webapp.server import create_server
+
+PATIENCE_MS = 20_000
+"""Only a failing test waits this long, however busy the machine is."""
+
+
+class Site:
+    """A WSGI application that stands for that of whichever library a test names."""
+
+    def __init__(self, port):
+        self.url = f"http://127.0.0.1:{port}"
+
+    def serve(self, library):
+        self.app = create_app(library)
+
+    def __call__(self, environ, start_response):
+        return self.app(environ, start_response)
+
+
+@pytest.fixture(scope="package")
+def site():
+    listener = socket.create_server(("127.0.0.1", 0))
+    site = Site(listener.getsockname()[1])
+    threading.Thread(target=create_server(site, listener).run, daemon=True).start()
+    return site
+
+
+@pytest.fixture(scope="package")
+def browser():
+    """SIGHTWORDS_CHROMIUM, else `chromium` on the PATH, else Playwright's own."""
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=os.environ.get("SIGHTWORDS_CHROMIUM") or shutil.which("chromium")
+        )
+
+
+@pytest.fixture
+def open_page(site, browser):
+    """Opens a page on a library. The test fails if the browser logs an error that it has not taken away."""
+    pages = []
+
+    def open_page(library, **options):
+        site.serve(library)
+        page = browser.new_page(base_url=site.url, **{"viewport": {"width": 1100, "height": 700}, **options})
+        page.set_default_timeout(PATIENCE_MS)
+        page.errors = []
+        page.on(
+            "console",
+            lambda message: message.type in ("error", "warning") and page.errors.append(message.text),
+        )
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        pages.append(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert [error for page in pages for error in page.errors] == []
+
+
+@pytest.fixture
+def page(open_page, library):
+    return open_page(library)

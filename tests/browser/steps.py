@@ -1,0 +1,54 @@
+"""What the browser tests do again and again."""
+
+import io
+
+from axe_playwright_python.sync_playwright import Axe
+from PIL import Image
+
+from tests.painting import paint
+
+
+def assert_accessible(page):
+    found = Axe().run(page).response["violations"]
+    serious = {
+        violation["id"]: [node["html"] for node in violation["nodes"]]
+        for violation in found
+        if violation["impact"] in ("serious", "critical")
+    }
+    assert serious == {}
+
+
+def photo_id(library, name):
+    """Of the photo whose file is `name`.jpg."""
+    return next(
+        photo.id for photo in library.photos.many(library.photos.ids()) if photo.path.endswith(f"{name}.jpg")
+    )
+
+
+def tiles(page):
+    return page.locator("#grid > .tile")
+
+
+def shown_ids(page, selector="#grid > .tile > .open"):
+    links = [link.get_attribute("href") for link in page.locator(selector).all()]
+    return [int(link.split("/")[2].split("?")[0]) for link in links]
+
+
+def search(page, query):
+    box = page.get_by_label("Search your photos")
+    box.fill(query)
+    with page.expect_navigation():
+        box.press("Enter")
+
+
+def as_upload(pixels):
+    data = io.BytesIO()
+    Image.fromarray(pixels).save(data, "PNG")
+    return {"name": "example.png", "mimeType": "image/png", "buffer": data.getvalue()}
+
+
+def crop_of(thing, seed):
+    """The part of a painted photo that its thing fills."""
+    pixels, labels = paint(thing, seed)
+    rows, columns = (labels > 2).nonzero()
+    return pixels[rows.min() : rows.max(), columns.min() : columns.max()]
