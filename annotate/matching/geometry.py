@@ -18,6 +18,17 @@ MOST_STRETCH = 2.5
 RANSAC_TRIALS = 200
 
 
+def _places(frames: Array) -> Array:
+    places: Array = frames[:, 0] + 1j * frames[:, 1]
+    return places
+
+
+def similarities(sources: Array, targets: Array) -> tuple[Array, Array]:
+    """The mapping that each pair of frames implies, as complex numbers: place -> turn * place + shift."""
+    turns = targets[:, 2] / sources[:, 2] * np.exp(1j * (targets[:, 3] - sources[:, 3]))
+    return turns, _places(targets) - turns * _places(sources)
+
+
 def consensus(sources: Array, targets: Array) -> Array:
     """A mask of the most pairs of frames that agree with one pair's shift, turn and scale.
 
@@ -25,8 +36,7 @@ def consensus(sources: Array, targets: Array) -> Array:
     """
     if not len(sources):
         return np.zeros(0, bool)
-    start, end = (frames[:, 0] + 1j * frames[:, 1] for frames in (sources, targets))
-    turn = targets[:, 2] / sources[:, 2] * np.exp(1j * (targets[:, 3] - sources[:, 3]))
+    start, end, turn = _places(sources), _places(targets), similarities(sources, targets)[0]
     size, expected = np.abs(turn)[:, None], turn[:, None] * (start - start[:, None])
     agree = np.abs(turn - turn[:, None]) < TURN_TOLERANCE * size
     agree &= np.abs(end - end[:, None] - expected) < PLACE_TOLERANCE + DRIFT * np.abs(expected)

@@ -14,9 +14,16 @@ COARSEST_WAVES = np.argsort(np.hypot(*np.indices((GREY_SIDE, GREY_SIDE))).ravel(
 def miniature(pixels: Pixels) -> Array:
     """uint8: 16 x 16 means of brightness, then 8 x 8 x 2 of colour."""
     small = cv2.resize(pixels, (GREY_SIDE, GREY_SIDE), interpolation=cv2.INTER_AREA)
-    planes = cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb)
-    colour = cv2.resize(planes, (COLOUR_SIDE, COLOUR_SIDE), interpolation=cv2.INTER_AREA)[..., 1:]
-    return np.concatenate([planes[..., 0].ravel(), colour.ravel()])
+    converted = cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb)
+    colour = cv2.resize(converted, (COLOUR_SIDE, COLOUR_SIDE), interpolation=cv2.INTER_AREA)[..., 1:]
+    return np.concatenate([converted[..., 0].ravel(), colour.ravel()])
+
+
+def planes(small: Array, side: int) -> Array:
+    """A miniature as a float32 (side, side, 3) picture of brightness and colour."""
+    grey, colour = np.split(small.astype(np.float32), [GREY_SIDE**2])
+    parts = grey.reshape(GREY_SIDE, GREY_SIDE), colour.reshape(COLOUR_SIDE, COLOUR_SIDE, 2)
+    return np.dstack([cv2.resize(part, (side, side)) for part in parts])
 
 
 def miniature_hash(small: Array) -> int:

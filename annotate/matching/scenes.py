@@ -7,8 +7,8 @@ import numpy as np
 from annotate.arrays import Array, unit_rows
 from annotate.description import Description
 
-WORDS_SHARE = 0.25
-"""The part of a similarity that comes from the words."""
+WORDS_SHARE = {"full": 0.3, "sift": 0.1}
+"""The part of a similarity that comes from the words. The `sift` embedding already pools those patches."""
 AWAY = 0.5
 """How far "less like this" moves the example, as a share of its distance from those photos."""
 EXPANSION = 8
@@ -25,9 +25,9 @@ def word_vectors(descriptions: Sequence[Description], idf: Array) -> Array:
     return unit_rows(np.sqrt(np.array(counts, np.float32)) * idf)
 
 
-def scene_vectors(descriptions: Sequence[Description], idf: Array) -> Array:
+def scene_vectors(descriptions: Sequence[Description], idf: Array, words_share: float) -> Array:
     """Unit rows whose dot products are the similarities."""
-    parts = (embeddings(descriptions), 1 - WORDS_SHARE), (word_vectors(descriptions, idf), WORDS_SHARE)
+    parts = (embeddings(descriptions), 1 - words_share), (word_vectors(descriptions, idf), words_share)
     return np.hstack([vectors * np.float32(share**0.5) for vectors, share in parts])
 
 

@@ -12,7 +12,7 @@ from annotate.description import Description
 from annotate.errors import SightwordsError
 from annotate.matching.keypoints import KeypointWords
 from annotate.matching.quantiser import Quantiser
-from annotate.matching.query import Query, query_from_keypoints, query_from_pixels
+from annotate.matching.query import Query, cut, query_from_keypoints, query_from_pixels
 from annotate.tag import Box
 from indexer.files.decoding import WORKING_SIDE, decode
 from indexer.visual.objects import stored_keypoints
@@ -45,12 +45,9 @@ class Example:
     def _cut(self, source: bytes | Path) -> Pixels:
         """What is in the box, with as much detail as a whole photo would get."""
         pixels = decode(source, int(min(LARGEST_SIDE, WORKING_SIDE / min(self.box[2:])))).pixels
-        (left, top), size = (np.reshape(self.box, (2, 2)) * pixels.shape[1::-1]).astype(int)
-        width, height = np.maximum(size, 1)
-        part = np.ascontiguousarray(pixels[top : top + height, left : left + width])
-        if max(width, height) <= WORKING_SIDE:
-            return part
-        smaller = np.maximum(np.rint(size * WORKING_SIDE / size.max()), 1).astype(int)
+        part = cut(pixels, self.box)
+        size = np.array(part.shape[1::-1])
+        smaller = np.maximum(np.rint(size * min(1, WORKING_SIDE / size.max())), 1).astype(int)
         return np.asarray(cv2.resize(part, smaller.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
 
     @cached_property

@@ -9,11 +9,10 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
-from annotate.matching.verification import BEYOND_DOUBT, Match
 from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Hit, Photo, Results
 from indexer.visual.example import WHOLE, Example, Given
-from indexer.visual.objects import ObjectSearch
+from indexer.visual.objects import Finding, ObjectSearch
 from indexer.visual.records import MODES, Correspondences, Mode, Point
 from indexer.visual.scenes import SceneSearch
 from indexer.visual.uploads import Uploads
@@ -72,16 +71,16 @@ class Examples:
 
         refining = bool(more or less)
         scenes: dict[int, float] = {}
-        matches: dict[int, Match] = {}
+        matches: dict[int, Finding] = {}
         if mode != "object" or refining:
             scene = SceneSearch(self._library, described.description, more, less)
             if mode != "object":
                 scenes = scene.ranking(allowed, min(offset + limit, SCENES))
         if mode != "scene":
             search = ObjectSearch(self._library, described.quantiser, described.query)
-            matches = search.matches(allowed, list(scenes))
+            matches = search.findings(allowed, list(scenes))
             matches = {each: found for each, found in matches.items() if found.verified or mode == "auto"}
-        degrees = {each: _sureness(found) for each, found in matches.items()}
+        degrees = {each: found.sureness for each, found in matches.items()}
         if refining and matches:
             degrees |= scene.similarities(list(matches))
 
@@ -92,7 +91,11 @@ class Examples:
         hits = [
             _hit(photo, scores[photo.id], matches.get(photo.id)) for photo in self._library.photos.many(page)
         ]
-        return Results(total, tuple(hits), message=_message(described, mode, bool(matches)))
+        return Results(
+            total,
+            tuple(hits),
+            message=_message(described, mode, any(each.verified for each in matches.values())),
+        )
 
     def correspondences(self, example: Given, photo_id: int, box: Box | None = None) -> Correspondences:
         self._library.photos.get(photo_id)
@@ -112,22 +115,22 @@ class Examples:
         return self._remembered(given, area, (content, *self._library.store.keys))
 
 
-def _sureness(found: Match) -> float:
-    return found.inliers.strength / (found.inliers.strength + BEYOND_DOUBT)
-
-
-def _banded(degree: float, found: Match) -> float:
+def _banded(degree: float, found: Finding) -> float:
     low, high = (LIKELY_CEILING, 1.0) if found.verified else (SCENE_CEILING, LIKELY_CEILING)
     return low + (high - low) * max(degree, 0)
 
 
-def _hit(photo: Photo, score: float, found: Match | None) -> Hit:
+def _hit(photo: Photo, score: float, found: Finding | None) -> Hit:
     if found is None:
         return Hit(photo, round(score, 4), "similar scene")
-    evidence = f"{len(found.inliers.likeness)} points agree" + (", mirrored" if found.view.mirrored else "")
+    if (match := found.match) is None:
+        return Hit(
+            photo, round(score, 4), "perhaps the source of the example: part of it has the same colours"
+        )
+    evidence = f"{len(match.inliers.likeness)} points agree" + (", mirrored" if match.view.mirrored else "")
     if not found.verified:
         return Hit(photo, round(score, 4), f"perhaps the same object: only {evidence}")
-    return Hit(photo, round(score, 4), f"verified match: {evidence}", _points(found.outline()))
+    return Hit(photo, round(score, 4), f"verified match: {evidence}", _points(match.outline()))
 
 
 def _message(example: Example, mode: Mode, matched: bool) -> str | None:

@@ -1,12 +1,13 @@
 """The same object: a shortlist from the inverted file, then a geometric check of stored keypoints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annotate.arrays import Array
+from annotate.matching.colours import FITTING, colour_fit
 from annotate.matching.keypoints import Keypoints
 from annotate.matching.pairs import Pairs, pairs_by_descriptor, pairs_by_word
 from annotate.matching.quantiser import Quantiser
@@ -26,6 +27,31 @@ THOROUGH = 6
 """So many of the most promising are compared descriptor by descriptor, at about 2 ms each."""
 PROMISING = 3.0
 """Others are compared so only if their words alone agree this strongly and leave a doubt."""
+PLAIN = 600
+"""An example with fewer keypoints than this may be a crop that only its colours can place."""
+LOOK_ALIKES_IF_PLAIN = 60
+BY_COLOUR = 3
+"""A crop has one source. More guesses than this would only push similar scenes down the page."""
+COLOUR_WORTH = 20
+"""In pairs of keypoints. It puts the photo that a crop was cut from ahead of other shots of the place."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    match: Match | None
+    """None where only the colours fit."""
+    colour_fit: float
+
+    @property
+    def verified(self) -> bool:
+        return self.match is not None and self.match.verified
+
+    @property
+    def sureness(self) -> float:
+        """From 0 to 1."""
+        strength = self.match.inliers.strength if self.match else 0
+        evidence = strength + self.colour_fit * max(COLOUR_WORTH, strength)
+        return evidence / (evidence + BEYOND_DOUBT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,46 +72,51 @@ class ObjectSearch:
     def __init__(self, library: "Library", quantiser: Quantiser, query: Query) -> None:
         self._library, self._quantiser, self._query = library, quantiser, query
 
-    def matches(self, allowed: Array, look_alikes: Sequence[int] = ()) -> dict[int, Match]:
-        """The verified and the likely matches by photo id, strongest first."""
+    def findings(self, allowed: Array, look_alikes: Sequence[int] = ()) -> dict[int, Finding]:
+        """The verified and the likely matches, by photo id."""
         index = self._library.visual.keypoint_index()
         plain, mirrored = (index.scores(view, allowed) for view in self._query)
         scores = np.maximum(plain, mirrored)
         ranked = best(scores, MAX_LIMIT)
         ranked = ranked[scores[ranked] > 0].tolist()
-        found: dict[int, Match] = {}
-        for start in range(0, max(len(ranked), 1), SHORTLIST):
-            shortlist = ranked[start : start + SHORTLIST]
-            first = [] if start else [*shortlist[:THOROUGH], *look_alikes[:LOOK_ALIKES]]
-            candidates = [
-                self._candidate(photo_id, keypoints, self._query[int(mirrored[photo_id] > plain[photo_id])])
-                if photo_id not in first
-                else max((self._candidate(photo_id, keypoints, view) for view in self._query), key=_promise)
-                for photo_id, keypoints in stored_keypoints(self._library, first + shortlist).items()
-                if photo_id not in found
-            ]
-            for place, candidate in enumerate(sorted(candidates, key=_promise, reverse=True)):
-                if checked := self._check(candidate, thorough=not start and place < THOROUGH):
-                    found[candidate.photo_id] = checked
-            if not any(each in found and found[each].verified for each in shortlist[SHORTLIST // 2 :]):
+
+        def candidates(photo_ids: Sequence[int], both_ways: Sequence[int]) -> Iterator[Candidate]:
+            for each, keypoints in stored_keypoints(self._library, [*both_ways, *photo_ids]).items():
+                views = self._query if each in both_ways else [self._query[int(mirrored[each] > plain[each])]]
+                yield max((_candidate(each, keypoints, view) for view in views), key=_promise)
+
+        shortlist = ranked[:SHORTLIST]
+        first = list(candidates(shortlist, [*shortlist[:THOROUGH], *look_alikes[:LOOK_ALIKES]]))
+        first.sort(key=_promise, reverse=True)
+        found = self._checked(first[:THOROUGH], thorough=True) | self._checked(first[THOROUGH:])
+        for start in range(SHORTLIST, len(ranked), SHORTLIST):
+            if not any(
+                found[each].verified for each in ranked[start - SHORTLIST // 2 : start] if each in found
+            ):
                 break
-        return dict(sorted(found.items(), key=lambda item: (-item[1].inliers.strength, item[0])))
+            found = self._checked(candidates(ranked[start : start + SHORTLIST], ())) | found
+        if len(self._query[0].frames) < PLAIN and not any(each.verified for each in found.values()):
+            further = look_alikes[LOOK_ALIKES:LOOK_ALIKES_IF_PLAIN]
+            found = _by_colour([*candidates(further, ()), *first]) | found
+        return found
+
+    def _checked(self, candidates: Iterable[Candidate], thorough: bool = False) -> dict[int, Finding]:
+        return {
+            candidate.photo_id: Finding(found, colour_fit(found.view, candidate.keypoints, found.inliers))
+            for candidate in candidates
+            if (found := self._check(candidate, thorough))
+        }
 
     def match_with(self, photo_id: int) -> Match | None:
         """The better of the example's and its mirror image's verified matches with one photo."""
         checked = [
-            self._check(self._candidate(photo_id, keypoints, view), thorough)
+            self._check(_candidate(photo_id, keypoints, view), thorough)
             for keypoints in stored_keypoints(self._library, [photo_id]).values()
             for view in self._query
             for thorough in (True, False)
         ]
         verified = [each for each in checked if each and each.verified]
         return max(verified, key=lambda each: each.inliers.strength, default=None)
-
-    @staticmethod
-    def _candidate(photo_id: int, keypoints: Keypoints, view: View) -> Candidate:
-        pairs = pairs_by_word(view, keypoints)
-        return Candidate(photo_id, view, keypoints, pairs, pairs.agreement())
 
     def _check(self, candidate: Candidate, thorough: bool) -> Match | None:
         view, keypoints, pairs, seed = candidate.view, candidate.keypoints, candidate.pairs, candidate.seed
@@ -96,6 +127,17 @@ class ObjectSearch:
             seed = max(pairs.agreement(), seed, key=lambda each: each.strength)
         found = match(view, keypoints, pairs, seed)
         return found if found and (found.verified or found.likely) else None
+
+
+def _candidate(photo_id: int, keypoints: Keypoints, view: View) -> Candidate:
+    pairs = pairs_by_word(view, keypoints)
+    return Candidate(photo_id, view, keypoints, pairs, pairs.agreement())
+
+
+def _by_colour(candidates: Iterable[Candidate]) -> dict[int, Finding]:
+    fits = {each.photo_id: colour_fit(each.view, each.keypoints, each.pairs) for each in candidates}
+    fittest = sorted(fits, key=lambda each: -fits[each])[:BY_COLOUR]
+    return {each: Finding(None, fits[each]) for each in fittest if fits[each] >= FITTING}
 
 
 def _promise(candidate: Candidate) -> float:

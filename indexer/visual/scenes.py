@@ -7,7 +7,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.description import Description
-from annotate.matching.scenes import embeddings, expanded, refined, scene_vectors
+from annotate.matching.scenes import WORDS_SHARE, embeddings, expanded, refined, scene_vectors
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -22,10 +22,11 @@ class SceneSearch:
     ) -> None:
         self._store, self._index = library.store, library.visual.vector_index()
         self._idf = self._index.idf[: len(self._store.codebook.arrays["centroids"])]
+        self._share = WORDS_SHARE[self._store.codebook.kind]
         wanted = [example, *self._store.descriptions(more).values()]
         examples = [*wanted, *self._store.descriptions(less).values()]
         self._embedding = refined(embeddings(examples), len(wanted))
-        self._vector = refined(scene_vectors(examples, self._idf), len(wanted))
+        self._vector = refined(scene_vectors(examples, self._idf, self._share), len(wanted))
 
     def ranking(self, allowed: Array, count: int) -> dict[int, float]:
         """The similarity of at least `count` photos, if so many are allowed, by id, highest first."""
@@ -47,4 +48,4 @@ class SceneSearch:
         found = self._store.descriptions(photo_ids)
         if not found:
             return [], np.zeros((0, len(self._vector)), np.float32)
-        return list(found), scene_vectors(list(found.values()), self._idf)
+        return list(found), scene_vectors(list(found.values()), self._idf, self._share)

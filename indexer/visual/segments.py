@@ -25,6 +25,8 @@ SEGMENT_PHOTOS = 1 << 15
 """Bounds the memory and time of writing one, and lets 16 bits number its photos."""
 READER_WRITES_FROM = 1000
 """A reader that finds this many records in no file saves its work for the next one."""
+TIDY_BELOW = 4096
+"""A smaller segment is rewritten as soon as it holds a replaced record, and a larger when a quarter are."""
 NAME = re.compile(r"(\d+)-(\d+)\.segment")
 IN_RANGE = "FROM features WHERE codebook = ? AND serial > ? AND serial <= ?"
 
@@ -135,21 +137,20 @@ class SegmentChain(Generic[Reader]):
                     (self._folder / name).unlink()
 
     def _worth_keeping(self, chain: list[Segment], latest: int) -> list[Segment]:
-        """All but the mostly deleted, and the last few where what follows them has outgrown them.
+        """All but the stale, and the last few where what follows them has outgrown them.
 
         Sizes so fall by half along the chain, and each record is rewritten a few times in all.
         """
-        kept = [
-            segment
-            for segment in chain
-            if segment.through <= latest
-            and 4 * self._count(segment.after, segment.through) >= 3 * len(segment.ids)
-        ]
+        kept = [segment for segment in chain if segment.through <= latest and not self._stale(segment)]
         while kept and len(kept[-1].ids) < SEGMENT_PHOTOS:
             if len(kept[-1].ids) > self._count(kept[-1].through, latest):
                 break
             kept.pop()
         return kept
+
+    def _stale(self, segment: Segment) -> bool:
+        size = len(segment.ids)
+        return size - self._count(segment.after, segment.through) > (0 if size < TIDY_BELOW else size // 4)
 
     def problems(self) -> list[str]:
         found = []
