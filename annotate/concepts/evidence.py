@@ -23,6 +23,10 @@ PHOTO_SHARPNESS = 100
 """About the scale with which SigLIP was trained."""
 REGION_SHARPNESS = 70
 """Regions are noisier than photos, and are believed less."""
+SUBJECT_LEAK = 0.35
+"""The sky behind a plane looks partly like a plane to the model. For background, that is taken away."""
+STUFF_SHARPNESS = 115
+"""Makes up for the length that is lost with it."""
 BATCH = 64
 
 
@@ -37,9 +41,9 @@ class Weights:
 
 # A thing is mostly what its photo is about. Background seldom is, so there the photo's word counts little.
 WEIGHTS = {
-    "thing": Weights(1.4, 0.7, 4.4),
-    "stuff": Weights(1.6, 0.1, 4.2),
-    "scene": Weights(1.2, 0.8, 3.6),
+    "thing": Weights(1.4, 0.7, 4.6),
+    "stuff": Weights(1.8, 0.2, 4.4),
+    "scene": Weights(1.2, 0.8, 3.9),
     "group": Weights(1.4, 1.2, 3.0),
 }
 
@@ -72,22 +76,35 @@ class TextModel:
         return Evidence(odds, shares)
 
     def _weigh(self, codebook: Codebook, batch: Sequence[Description]) -> tuple[Array, Array]:
-        whole = self._shares(np.array([each.vector for each in batch]), PHOTO_SHARPNESS)
+        starts = first_regions(batch)
+        photos = np.array([each.vector for each in batch])
         regions = np.concatenate([region_embeddings(codebook, each) for each in batch])
-        shares = self._shares(regions, REGION_SHARPNESS)
+        photo_fits, region_fits = self._unit_vectors @ photos.T, self._unit_vectors @ regions.T
+        everything = range(len(self._members))
+        whole = self._shares(PHOTO_SHARPNESS * photo_fits, everything)
+        shares = self._shares(REGION_SHARPNESS * region_fits, everything)
+        region_fits -= SUBJECT_LEAK * np.repeat(photo_fits, np.diff(starts), axis=1)
+        shares[:, self._stuff] = self._shares(STUFF_SHARPNESS * region_fits, self._stuff)
         areas = np.concatenate([np.bincount(each.segments.ravel()) / each.segments.size for each in batch])
         # The root mean square over the photo's area: a small, sure region counts, and a large one more.
         squares = np.square(shares) * areas[:, None].astype(np.float32)
-        claims = np.sqrt(np.add.reduceat(squares, first_regions(batch)[:-1]))
+        claims = np.sqrt(np.add.reduceat(squares, starts[:-1]))
         by_regions, by_photo, offset = self._weights
         return by_regions * np.log(claims + 1e-9) + by_photo * np.log(whole + 1e-9) + offset, shares
 
-    def _shares(self, embeddings: Array, sharpness: float) -> Array:
-        """(embeddings, concepts): a softmax over the phrases, summed over each concept and its kinds."""
-        powers = np.exp(self._unit_vectors @ (sharpness * embeddings.T))
-        totals = np.array([powers[rows].sum(axis=0) for rows in self._members], np.float32)
-        shares: Array = (totals.reshape(-1, len(embeddings)) / powers.sum(axis=0)).T
+    def _shares(self, fits: Array, columns: Sequence[int]) -> Array:
+        """A softmax down (phrases, n) fits, summed over each concept and its kinds: (n, columns)."""
+        powers = np.exp(fits)
+        totals = np.array([powers[self._members[column]].sum(axis=0) for column in columns], np.float32)
+        shares: Array = (totals.reshape(-1, fits.shape[1]) / powers.sum(axis=0)).T
         return shares
+
+    @cached_property
+    def _stuff(self) -> list[int]:
+        concepts = self.concepts
+        return [
+            column for column, name in enumerate(concepts.names) if concepts.by_name[name].kind == "stuff"
+        ]
 
     @cached_property
     def _unit_vectors(self) -> Array:

@@ -15,11 +15,15 @@ from annotate.concepts.vocabulary import Concepts
 from annotate.learning.annotator import Annotator
 from annotate.learning.fitting import train_annotator
 from annotate.learning.recipes import LIBRARY
+from annotate.tag import SHOWN_SCORE
 
 MOST_DETECTORS = 200
 """The commonest. Each takes about 40 ms to learn."""
 SCENE_EXAMPLES = 60
 SCENE_BACKGROUND = 800
+HINT_RANGE = (0.015, 0.2)
+HINTS_BY_SHARE = 0.002
+"""Divided by the share of the photos that show a concept: the least score of its hints."""
 
 
 def learn_tagger(
@@ -32,7 +36,7 @@ def learn_tagger(
     """Without a text model only people's labels teach, and None says that they taught nothing."""
     own = learn_own_tags(codebook, sample, concepts)
     groups: dict[str, Group] = {}
-    scenes = None
+    scenes = least = None
     if text and sample.descriptions:
         evidence = text.evidence(codebook, sample.descriptions)
         targets = concept_targets(sample, concepts, evidence.odds)
@@ -42,6 +46,7 @@ def learn_tagger(
                 targets[:, column], sample.said.get(name, Said()), evidence.shares[:, column]
             )
         scenes = _learn_scenes(codebook, sample, concepts, targets)
+        least = _least_scores(targets)
     for name in own.names if own else ():
         if name not in groups and (said := sample.said[name]).marked:
             column = np.full(len(sample.descriptions), -1.0)
@@ -53,7 +58,17 @@ def learn_tagger(
     if groups:
         learner = RegionLearner(codebook, sample.descriptions)
         detectors = learner.learn(list(groups.values()), lambda done: progress(done, len(groups)))
-    return LibraryTagger(codebook, text, scenes, own, tuple(groups), detectors)
+    return LibraryTagger(codebook, text, scenes, own, tuple(groups), detectors, least)
+
+
+def _least_scores(targets: Array) -> Array:
+    """Wrong hints grow with the library and right ones with the concept, so a rare one needs surer hints.
+
+    One without examples gives none: a library that has no giraffe must not answer "giraffe".
+    """
+    examples = (targets > 0).sum(axis=0)
+    least = np.clip(HINTS_BY_SHARE * len(targets) / np.maximum(examples, 1), *HINT_RANGE)
+    return np.where(examples >= FEWEST_EXAMPLES, least, SHOWN_SCORE).astype(np.float32)
 
 
 def _learnable(targets: Array, concepts: Concepts, *kinds: str) -> list[int]:

@@ -15,17 +15,22 @@ from annotate.description import quantise_direction
 
 SHIPPED_PHRASES = Path(__file__).with_name("phrases.npz")
 LONGEST_NAME = 3
-"""Words. A longer phrase is a description, and needs no article."""
+"""Words. A longer phrase is a description, which is a caption already."""
 DETERMINERS = frozenset({"a", "an", "the", "my", "our", "some", "one", "two", "three", "four", "five"})
 
 Embed = Callable[[Sequence[str]], Array]
 
 
+def is_name(phrase: str) -> bool:
+    return len(phrase.split()) <= LONGEST_NAME
+
+
 def prompt(phrase: str) -> str:
-    """A caption for the phrase. Names and queries share one wording, so that their scores compare."""
+    """A name becomes a caption. The concept list and queries share the wording, so their scores compare."""
     words = phrase.lower().split()
-    needs_article = 0 < len(words) <= LONGEST_NAME and words[0] not in DETERMINERS
-    return " ".join(["a photo of a" if needs_article else "a photo of", *words])
+    if words and is_name(phrase):
+        words.insert(0, "a photo of" if words[0] in DETERMINERS else "a photo of a")
+    return " ".join(words)
 
 
 @cache

@@ -9,10 +9,15 @@ from annotate.tag import SHOWN_SCORE, Tag
 MOST_SHOWN = 7
 MOST_HINTS = 6
 BEST_HINT = 0.98 * SHOWN_SCORE
+SAME_PLACE = 0.5
+"""The share of a tag's regions that another must have too, for both to be about the same thing."""
 
 
 def sifted(candidates: Sequence[Tag], concepts: Concepts) -> list[Tag]:
-    """Surest first. A sure tag that is not shown becomes a hint, unless a shown one already implies it."""
+    """Surest first. A sure tag that is not shown becomes a hint, unless a shown one already implies it.
+
+    Every candidate's `regions` say where it is; only a shown tag with a box keeps them.
+    """
     shown: list[Tag] = []
     hints: list[Tag] = []
     for tag in sorted(candidates, key=lambda tag: -tag.score):
@@ -24,8 +29,7 @@ def sifted(candidates: Sequence[Tag], concepts: Concepts) -> list[Tag]:
     spare = [tag for tag in reversed(shown) if tag.name in implied][: max(len(shown) - MOST_SHOWN, 0)]
     shown = [tag for tag in shown if tag not in spare]
     hints = [tag for tag in shown[MOST_SHOWN:] + hints if tag.name not in implied]
-    # A hint keeps no mask: nobody is shown it, and there are many.
-    return shown[:MOST_SHOWN] + [
+    return [tag if tag.box else replace(tag, regions=()) for tag in shown[:MOST_SHOWN]] + [
         replace(tag, score=min(tag.score, BEST_HINT), box=None, regions=()) for tag in hints[:MOST_HINTS]
     ]
 
@@ -35,17 +39,15 @@ def _kind(tag: Tag, concepts: Concepts) -> str | None:
 
 
 def _rivals(tag: Tag, surer: Tag, concepts: Concepts) -> bool:
-    """Two guesses at the same thing: lake and river for one photo, or cow and horse for one animal."""
+    """Two guesses at the same thing: soccer and rugby for one game, or cow and horse for one animal."""
     kind = _kind(tag, concepts)
-    if kind != _kind(surer, concepts) or kind not in ("scene", "thing"):
+    if kind != _kind(surer, concepts) or kind in (None, "group"):
         return False
     above, above_surer = concepts.ancestors(tag.name), concepts.ancestors(surer.name)
     if surer.name in above or tag.name in above_surer:
         return False
+    siblings = not set(concepts.by_name[tag.name].parents).isdisjoint(concepts.by_name[surer.name].parents)
     if kind == "scene":
-        return not set(concepts.by_name[tag.name].parents).isdisjoint(concepts.by_name[surer.name].parents)
-    return (
-        not set(above).isdisjoint(above_surer)
-        and bool(tag.regions)
-        and set(tag.regions) <= set(surer.regions)
-    )
+        return siblings
+    related = siblings if kind == "stuff" else not set(above).isdisjoint(above_surer)
+    return related and len(set(tag.regions) & set(surer.regions)) > SAME_PLACE * len(tag.regions)

@@ -9,7 +9,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
-from annotate.concepts.evidence import TextModel
+from annotate.concepts.evidence import Evidence, TextModel
 from annotate.concepts.showing import sifted
 from annotate.concepts.vocabulary import Concepts
 from annotate.description import Description
@@ -18,16 +18,14 @@ from annotate.learning.calibration import logistic
 from annotate.learning.svm import LinearSvms
 from annotate.regions.detectors import first_regions
 from annotate.regions.histograms import box_of, region_vectors
-from annotate.tag import SHOWN_SCORE, Source, Tag
+from annotate.tag import SHOWN_SCORE, Tag
 
 # For a learned concept, log-odds = TEXT_WEIGHT x the text model's + MARGIN_WEIGHT x (margin - EVEN_MARGIN).
 TEXT_WEIGHT = 0.7
 MARGIN_WEIGHT = 1.5
-EVEN_MARGIN = 0.9
-UNLEARNED_ODDS = -0.5
+EVEN_MARGIN = 1.0
+UNLEARNED_ODDS = -1.0
 """A concept that a library has hardly any examples of is less likely in any one photo."""
-HINT_SCORE = 0.06
-"""Of a learned concept. Others give no hints: a library that has no giraffe must not answer "giraffe"."""
 MASK_SHARE = 0.5
 """A region is in the mask if its margin is above 0 and this share of the best."""
 
@@ -43,6 +41,8 @@ class LibraryTagger:
     detected: tuple[str, ...] = ()
     detectors: LinearSvms | None = None
     """On `region_vectors`, one for each of `detected`."""
+    least_scores: Array | None = None
+    """For each concept of the list, the score under which it is not even a hint. None keeps no hints."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -56,26 +56,30 @@ class LibraryTagger:
         if self.detectors:
             vectors = np.concatenate([region_vectors(self.codebook, each) for each in descriptions])
             by_region = self.detectors.margins(vectors)
-        scores, backed = self._scores(descriptions, np.maximum.reduceat(by_region, starts[:-1]))
+        evidence = self.text.evidence(self.codebook, descriptions) if self.text else None
+        scores, backed = self._scores(descriptions, evidence, np.maximum.reduceat(by_region, starts[:-1]))
+        shares = evidence.shares if evidence else by_region[:, :0]
         return [
-            self._tags(description, scores[row], backed[row], by_region[starts[row] : starts[row + 1]])
-            for row, description in enumerate(descriptions)
+            self._tags(descriptions[row], scores[row], backed[row], by_region[regions], shares[regions])
+            for row, regions in enumerate(map(slice, starts, starts[1:]))
         ]
 
-    def _scores(self, descriptions: Sequence[Description], best_regions: Array) -> tuple[Array, Array]:
+    def _scores(
+        self, descriptions: Sequence[Description], evidence: Evidence | None, best_regions: Array
+    ) -> tuple[Array, Array]:
         """(photos, names) twice: the score, 0 where it is too low to keep, and whether an SVM agrees."""
         margins = np.full((len(descriptions), len(self.names)), np.nan, np.float32)
         margins[:, self._columns(self.detected)] = best_regions
         if self.scenes:
             margins[:, self._columns(self.scenes.names)] = self.scenes.margins(descriptions)
         scores, backed = np.zeros_like(margins), margins > 0
-        if self.text:
-            odds = self.text.evidence(self.codebook, descriptions).odds
-            listed = margins[:, : odds.shape[1]]
-            learned = ~np.isnan(listed)
-            fused = TEXT_WEIGHT * odds + MARGIN_WEIGHT * (listed - EVEN_MARGIN)
+        if evidence:
+            odds, listed = evidence.odds, slice(evidence.odds.shape[1])
+            learned = ~np.isnan(margins[:, listed])
+            fused = TEXT_WEIGHT * odds + MARGIN_WEIGHT * (margins[:, listed] - EVEN_MARGIN)
             chances = logistic(np.where(learned, fused, odds + UNLEARNED_ODDS))
-            scores[:, : odds.shape[1]] = chances * (chances >= np.where(learned, HINT_SCORE, SHOWN_SCORE))
+            least = SHOWN_SCORE if self.least_scores is None else self.least_scores
+            scores[:, listed] = chances * (chances >= least)
         if self.own:
             columns, chances = self._columns(self.own.names), self.own.scores(descriptions)
             better = (chances >= SHOWN_SCORE) & (chances > scores[:, columns])
@@ -83,18 +87,19 @@ class LibraryTagger:
             backed[:, columns] |= better
         return scores, backed
 
-    def _tags(self, description: Description, scores: Array, backed: Array, by_region: Array) -> list[Tag]:
+    def _tags(
+        self, description: Description, scores: Array, backed: Array, margins: Array, shares: Array
+    ) -> list[Tag]:
+        """`margins` are the detectors' and `shares` the text model's, both by region."""
         tags = []
         for column in np.flatnonzero(scores):
             name, score = self.names[column], float(scores[column])
-            margins = by_region[:, self._detector[name]] if name in self._detector else np.zeros(1)
-            if margins.max() > 0:
-                mask = margins >= MASK_SHARE * margins.max()
-                box = box_of(mask[description.segments]) if score >= SHOWN_SCORE else None
-                tags.append(Tag(name, score, "region", box, tuple(np.flatnonzero(mask).tolist())))
+            if name in self._detector and (found := _mask(margins[:, self._detector[name]])).any():
+                box = box_of(found[description.segments]) if score >= SHOWN_SCORE else None
+                tags.append(Tag(name, score, "region", box, _numbers(found)))
             else:
-                source: Source = "annotator" if backed[column] else "text"
-                tags.append(Tag(name, score, source))
+                regions = _numbers(_mask(shares[:, column])) if column < shares.shape[1] else ()
+                tags.append(Tag(name, score, "annotator" if backed[column] else "text", None, regions))
         return sifted(tags, self._concepts)
 
     def _columns(self, names: Sequence[str]) -> list[int]:
@@ -111,6 +116,8 @@ class LibraryTagger:
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header: dict[str, Any] = {"detected": self.detected}
         arrays = dict(vars(self.detectors)) if self.detectors else {}
+        if self.least_scores is not None:
+            arrays["least"] = self.least_scores
         for label, part in (("text", self.text), ("scenes", self.scenes), ("own", self.own)):
             if part:
                 header[label], inner = part.to_parts()
@@ -128,8 +135,19 @@ class LibraryTagger:
         text = TextModel.from_parts(header["text"], inner("text")) if "text" in header else None
         detected = tuple(map(str, header["detected"]))
         detectors = LinearSvms(arrays["weights"], arrays["bias"]) if detected else None
-        tagger = cls(codebook, text, annotator("scenes"), annotator("own"), detected, detectors)
+        tagger = cls(
+            codebook, text, annotator("scenes"), annotator("own"), detected, detectors, arrays.get("least")
+        )
         tagger._columns((*detected, *(tagger.scenes.names if tagger.scenes else ())))
         if detectors and not detectors.weights.shape[1:] == detectors.bias.shape == (len(detected),):
             raise ValueError("the detectors are not those of these concepts")
         return tagger
+
+
+def _mask(by_region: Array) -> Array:
+    mask: Array = (by_region > 0) & (by_region >= MASK_SHARE * by_region.max())
+    return mask
+
+
+def _numbers(mask: Array) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(mask).tolist())

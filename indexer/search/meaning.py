@@ -1,4 +1,9 @@
-"""Free text: which photos mean a phrase, and one ranking for those and the keyword hits."""
+"""Free text: which photos mean a phrase, and one ranking for those and the keyword hits.
+
+The few likeliest photos are looked at closely, and decide whether the library has the phrase at all. If it
+has, the hits run on for as long as photos fit nearly as well. Filters play no part in either step, so a
+filter only ever removes hits.
+"""
 
 import threading
 from collections.abc import Sequence
@@ -8,11 +13,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
-from annotate.concepts.phrases import everyday_vectors, phrase_vectors
+from annotate.concepts.leads import DESCRIPTION, NAME, leads, rough_direction
+from annotate.concepts.phrases import DETERMINERS, is_name, phrase_vectors
+from annotate.tag import SHOWN_SCORE
+from annotate.wording import fold, forms
 
 if TYPE_CHECKING:
     from annotate.siglip.towers import TextTower
     from indexer.library import Library
+
+CANDIDATES = 12
+LEAST_FIT = 0.08
+LEAST_FIT_IF_TAGGED = 0.1
+"""Where the tagger has looked for this very concept, what it passed over needs to fit better."""
+BEHIND_BEST = 0.06
+"""Hits end at the least fit, or this far behind the best photo's."""
+HALF_FIT = 0.12
+"""The fit that counts as half sure."""
+TIE_BREAK = 0.15
+"""The weight of meaning among sure keyword hits."""
 
 
 class Meaning:
@@ -20,28 +39,90 @@ class Meaning:
         self._library = library
         self._tower: TextTower | None = None
         self._loading = threading.Lock()
-        self._direction = lru_cache(maxsize=1024)(self._direction_of)
+        self._vector = lru_cache(maxsize=1024)(self._vector_of)
+
+    def scores(self, phrase: str, words: Array, allowed: Array) -> Array:
+        """By photo id, 0 for no match: sure keyword hits score 0.5 or more, and all other hits less."""
+        if not any(map(str.isalpha, phrase)):
+            return words
+        everyone = self._everyone(allowed)
+        vector = self._vector(self._wording(phrase))
+        fits = self._fits(vector, everyone)
+        matched = self._match(phrase, vector, fits, everyone) & allowed
+        hits = np.flatnonzero(matched | (words > 0))
+        fused = np.zeros(len(allowed), np.float32)
+        fused[hits] = _fused(words[hits], fits[hits])
+        return fused
+
+    def nearest(self, phrase: str, allowed: Array, count: int) -> Array:
+        return _best(self._fits(self._vector(self._wording(phrase)), allowed), count)
 
     def embed(self, texts: Sequence[str]) -> Array:
+        return self._text_tower().embed(texts)
+
+    def _match(self, phrase: str, vector: Array, fits: Array, everyone: Array) -> Array:
+        """The photos that mean the phrase. Also reorders the best `fits` by the closer look."""
+        store = self._library.store
+        descriptions = store.descriptions(_best(fits, CANDIDATES).tolist())
+        ids = np.fromiter(descriptions, np.intp)
+        found = leads(vector, store.codebook, list(descriptions.values()))
+        convincing = found.convincing(NAME if is_name(phrase) else DESCRIPTION, int(everyone.sum()))
+        if not convincing.any():
+            return np.zeros(len(fits), bool)
+        least = LEAST_FIT_IF_TAGGED if self._library.vocabulary.named(phrase) else LEAST_FIT
+        matched: Array = fits >= max(least, fits[ids[0]] - BEHIND_BEST)
+        matched[ids[convincing]] = True
+        fits[ids[np.argsort(-found.blended(), kind="stable")]] = fits[ids]
+        return matched
+
+    def _everyone(self, allowed: Array) -> Array:
+        visible = self._library.keywords.current().visible[: len(allowed)]
+        everyone = allowed.copy()
+        everyone[: len(visible)] |= visible
+        return everyone
+
+    def _fits(self, vector: Array, allowed: Array) -> Array:
+        """By photo id; minus infinity for a photo that is not allowed."""
+        direction = rough_direction(vector)
+        cosines = self._library.visual.similarities(unit_rows(direction), allowed)
+        return np.where(cosines > -1, cosines * np.linalg.norm(direction), np.float32(-np.inf))
+
+    def _wording(self, phrase: str) -> str:
+        """One wording for all spellings of a concept, whose vector is shipped and needs no model."""
+        named = self._library.vocabulary.named(phrase)
+        return named[0] if len(named) == 1 else " ".join(fold(phrase).split())
+
+    def _vector_of(self, phrase: str) -> Array:
+        return unit_rows(phrase_vectors([self._singular(phrase)], self.embed)[0])
+
+    def _singular(self, phrase: str) -> str:
+        """Of a name's possible singulars, the one that the model knows best: "boxes" is not "boxe"."""
+        shorter = [form for form in forms(phrase) if len(form) < len(phrase) and phrase.endswith("s")]
+        if not (shorter and is_name(phrase)) or phrase.split()[0] in DETERMINERS:
+            return phrase
+        tower = self._text_tower()
+        return min([*shorter, phrase], key=lambda form: len(set(tower.token_ids(form))))
+
+    def _text_tower(self) -> "TextTower":
         with self._loading:
             if self._tower is None:
                 from annotate.siglip.towers import TextTower
 
                 self._tower = TextTower(self._library.model_dir)
-        return self._tower.embed(texts)
+            return self._tower
 
-    def _direction_of(self, phrase: str) -> Array:
-        vector: Array = unit_rows(phrase_vectors([phrase], self.embed))[0] - 0.8 * everyday_vectors().mean(0)
-        return vector
 
-    def _fits(self, phrase: str, allowed: Array) -> Array:
-        direction = self._direction(phrase)
-        return self._library.visual.similarities(unit_rows(direction), allowed) * np.linalg.norm(direction)
+def _best(fits: Array, count: int) -> Array:
+    """The ids of the photos that fit best, in order."""
+    ids = np.argpartition(-fits, count)[:count] if count < len(fits) else np.arange(len(fits))
+    ids = ids[np.isfinite(fits[ids])]
+    return ids[np.lexsort((ids, -fits[ids]))]
 
-    def scores(self, phrase: str, words: Array, allowed: Array) -> Array:
-        fits = self._fits(phrase, allowed)
-        return np.maximum(words, np.where(fits > 0.1, 4 * fits, 0)).astype(np.float32)
 
-    def nearest(self, phrase: str, allowed: Array, count: int) -> Array:
-        order = np.argsort(-self._fits(phrase, allowed))[:count]
-        return order[allowed[order]]
+def _fused(words: Array, fits: Array) -> Array:
+    fourth = (np.maximum(fits, 0) / HALF_FIT) ** 4
+    meant = fourth / (1 + fourth)
+    sureness = (words - SHOWN_SCORE) / (1 - SHOWN_SCORE)
+    sure = SHOWN_SCORE + (1 - SHOWN_SCORE) * ((1 - TIE_BREAK) * sureness + TIE_BREAK * meant)
+    unsure = words + (SHOWN_SCORE - words) * meant / 2
+    return np.where(words >= SHOWN_SCORE, sure, np.maximum(unsure, np.finfo(np.float32).eps))
