@@ -3,9 +3,11 @@
 import os
 import queue
 import signal
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -75,7 +77,15 @@ class LocalPool:
         )
 
     def submit(self, tasks: Sequence[Task]) -> Any:
-        return self._executor.submit(describe_files, tasks)
+        if sys.platform == "win32":
+            return self._executor.submit(describe_files, tasks)
+        resource_tracker.ensure_running()  # starting it later would lift the mask
+        # Workers start here and inherit the mask, so Ctrl-C during their imports prints no tracebacks.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            return self._executor.submit(describe_files, tasks)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def restart(self) -> None:
         self.close()

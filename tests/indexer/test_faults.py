@@ -13,7 +13,7 @@ from contextlib import closing
 import pytest
 
 from annotate.errors import SightwordsError
-from benchmarks.kills import state_of
+from benchmarks.kills import SIGHTWORDS, state_of
 from indexer.jobs import describing
 from indexer.library import Library
 from indexer.records import IndexOptions
@@ -55,6 +55,27 @@ sys.addaudithook(on_event)
 """
 """As a sitecustomize module, it makes two files do to a worker what a decoder's bug would."""
 
+CTRL_C_ON_STARTING = """
+import os, signal, sys
+
+if "--process-name" in sys.orig_argv:
+    os.killpg(0, signal.SIGINT)
+"""
+
+
+def interrupted(command, library, **options):
+    """In a process group of its own, and open to Ctrl-C even where the tests run in the background."""
+    run = subprocess.run(
+        [*command, "--library", library.path],
+        capture_output=True,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    )
+    assert run.returncode != 0
+    assert "Traceback" not in run.stderr
+
 
 @pytest.fixture
 def unbroken(library, photos, tmp_path):
@@ -74,20 +95,19 @@ def unbroken(library, photos, tmp_path):
 @needs_posix
 def test_kills_and_ctrl_c_lose_only_the_batch_in_hand(library, unbroken):
     for number, change in [(signal.SIGKILL, 2), (signal.SIGINT, 3), (signal.SIGKILL, 3)]:
-        command = [sys.executable, "-c", SIGNALLED_RUN, str(number.value), str(change), "index"]
-        run = subprocess.run(
-            [*command, "--library", library.path],
-            capture_output=True,
-            text=True,
-            start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        )
-        assert run.returncode != 0
-        assert "Traceback" not in run.stderr
+        interrupted([sys.executable, "-c", SIGNALLED_RUN, str(number.value), str(change), "index"], library)
         assert library.jobs.history()[0].state == ("cancelled" if number == signal.SIGINT else "interrupted")
         assert found(library, "") == set(library.photos.ids())
     assert library.index().moved == 0  # the first run had committed that
     assert state_of(library.path, QUERIES) == unbroken
+
+
+@needs_posix
+def test_ctrl_c_is_quiet_while_a_worker_is_still_starting(library, photos, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(CTRL_C_ON_STARTING)
+    save_photo(photos / "newcomer.jpg", seed=10)
+    interrupted([*SIGHTWORDS, "index"], library, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert library.jobs.history()[0].state == "cancelled"
 
 
 @needs_posix
