@@ -12,13 +12,17 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
-from annotate.concepts.phrases import everyday_vectors
+from annotate.concepts.phrases import shipped_phrases
 from annotate.description import Description
 from annotate.features.region_codes import region_embeddings
 
 RIVALS = 20
-RIVAL_WEIGHT = 0.8
-"""A lead is the phrase's cosine, less this much of the mean cosine of the best-fitting everyday phrases."""
+"""The everyday phrases that fit a photo best."""
+RIVAL_WEIGHT, NONSENSE_WEIGHT = 0.4, 0.5
+"""A lead is the phrase's cosine, less these shares of its rivals' mean cosine and of a nonsense word's."""
+AVERAGE_WEIGHT = 0.8
+KNOWN_WORD, DOUBT = 0.86, 0.5
+"""A phrase whose cosine with nonsense is higher needs a lead greater by this share of the excess."""
 RANKING_REGIONS = 0.25
 
 USUAL_LIBRARY = 1000
@@ -36,8 +40,8 @@ class Standard:
 
 
 # A named thing may be a hat in a corner, while a description is of the whole photo.
-NAME = Standard(regions=0.7, lead=0.04)
-DESCRIPTION = Standard(regions=0.3, lead=0.03)
+NAME = Standard(regions=0.6, lead=0.051)
+DESCRIPTION = Standard(regions=0.25, lead=0.04)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,8 @@ class Leads:
     photo: Array
     region: Array
     """Of each photo's best region."""
+    doubt: float
+    """Above 0 for a phrase that the model hardly knows, such as a file name or a typing error."""
 
     def blended(self, regions: float = RANKING_REGIONS) -> Array:
         blend: Array = (1 - regions) * self.photo + regions * self.region
@@ -52,22 +58,23 @@ class Leads:
 
     def convincing(self, standard: Standard, library_size: int) -> Array:
         growth = math.log(max(library_size, SMALLEST_LIBRARY) / USUAL_LIBRARY)
-        cut = standard.lead + growth * (RISE_BELOW if growth < 0 else RISE_ABOVE)
+        cut = standard.lead + self.doubt + growth * (RISE_BELOW if growth < 0 else RISE_ABOVE)
         return self.blended(standard.regions) >= cut
 
 
 def leads(vector: Array, codebook: Codebook, descriptions: Sequence[Description]) -> Leads:
     """By how much a phrase's unit vector beats everyday words, on each photo and in its best region."""
+    shipped = shipped_phrases()
     photo, region = np.empty((2, len(descriptions)), np.float32)
     for number, description in enumerate(descriptions):
         embeddings = np.vstack([description.vector, region_embeddings(codebook, description)])
-        rivals = np.partition(embeddings @ everyday_vectors().T, -RIVALS)[:, -RIVALS:]
-        lead = embeddings @ vector - RIVAL_WEIGHT * rivals.mean(axis=1)
+        rivals = np.partition(embeddings @ shipped.everyday.T, -RIVALS)[:, -RIVALS:]
+        lead = embeddings @ (vector - NONSENSE_WEIGHT * shipped.nonsense) - RIVAL_WEIGHT * rivals.mean(axis=1)
         photo[number], region[number] = lead[0], lead[1:].max()
-    return Leads(photo, region)
+    return Leads(photo, region, DOUBT * max(float(vector @ shipped.nonsense) - KNOWN_WORD, 0))
 
 
 def rough_direction(vector: Array) -> Array:
     """Its product with an embedding is a lead over the average phrase: one pass ranks a whole library."""
-    direction: Array = vector - RIVAL_WEIGHT * everyday_vectors().mean(axis=0)
+    direction: Array = vector - AVERAGE_WEIGHT * shipped_phrases().average
     return direction
