@@ -12,6 +12,7 @@ from annotate.description import Description
 from annotate.features.region_codes import region_embeddings
 from annotate.learning.annotator import HINT_SCORE, keywords
 from annotate.learning.calibration import Sigmoids
+from annotate.learning.kernels import rbf
 from annotate.learning.machines import OneAgainstRest
 from annotate.regions.histograms import box_of, region_histograms, region_places, region_vectors
 from annotate.tag import Tag
@@ -20,6 +21,8 @@ LOOKS_WEIGHT = 0.7
 PLACE_WEIGHT = 0.8
 CONTEXT_WEIGHT = 0.9
 """Looks, place and context then make about 50%, 10% and 40% of the distance between two regions."""
+USUAL_LIKENESS = 0.45
+"""Of a held-out region. It only sets a scale, which calibration corrects."""
 BATCH = 128
 
 
@@ -56,6 +59,28 @@ def unbeaten(margins: Array, rivals: Array) -> Array:
     return standing
 
 
+def photo_evidence(margins: Array, likeness: Array, starts: Array) -> Array:
+    """(photos, concepts): the best region's margin, drawn towards -1 in a photo unlike the training photos.
+
+    `likeness` is each region's kernel value at its nearest landmark. An SVM that knows twenty things finds
+    one of them in most photos of other things; this halves such tags.
+    """
+    familiarity = np.add.reduceat(likeness, starts[:-1]) / np.diff(starts) / USUAL_LIKENESS
+    evidence: Array = (np.maximum.reduceat(margins, starts[:-1]) + 1) * familiarity[:, None] - 1
+    return evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    starts: Array
+    """See `first_regions`."""
+    margins: Array
+    found: Array
+    """Each is (regions of all the photos, concepts)."""
+    scores: Array
+    """(photos, concepts): the chance that the photo shows the concept."""
+
+
 @dataclass(frozen=True, eq=False)
 class Detectors:
     codebook: Codebook
@@ -67,44 +92,40 @@ class Detectors:
     rivals: Array
     """(concepts, concepts), symmetric: the pairs that cannot be the same region."""
     sigmoids: Sigmoids
-    """From the margin of a photo's best region to the chance that the photo shows the concept."""
+    """From `photo_evidence` to the chance that the photo shows the concept."""
     training: Mapping[str, Any] = field(default_factory=dict)
     """How it was trained, as JSON values for its report."""
 
-    def margins(self, descriptions: Sequence[Description]) -> Array:
-        """(regions of all the photos, concepts)."""
-        vectorise = VECTORS[self.vectors]
-        batches = (descriptions[start : start + BATCH] for start in range(0, len(descriptions), BATCH))
-        stacked = (np.concatenate([vectorise(self.codebook, each) for each in batch]) for batch in batches)
-        return np.concatenate(
-            [np.zeros((0, len(self.names)), np.float32), *map(self.machine.margins, stacked)]
+    def detect(self, descriptions: Sequence[Description]) -> Detections:
+        """Needs at least one photo."""
+        machine, vectorise = self.machine, VECTORS[self.vectors]
+        responses, likenesses = [], []
+        for start in range(0, len(descriptions), BATCH):
+            batch = descriptions[start : start + BATCH]
+            vectors = np.concatenate([vectorise(self.codebook, each) for each in batch])
+            kernel = rbf(vectors, machine.landmarks, float(machine.gamma))
+            responses.append(kernel @ machine.weights + machine.bias)
+            likenesses.append(kernel.max(axis=1))
+        margins, starts = np.concatenate(responses), first_regions(descriptions)
+        scores = self.sigmoids(photo_evidence(margins, np.concatenate(likenesses), starts))
+        return Detections(
+            starts, margins, (margins > self.thresholds) & unbeaten(margins, self.rivals), scores
         )
-
-    def detected(self, margins: Array) -> Array:
-        found: Array = (margins > self.thresholds) & unbeaten(margins, self.rivals)
-        return found
-
-    def scores(self, margins: Array, starts: Array) -> Array:
-        """(photos, concepts): the chance that each photo shows it. A photo's rows begin at its start."""
-        return self.sigmoids(np.maximum.reduceat(margins, starts))
 
     def tag(self, descriptions: Sequence[Description]) -> list[list[Tag]]:
         """Best first, each with the regions that are the concept and the box round them."""
-        margins, starts = self.margins(descriptions), first_regions(descriptions)
-        detected, scores = self.detected(margins), self.scores(margins, starts[:-1])
-        return [
-            self._tags(description, scores[photo], margins[rows], detected[rows])
-            for photo, (description, rows) in enumerate(
-                zip(descriptions, map(slice, starts, starts[1:]), strict=True)
-            )
-        ]
+        if not descriptions:
+            return []
+        detections = self.detect(descriptions)
+        return [self._tags(detections, photo, each.segments) for photo, each in enumerate(descriptions)]
 
-    def _tags(self, description: Description, scores: Array, margins: Array, detected: Array) -> list[Tag]:
+    def _tags(self, detections: Detections, photo: int, segments: Array) -> list[Tag]:
+        scores, rows = detections.scores[photo], slice(*detections.starts[photo : photo + 2])
         tags: dict[str, Tag] = {}
         for concept in sorted(np.flatnonzero(scores >= HINT_SCORE), key=lambda concept: -scores[concept]):
-            chosen = detected[:, concept].copy()
-            chosen[margins[:, concept].argmax()] |= not chosen.any()
-            box, regions = box_of(chosen[description.segments]), tuple(np.flatnonzero(chosen).tolist())
+            chosen, margins = detections.found[rows, concept], detections.margins[rows, concept]
+            chosen = chosen if chosen.any() else margins == margins.max()
+            box, regions = box_of(chosen[segments]), tuple(np.flatnonzero(chosen).tolist())
             for keyword in keywords(self.names[concept]):
                 tags.setdefault(keyword, Tag(keyword, float(scores[concept]), "region", box, regions))
         return list(tags.values())
@@ -131,12 +152,10 @@ class Detectors:
             Sigmoids(arrays["slope"], arrays["offset"]),
             dict(header["training"]),
         )
-        margins = detectors.machine.margins(detectors.machine.landmarks[:1])
-        if (
-            detectors.vectors not in VECTORS
-            or detectors.rivals.shape != 2 * (len(detectors.names),)
-            or detectors.detected(margins).shape != (1, len(detectors.names))
-            or not np.isfinite(detectors.sigmoids(margins)).all()
-        ):
+        count = len(detectors.names)
+        trial = detectors.sigmoids(detectors.machine.margins(detectors.machine.landmarks[:1]))
+        shapes = trial.shape, detectors.thresholds.shape, detectors.rivals.shape
+        expected = (1, count), (count,), (count, count)
+        if detectors.vectors not in VECTORS or shapes != expected or not np.isfinite(trial).all():
             raise ValueError("the arrays do not score these concepts")
         return detectors

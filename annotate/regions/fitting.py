@@ -9,12 +9,12 @@ import numpy as np
 from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.description import Description
-from annotate.learning.calibration import fit_sigmoids
-from annotate.learning.kernels import Nystrom, nystrom
+from annotate.learning.calibration import Sigmoids, fit_sigmoids
+from annotate.learning.kernels import Nystrom, nystrom, rbf
 from annotate.learning.machines import OneAgainstRest
 from annotate.learning.solvers import FAR_MARGIN, rarest_class
 from annotate.learning.svm import balanced, deal_folds, fit_linear, held_out_margins
-from annotate.regions.detectors import VECTORS, Detectors, first_regions, unbeaten
+from annotate.regions.detectors import VECTORS, Detectors, first_regions, photo_evidence, unbeaten
 from annotate.regions.recipes import Recipe
 from annotate.regions.selection import Choice, Marked, Selection, best_cuts
 from annotate.regions.truth import BACKGROUND, VOID
@@ -72,16 +72,14 @@ class Trainer:
         self._vectors = self._vectorise(photos)
         # Regions are clustered and selected by their own looks: with context, they would group by photo.
         self._own = slice(self._vectors.shape[1] - len(photos.descriptions[0].embedding))
-        self._trial_kernel = _kernel(
-            self._vectors[:, self._own], np.arange(len(self._vectors)), TRIAL_LANDMARKS
-        )
+        landmarks = _sample(np.arange(len(self._vectors)), TRIAL_LANDMARKS)
+        self._trial_kernel = _kernel(self._vectors[landmarks, self._own])
         self._trial = self._trial_kernel.features(self._vectors[:, self._own])
         self._marked: dict[Examples, Array] = {}
 
     def group(self, concept: int) -> Array:
         """The rows of the regions that the concept's clusters number."""
-        photos = np.flatnonzero(self.photos.tags[:, concept])
-        sample = np.random.default_rng(0).permutation(photos)[:GROUP_PHOTOS]
+        sample = _sample(np.flatnonzero(self.photos.tags[:, concept]), GROUP_PHOTOS)
         return np.flatnonzero(np.isin(self.photos.photo_of_region, sample))
 
     def marked(self, concept: int, examples: Examples) -> Marked:
@@ -119,7 +117,8 @@ class Trainer:
             own = self._relabelled(choices, rivals) if self._recipe.competes else self._chosen(choices)
         targets = balanced(np.concatenate([own, *(each * selection.adds_validation for each in marks[1:])]))
         vectors = np.concatenate([self._vectors, *map(self._vectorise, parts[1:])])
-        kernel = _kernel(vectors, np.flatnonzero(targets.any(axis=1)), LANDMARKS)
+        landmarks = _sample(np.flatnonzero(targets.any(axis=1)), LANDMARKS)
+        kernel = _kernel(vectors[landmarks])
         features = kernel.features(vectors)
         svms = kernel.on_kernel(fit_linear(features, targets, bias=FAR_MARGIN))
 
@@ -127,9 +126,11 @@ class Trainer:
         starts = first_regions([each for part in parts for each in part.descriptions])
         folds = np.repeat(deal_folds(rarest_class(tags), FOLDS), np.diff(starts))
         held = held_out_margins(features, targets, folds, bias=FAR_MARGIN)
-        # One curve for all concepts: a dozen photos are too few for a curve of their own.
-        best = np.maximum.reduceat(held, starts[:-1])[: len(self.photos.tags)]
-        sigmoids = fit_sigmoids(best.reshape(-1, 1), np.where(self.photos.tags, 1, -1).reshape(-1, 1))
+        likeness = np.zeros(len(vectors), np.float32)
+        for fold in range(FOLDS):
+            others = kernel.landmarks[folds[landmarks] != fold]
+            likeness[folds == fold] = rbf(vectors[folds == fold], others, kernel.gamma).max(axis=1, initial=0)
+        evidence = photo_evidence(held, likeness, starts)[: len(self.photos.tags)]
         return Detectors(
             self._codebook,
             tuple(names),
@@ -137,7 +138,7 @@ class Trainer:
             OneAgainstRest(kernel.landmarks, np.array(kernel.gamma), svms.weights, svms.bias),
             self._thresholds(held, np.concatenate(marks), rivals),
             rivals,
-            sigmoids,
+            _calibrate(evidence, self.photos.tags),
         )
 
     def _vectorise(self, examples: Examples) -> Array:
@@ -184,7 +185,16 @@ class Trainer:
         return thresholds
 
 
-def _kernel(vectors: Array, rows: Array, landmarks: int) -> Nystrom:
-    """An RBF kernel on a sample of the rows, as wide as they are spread."""
-    sample = vectors[np.random.default_rng(0).permutation(rows)[:landmarks]]
-    return nystrom(sample, GAMMA / max(2 * float(sample.var(axis=0).sum()), 1e-3))
+def _sample(rows: Array, size: int) -> Array:
+    return np.random.default_rng(0).permutation(rows)[:size]
+
+
+def _kernel(landmarks: Array) -> Nystrom:
+    return nystrom(landmarks, GAMMA / max(2 * float(landmarks.var(axis=0).sum()), 1e-3))
+
+
+def _calibrate(evidence: Array, tags: Array) -> Sigmoids:
+    """One curve for all concepts: a dozen photos are too few for a curve of their own."""
+    # A concept's only photo was judged by an SVM that had never seen the concept.
+    targets = np.where(tags, 1, -1) * (tags.sum(axis=0) > 1)
+    return fit_sigmoids(evidence.reshape(-1, 1), targets.reshape(-1, 1))

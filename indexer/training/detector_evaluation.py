@@ -7,7 +7,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.learning.metrics import average_precision
-from annotate.regions.detectors import Detectors, first_regions
+from annotate.regions.detectors import Detectors
 from annotate.regions.truth import VOID, Agreement, agreements, true_labels
 from indexer.training.marked_photos import MarkedPhotos
 from indexer.training.outcome import failures
@@ -58,6 +58,6 @@ class DetectorEvaluation:
 
 
 def compare(model: Detectors, marked: MarkedPhotos) -> DetectorEvaluation:
-    margins, starts = model.margins(marked.descriptions), first_regions(marked.descriptions)[:-1]
-    segments, pixels = agreements(model.detected(margins), marked.overlap, starts)
-    return DetectorEvaluation(model, marked, segments, pixels, model.scores(margins, starts))
+    detections = model.detect(marked.descriptions)
+    segments, pixels = agreements(detections.found, marked.overlap, detections.starts[:-1])
+    return DetectorEvaluation(model, marked, segments, pixels, detections.scores)

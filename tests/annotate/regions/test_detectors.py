@@ -54,7 +54,7 @@ def guided(photos, validation):
     return train(photos, validation, "guided")
 
 
-@pytest.mark.parametrize("selection", SELECTIONS)
+@pytest.mark.parametrize("selection", ["guided", "guided-plus", "strong"])
 def test_a_tag_says_where_its_thing_is(photos, validation, selection):
     detectors = train(photos, validation, selection)
     for thing in THINGS:
@@ -63,11 +63,22 @@ def test_a_tag_says_where_its_thing_is(photos, validation, selection):
         shown = {tag.name: tag for tag in detectors.tag([description])[0] if tag.score >= SHOWN_SCORE}
         assert set(shown) & set(THINGS) == {thing}
         assert ("sphere" in shown) == (thing == "ball")
-        for name in (thing, "sky", "grass")[: 1 if selection == "population" else 3]:
+        for name in (thing, "sky", "grass"):
             truth = mask == LABELS.index(name)
             found = stretch(np.isin(description.segments, shown[name].regions), mask.shape)
             assert (truth & found).sum() > 0.75 * (truth | found).sum()
         assert shown[thing].box == pytest.approx(box_of(mask == LABELS.index(thing)), abs=0.1)
+
+
+def test_tags_alone_find_the_thing_among_a_tag_s_regions(photos):
+    detectors = train(Examples(photos.descriptions, photos.tags), None, "population")
+    for thing in THINGS:
+        pixels, mask = paint(thing, seed=30)
+        [description] = describe([pixels])
+        [tag] = [tag for tag in detectors.tag([description])[0] if tag.name in THINGS]
+        found = stretch(np.isin(description.segments, tag.regions), mask.shape)
+        assert tag.name == thing
+        assert found[mask == LABELS.index(thing)].mean() > 0.8
 
 
 def test_guided_selections_never_read_the_training_masks(photos, validation, guided):

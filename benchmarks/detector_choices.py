@@ -1,0 +1,104 @@
+"""The tuned detector recipe against its alternatives, by cross-validation over MSRC's train and validation."""
+
+import time
+import zlib
+from dataclasses import replace
+from unittest.mock import patch
+
+import cv2
+import numpy as np
+from skimage.segmentation import felzenszwalb
+
+from annotate.codebook import shipped_codebook
+from annotate.features.kinds import extractor
+from annotate.learning.solvers import rarest_class
+from annotate.learning.svm import deal_folds
+from annotate.regions.communities import kmeans_clusters
+from annotate.regions.detectors import first_regions
+from annotate.regions.fitting import Trainer
+from annotate.regions.recipes import RECIPES
+from annotate.regions.segmentation import segment, working_shape
+from annotate.regions.selection import SELECTIONS, Selector
+from annotate.regions.truth import BACKGROUND, agreements, overlaps
+from benchmarks.support import print_table
+from indexer.files.decoding import decode
+from indexer.training.marked_photos import MarkedPhotos
+from indexer.training.masks import read_masks
+
+FIFTEEN = (
+    "airplane", "bicycle", "bird", "boat", "building", "car", "chair", "flower",
+    "grass", "person", "road", "sign", "sky", "tree", "water",
+)  # fmt: skip
+FOLDS = 4
+GUIDING_PHOTOS = 59
+"""As many as the validation part has."""
+
+
+def felzenszwalb_segments(pixels):
+    """With the best settings found that give as many regions as KMCC."""
+    height, width = working_shape(*pixels.shape[:2])
+    small = cv2.resize(pixels, (2 * width, 2 * height), interpolation=cv2.INTER_AREA)
+    return felzenszwalb(small, scale=300, sigma=0.8, min_size=180).astype(np.uint8)
+
+
+def cross_validate(descriptions, tables, names, recipe):
+    """Mean F1 of guided detectors by segment, its interval, and the mean by pixel."""
+
+    def examples(rows):
+        overlap = np.concatenate([tables[row] for row in rows])
+        return MarkedPhotos([], [descriptions[row] for row in rows], overlap, {}).examples
+
+    folds = deal_folds(rarest_class(examples(range(len(tables))).tags), FOLDS)
+    random, found = np.random.default_rng(0), {}
+    for fold in range(FOLDS):
+        rest, held = random.permutation(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
+        guide = examples(rest[:GUIDING_PHOTOS])
+        trainer = Trainer(shipped_codebook("sift"), examples(rest[GUIDING_PHOTOS:]), recipe)
+        choices = [trainer.choose(concept, guide) for concept in range(len(names))]
+        detections = trainer.train(names, SELECTIONS["guided"], choices, guide).detect(
+            examples(held).descriptions
+        )
+        found |= zip(held, np.split(detections.found, detections.starts[1:-1]), strict=True)
+    detected = np.concatenate([found[row] for row in range(len(tables))])
+    segments, pixels = agreements(detected, np.concatenate(tables), first_regions(descriptions)[:-1])
+    concepts = [names.index(name) for name in FIFTEEN]
+    interval = "{:.2f} to {:.2f}".format(*segments.interval(concepts))
+    return segments.mean_f1(concepts), interval, pixels.mean_f1(concepts)
+
+
+def outline_f1(descriptions, tables, names):
+    """Mean F1 by pixel if every region took its commonest label: the most that these segments allow."""
+    overlap = np.concatenate(tables)
+    best = overlap[:, :BACKGROUND].argmax(axis=1)[:, None] == np.arange(len(names))
+    pixels = agreements(best, overlap, first_regions(descriptions)[:-1])[1]
+    return pixels.mean_f1([names.index(name) for name in FIFTEEN])
+
+
+def compare_choices(options):
+    parts = [read_masks(options.data / "msrc" / part) for part in ("train", "validation")]
+    names, tuned = parts[0].names, RECIPES["tuned"]
+    pictures = [decode(photo).pixels for masks in parts for photo in masks.photos]
+    labels = [masks.labels(photo) for masks in parts for photo in masks.photos]
+    variants = {
+        "KMCC": (
+            segment,
+            {"communities": tuned, "k-means": replace(tuned, selector=Selector(kmeans_clusters))},
+        ),
+        "Felzenszwalb": (felzenszwalb_segments, {"communities": tuned}),
+    }
+    segmenters, scores = [], []
+    for method, (segmenter, recipes) in variants.items():
+        start = time.process_time()
+        maps = [segmenter(pixels) for pixels in pictures]
+        milliseconds = 1000 * (time.process_time() - start) / len(maps)
+        with patch("annotate.features.dense_words.segment", segmenter):
+            descriptions = extractor(shipped_codebook("sift")).describe(pictures)
+        tables = [overlaps(each, mask, len(names)) for each, mask in zip(maps, labels, strict=True)]
+        regions = np.mean([len(table) for table in tables])
+        size = round(np.mean([len(zlib.compress(each.tobytes())) for each in maps]))
+        ceiling = outline_f1(descriptions, tables, names)
+        segmenters.append((method, f"{regions:.1f}", ceiling, size, f"{milliseconds:.1f}"))
+        for clustering, recipe in recipes.items():
+            scores.append((method, clustering, *cross_validate(descriptions, tables, names, recipe)))
+    print_table(("segments", "regions a photo", "best possible F1 by pixel", "bytes", "CPU ms"), segmenters)
+    print_table(("segments", "clusters", "guided F1", "95% interval", "by pixel"), scores)
