@@ -108,17 +108,20 @@ def _download(progress: Progress) -> Path:
     from tqdm import tqdm
 
     stopped: list[Exception] = []
+    furthest: dict[int, int] = {}
 
     class Relay(tqdm):  # type: ignore[misc]
+        """Xet gives a file two bars, of bytes received and of bytes written. The one ahead is reported."""
+
         def __init__(self, **options: Any) -> None:
-            super().__init__(
-                total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO()
-            )
+            self.size = options.get("total") or 0
+            super().__init__(total=self.size, initial=options.get("initial", 0), file=io.StringIO())
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
+            done = furthest[self.size] = max(furthest.get(self.size, 0), min(int(self.n), self.size))
             try:
-                progress(DOWNLOADING, int(self.n), int(self.total or 0))
+                progress(DOWNLOADING, done, self.size)
             except Exception as error:  # how a caller cancels
                 stopped.append(error)
                 raise

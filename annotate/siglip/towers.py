@@ -1,6 +1,8 @@
 """SigLIP's two towers. Their embeddings share one space, where the cosine says how well a text fits."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
 
@@ -68,7 +70,8 @@ def _on_gpu(path: Path) -> _Network | None:
     """None where CUDA does not start: the runtime has said why, and int8 is the faster on a processor."""
     if not (path.exists() and CUDA in onnxruntime.get_available_providers()):
         return None
-    network = _Network(path, gpu=True)
+    with redirect_stdout(sys.stderr):  # the runtime prints its complaints where --json promises one value
+        network = _Network(path, gpu=True)
     return network if network.batch == GPU_BATCH else None
 
 
