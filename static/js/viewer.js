@@ -10,7 +10,8 @@ onShortcut((event) => document.getElementById(BUTTON_OF_KEY[event.key])?.click()
 // Stepping between photos adds no history, so Back is the page that opened this one, scrolled as it was.
 on("click", "#close", (event) => {
   const from = document.referrer && new URL(document.referrer);
-  if (from.origin !== location.origin || from.pathname === "/sign-in" || history.length < 2) return;
+  const canGoBack = window.navigation?.canGoBack ?? history.length > 1;
+  if (from.origin !== location.origin || from.pathname === "/sign-in" || !canGoBack) return;
   event.preventDefault();
   history.back();
 });

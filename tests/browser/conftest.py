@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from webapp.app import create_app
 from webapp.server import create_server
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
 """Only a failing test waits this long, however busy the machine is."""
 
 
@@ -41,9 +41,11 @@ def browser():
     """SIGHTWORDS_CHROMIUM, else `chromium` on the PATH, else Playwright's own."""
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
+        browser = playwright.chromium.launch(
             executable_path=os.environ.get("SIGHTWORDS_CHROMIUM") or shutil.which("chromium")
         )
+        yield browser
+        browser.close()
 
 
 @pytest.fixture

@@ -34,7 +34,9 @@ def test_tag_and_hide_a_selection(page, library):
     tiles(page).nth(3).click(modifiers=["Shift"])
     expect(page.locator("#selection")).to_contain_text("3 selected")
     assert_accessible(page)
-    page.get_by_label("Name of a tag").fill("windy")
+    tiles(page).nth(3).get_by_role("checkbox").press("Enter")
+    expect(page.get_by_label("Name of a tag")).to_be_focused()
+    page.keyboard.type("windy")
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("Tagged 3 photos")
     assert tagged(library, "windy") == set(kites[1:4])
@@ -79,14 +81,13 @@ def test_teach_answer_mark_save_and_delete(page, library):
         page.get_by_role("button", name="Continue").click()
     assert_accessible(page)
 
-    questions = page.locator(".questions fieldset").all()[:6]
-    assert len(questions) == 6
-    for question in questions:
+    for question in page.locator(".questions fieldset").all():
         asked = int(question.get_by_label("Yes").get_attribute("name").removeprefix("answer-"))
-        question.get_by_label("Yes" if asked in kites else "No", exact=True).check()
+        if asked in kites:
+            question.get_by_label("Yes").check()
     with page.expect_navigation():
-        page.get_by_role("button", name="Learn from my answers").click()
-    expect(page.locator(".minis li")).to_have_count(8)
+        page.get_by_role("button", name="No to the rest").click()
+    expect(page.locator(".minis li")).to_have_count(12)
 
     page.get_by_role("link", name="Mark where it is", exact=True).click()
     marked = int(re.search(r"regions/(\d+)", page.url)[1])

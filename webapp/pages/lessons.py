@@ -42,7 +42,7 @@ class Draft:
         unmarked = parse_ids(given.getlist("unmarked"), "unmarked")
         kept = {photo_id: marked for photo_id, marked in draft.regions.items() if photo_id not in unmarked}
         draft = replace(draft, regions=kept | parse_marks(given.get("regions", "")))
-        for key, verdict in ("yes", True), ("no", False), ("dropped", None), ("photo", True):
+        for key, verdict in ("dropped", None), ("yes", True), ("no", False), ("photo", True):
             draft = draft.judged(parse_ids(given.getlist(key), key), verdict)
         for key, answer in given.items():
             if key.startswith(ANSWER_PREFIX):

@@ -56,7 +56,7 @@ def job() -> Response:
 @blueprint.get("/activity")
 @operator_only
 def activity() -> Response:
-    return render("operator/activity.html")
+    return render("operator/activity.html", polled=True)
 
 
 @blueprint.post("/jobs")

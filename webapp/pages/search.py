@@ -1,7 +1,6 @@
 """The home page and keyword search."""
 
 import io
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,9 +8,10 @@ import platformdirs
 from flask import Blueprint, redirect, request, send_file
 from werkzeug import Response
 
+from annotate.wording import name_key, words
 from indexer.exchange.tag_table import write_tag_table
 from indexer.records import MAX_LIMIT
-from indexer.search.query import QueryError, field_query
+from indexer.search.query import field_query
 from webapp.context import current_library
 from webapp.pages.filters import readable
 from webapp.pages.listings import KeywordSearch
@@ -34,20 +34,22 @@ def search_url(field: str, value: str) -> str:
 def home() -> Response:
     library = current_library()
     busy, recent = library_is_busy(), library.search("", limit=HOME_PHOTOS)
+    last_job = next(iter(library.jobs.history(1)), None) if library.folders.roots() else None
     if not (recent.total or busy):
         pictures = platformdirs.user_pictures_path()
         return render(
             "search/welcome.html",
             suggested=str(pictures) if pictures.is_dir() else "",
             features=library.store.features,
-            last_job=next(iter(library.jobs.history(1)), None) if library.folders.roots() else None,
+            last_job=last_job,
         )
     return render(
         "search/home.html",
         recent=recent,
         covers=library.searcher.tag_covers(HOME_TAGS),
         busy=busy,
-        job=library.jobs.current() if busy else None,
+        job=last_job if last_job and last_job.state == "running" else None,
+        failure=last_job and last_job.error,
     )
 
 
@@ -58,7 +60,7 @@ def results() -> Response:
         return render("search/more.html", listing=listing, window=listing.window())
     typing = request.headers.get("HX-Source") == "form#search"
     window = listing.window()
-    if typing and not window.results.total and (finished := _finished(listing)):
+    if typing and (finished := _finished(listing, window.results.total)):
         return redirect(finished.url())
     page = render(
         "search/results.html", listing=listing, window=window, hint=window.hint, typed=listing.query
@@ -68,14 +70,20 @@ def results() -> Response:
     return page
 
 
-def _finished(listing: KeywordSearch) -> KeywordSearch | None:
-    """The likeliest end of a word that is still being typed, if that finds something."""
-    for completion in current_library().searcher.complete(request.args.get("q", ""), limit=3):
-        finished = listing.but(query=completion.query)
-        with suppress(QueryError):
-            if completion.count and finished.fetch(0, 0).total:
-                return finished
-    return None
+def _finished(listing: KeywordSearch, total: int) -> KeywordSearch | None:
+    """The query with the likeliest end of the word being typed, where that shows more than the stump does."""
+    library = current_library()
+    completions = [each for each in library.searcher.complete(request.args.get("q", "")) if each.count]
+    known = {word for completion in completions for word in words(completion.label)}
+    # By meaning, even half a word finds photos.
+    is_stump = listing.query.isalpha() and not (
+        name_key(listing.query) in known or library.vocabulary.named(listing.query)
+    )
+    if not completions or (total and not is_stump):
+        return None
+    finished = listing.but(query=completions[0].query)
+    # The redirect is followed as typing too, so it must lead somewhere else.
+    return finished if finished != listing and finished.window().results.total else None
 
 
 @blueprint.get("/search/completions")

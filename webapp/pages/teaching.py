@@ -10,6 +10,7 @@ from webapp.context import current_library, visible_photo
 from webapp.pages.corrections import selected_ids
 from webapp.pages.lessons import Candidates, Draft
 from webapp.pages.listings import PAGE, KeywordSearch
+from webapp.pages.operator import library_is_busy
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
 from webapp.pages.search import search_url
 from webapp.pages.shapes import segment_paths
@@ -104,7 +105,8 @@ def regions(photo_id: int) -> Response:
 def save() -> Response:
     draft = Draft.requested()
     current_library().teaching.save(draft.name, draft.yes, draft.no, draft.regions)
-    announce(f"Saved “{draft.name}”. It will tag new photos too.")
+    outlook = "It is tagging the library now." if library_is_busy() else "It will tag new photos too."
+    announce(f"Saved “{draft.name}”. {outlook}")
     return redirect(search_url("tag", draft.name), 303)
 
 

@@ -196,3 +196,11 @@ def test_a_lesson_says_only_what_it_changes_and_saving_keeps_other_corrections(a
     post(client, "/teach/save", **draft.parameters(), **{f"answer-{ball}": "no"})
     saved = library.teaching.examples("zorb")
     assert (set(saved.yes), saved.no, saved.regions) == ({*kites[1:]}, (ball,), {kites[2]: (1,)})
+
+
+def test_only_half_a_word_is_finished_while_typing(client):
+    typing = {"HX-Request": "true", "HX-Source": "form#search"}
+    assert client.get("/search?q=holi", headers=typing).location == "/search?q=tag:holiday"
+    for query in "holiday", "new", "kite", "ball+holi+", "xyz", "taken:2015+tag:holiday+-ball+-kite+-fence":
+        assert client.get(f"/search?q={query}", headers=typing).status_code == 200, query
+    assert "Nothing matched" in client.get("/search?q=holi").text
