@@ -25,7 +25,7 @@ LEAST_CELLS = 16
 BLIND_SIZE = 0.4
 BLIND_PLACES = np.linspace(0, 1 - BLIND_SIZE, 4)
 """A part with no keypoint at all is tried at this size and these places. Being plain, it need not align."""
-BLIND_HANDICAP = 0.4
+BLIND_HANDICAP = 0.25
 """With no keypoint to vouch for a placing, most of the example must fit, not only its background."""
 
 

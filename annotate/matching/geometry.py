@@ -34,8 +34,6 @@ def consensus(sources: Array, targets: Array) -> Array:
 
     Each is tried as the hypothesis (Philbin and others, 2007), so three right ones in a hundred suffice.
     """
-    if not len(sources):
-        return np.zeros(0, bool)
     start, end, turn = _places(sources), _places(targets), similarities(sources, targets)[0]
     size, expected = np.abs(turn)[:, None], turn[:, None] * (start - start[:, None])
     agree = np.abs(turn - turn[:, None]) < TURN_TOLERANCE * size

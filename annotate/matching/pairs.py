@@ -40,11 +40,15 @@ class Pairs:
 
     def agreement(self) -> "Pairs":
         """The most pairs that agree roughly on one placing of the example."""
+        if len(self.likeness) < 2:
+            return self
         best = self[:HYPOTHESES]
         return best[consensus(best.sources, best.targets)].distinct()
 
     def distinct(self) -> "Pairs":
         """The best pair at each place. SIFT repeats a keypoint for each strong angle that it has."""
+        if len(self.likeness) < 2:
+            return self
         pairs = self
         for side in ("targets", "sources"):
             places = np.ascontiguousarray(getattr(pairs, side)[:, :2]).view(np.uint64)

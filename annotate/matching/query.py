@@ -15,7 +15,7 @@ from annotate.tag import Box
 
 EXAMPLE_AREA = 400 * 300
 """More than a library photo gets, since the object may fill only part of a snapshot."""
-EXAMPLE_KEYPOINTS = 1200
+EXAMPLE_KEYPOINTS = 1000
 ENLARGED = 64
 """A stored miniature is enlarged to this side before a box is cut from it."""
 CHOICES = 3

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from annotate.arrays import Array
+from annotate.matching.colours import FITTING, colour_fit
 from annotate.matching.geometry import agreeing, fit, move
 from annotate.matching.keypoints import Keypoints
 from annotate.matching.pairs import Pairs
@@ -17,8 +18,10 @@ BEYOND_CHANCE = 6.0
 """The strongest of 2,500 chance alignments between unrelated photos was 4.3."""
 BEYOND_DOUBT = 22.0
 """A logo or a line of print that two different things share gave up to 13."""
+LEAST_EXPLAINED = 0.025
+"""Between those strengths, the colours must fit too, or share times spread reach this."""
 LEAST_SPREAD = 0.12
-"""Between those strengths, inliers must cover this much of the area that the two pictures share."""
+"""With less, the mapping holds for one object only, and says nothing of where the example's corners go."""
 CORE = 0.75
 """Spread is measured on this share of the points, nearest their middle: one stray must not double it."""
 FULL_SHARE = 0.15
@@ -38,10 +41,13 @@ class Match:
     share: float
     """Of the photo's keypoints in the area that both pictures show, the part that are inliers."""
     spread: float
+    """The part of the smaller picture that the inliers cover."""
+    colour_fit: float
 
     @property
     def verified(self) -> bool:
-        return self.inliers.strength >= (BEYOND_CHANCE if self.spread >= LEAST_SPREAD else BEYOND_DOUBT)
+        whole = self.share * self.spread >= LEAST_EXPLAINED or self.colour_fit >= FITTING
+        return self.inliers.strength >= (BEYOND_CHANCE if whole else BEYOND_DOUBT)
 
     @property
     def likely(self) -> bool:
@@ -62,7 +68,7 @@ class Match:
         corners = UNIT_SQUARE[[1, 0, 3, 2]] if self.view.mirrored else UNIT_SQUARE
         quad = (move(self.mapping, corners * self.view.extent) / self.extent).astype(np.float32)
         shared = self.points()[1]
-        if self.spread >= LEAST_SPREAD and cv2.isContourConvex(quad):
+        if (self.spread >= LEAST_SPREAD or self.colour_fit >= FITTING) and cv2.isContourConvex(quad):
             area, overlap = cv2.intersectConvexConvex(quad, UNIT_SQUARE)
             if area >= MOSTLY_INSIDE * cv2.contourArea(quad):
                 return np.clip(quad, 0, 1)
@@ -84,11 +90,17 @@ def match(view: View, photo: Keypoints, pairs: Pairs, seed: Pairs) -> Match | No
     if mapping is None or len(inliers.likeness) < 3:
         return None
     places = photo.frames[:, :2]
-    back = move(np.linalg.inv(mapping), places)
-    shared = places[((back >= 0) & (back <= view.extent)).all(axis=1)]
+    shared = places[_within(move(np.linalg.inv(mapping), places), view.extent)]
     share = len(inliers.likeness) / max(len(shared), 1)
-    spread = _area(inliers.targets[:, :2]) / max(_area(shared), 1e-6)
-    return Match(view, photo.extent, mapping, inliers, share, spread)
+    there = move(mapping, view.frames[:, :2])
+    overlap = max(len(shared) / len(places), float(_within(there, photo.extent).mean()))
+    spread = overlap * _area(inliers.targets[:, :2]) / max(_area(shared), 1e-6)
+    return Match(view, photo.extent, mapping, inliers, share, spread, colour_fit(view, photo, inliers))
+
+
+def _within(points: Array, extent: Array) -> Array:
+    inside: Array = np.all((points >= 0) & (points <= extent), axis=1)
+    return inside
 
 
 def _area(points: Array) -> float:

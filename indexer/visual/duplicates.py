@@ -16,7 +16,7 @@ from annotate.matching.copies import miniature_distances, near_pairs, same_pictu
 from annotate.matching.miniature import MINIATURE_BYTES
 from indexer.files.decoding import decode
 from indexer.records import Photo
-from indexer.visual.objects import stored_keypoints
+from indexer.visual.example import stored_keypoints
 from indexer.visual.postings import KeypointIndex
 from indexer.visual.records import Copy, CopyKind, DuplicateGroup
 

@@ -1,5 +1,6 @@
 """One example, described no further than a search asks, and only once."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -10,12 +11,11 @@ import numpy as np
 from annotate.arrays import Pixels
 from annotate.description import Description
 from annotate.errors import SightwordsError
-from annotate.matching.keypoints import KeypointWords
+from annotate.matching.keypoints import Keypoints, KeypointWords
 from annotate.matching.quantiser import Quantiser
 from annotate.matching.query import Query, cut, query_from_keypoints, query_from_pixels
 from annotate.tag import Box
 from indexer.files.decoding import WORKING_SIDE, decode
-from indexer.visual.objects import stored_keypoints
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -31,6 +31,11 @@ BLANK_RANGE = 3
 """In levels of 255: what compression does to one flat colour."""
 FEW_KEYPOINTS = 6
 """Too few for any match to be verified."""
+
+
+def stored_keypoints(library: "Library", photo_ids: Sequence[int]) -> dict[int, Keypoints]:
+    records = library.store.records(library.store.keys[1], photo_ids)
+    return {photo_id: Keypoints.from_bytes(record) for photo_id, record in records.items()}
 
 
 class Example:

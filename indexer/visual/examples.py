@@ -1,6 +1,7 @@
 """Search by example: the very same object first, then similar scenes."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -69,38 +70,46 @@ class Examples:
                 0, (), message=empty if self._library.count() else "The library has no photos yet."
             )
 
-        refining = bool(more or less)
-        scenes: dict[int, float] = {}
-        matches: dict[int, Finding] = {}
-        if mode != "object" or refining:
-            scene = SceneSearch(self._library, described.description, more, less)
-            if mode != "object":
-                scenes = scene.ranking(allowed, min(offset + limit, SCENES))
-        if mode != "scene":
-            search = ObjectSearch(self._library, described.quantiser, described.query)
-            matches = search.findings(allowed, list(scenes))
-            matches = {each: found for each, found in matches.items() if found.verified or mode == "auto"}
-        degrees = {each: found.sureness for each, found in matches.items()}
-        if refining and matches:
-            degrees |= scene.similarities(list(matches))
-
-        scores = {each: SCENE_CEILING * max(similarity, 0) for each, similarity in scenes.items()}
-        scores |= {each: _banded(degrees[each], found) for each, found in matches.items()}
+        scores, findings = self._rank(described, mode, allowed, more, less, min(offset + limit, SCENES))
         total = len(scores) if mode == "object" else min(int(np.count_nonzero(allowed)), SCENES)
         page = sorted(scores, key=lambda each: -scores[each])[:total][offset : offset + limit]
         hits = [
-            _hit(photo, scores[photo.id], matches.get(photo.id)) for photo in self._library.photos.many(page)
+            _hit(photo, scores[photo.id], findings.get(photo.id)) for photo in self._library.photos.many(page)
         ]
         return Results(
             total,
             tuple(hits),
-            message=_message(described, mode, any(each.verified for each in matches.values())),
+            message=_message(described, mode, any(each.verified for each in findings.values())),
         )
+
+    def _rank(
+        self,
+        example: Example,
+        mode: Mode,
+        allowed: Array,
+        more: Sequence[int],
+        less: Sequence[int],
+        count: int,
+    ) -> tuple[dict[int, float], dict[int, Finding]]:
+        objects = ObjectSearch(self._library, example)
+        # Keypoints take about as long as the scene's description, and neither holds the interpreter's lock.
+        with ThreadPoolExecutor(1) as aside:
+            by_words = None if mode == "scene" else aside.submit(objects.by_words, allowed)
+            wanted = mode != "object" or more or less
+            scene = SceneSearch(self._library, example.description, more, less) if wanted else None
+            scenes = scene.ranking(allowed, count) if scene and mode != "object" else {}
+        findings = objects.findings(by_words.result(), list(scenes)) if by_words else {}
+        findings = {each: found for each, found in findings.items() if found.verified or mode == "auto"}
+        degrees = {each: found.sureness for each, found in findings.items()}
+        if scene and (more or less):
+            degrees |= scene.similarities(list(findings))
+        scores = {each: SCENE_CEILING * max(similarity, 0) for each, similarity in scenes.items()}
+        return scores | {each: _banded(degrees[each], found) for each, found in findings.items()}, findings
 
     def correspondences(self, example: Given, photo_id: int, box: Box | None = None) -> Correspondences:
         self._library.photos.get(photo_id)
         described = self._example(example, box)
-        found = ObjectSearch(self._library, described.quantiser, described.query).match_with(photo_id)
+        found = ObjectSearch(self._library, described).match_with(photo_id)
         if found is None:
             return Correspondences((), None, verified=False, mirrored=False)
         sources, targets = found.points()

@@ -1,6 +1,6 @@
 """The same object: a shortlist from the inverted file, then a geometric check of stored keypoints."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,28 +10,26 @@ from annotate.arrays import Array
 from annotate.matching.colours import FITTING, colour_fit
 from annotate.matching.keypoints import Keypoints
 from annotate.matching.pairs import Pairs, pairs_by_descriptor, pairs_by_word
-from annotate.matching.quantiser import Quantiser
-from annotate.matching.query import Query, View
+from annotate.matching.query import View
 from annotate.matching.verification import BEYOND_DOUBT, Match, match
 from indexer.records import MAX_LIMIT
+from indexer.visual.example import Example, stored_keypoints
 from indexer.visual.vectors import best
 
 if TYPE_CHECKING:
     from indexer.library import Library
 
-SHORTLIST = 60
+SHORTLIST = 50
 """Checked at a time. The search goes on down the list for as long as it keeps finding matches."""
-LOOK_ALIKES = 8
+LOOK_ALIKES = 5
 """The most similar scenes are checked too: a blurred snapshot may keep its looks and lose its words."""
-THOROUGH = 6
+THOROUGH = 5
 """So many of the most promising are compared descriptor by descriptor, at about 2 ms each."""
 PROMISING = 3.0
 """Others are compared so only if their words alone agree this strongly and leave a doubt."""
 PLAIN = 600
 """An example with fewer keypoints than this may be a crop that only its colours can place."""
 LOOK_ALIKES_IF_PLAIN = 60
-BY_COLOUR = 3
-"""A crop has one source. More guesses than this would only push similar scenes down the page."""
 COLOUR_WORTH = 20
 """In pairs of keypoints. It puts the photo that a crop was cut from ahead of other shots of the place."""
 
@@ -63,26 +61,31 @@ class Candidate:
     seed: Pairs
 
 
-def stored_keypoints(library: "Library", photo_ids: Sequence[int]) -> dict[int, Keypoints]:
-    records = library.store.records(library.store.keys[1], photo_ids)
-    return {photo_id: Keypoints.from_bytes(record) for photo_id, record in records.items()}
-
-
 class ObjectSearch:
-    def __init__(self, library: "Library", quantiser: Quantiser, query: Query) -> None:
-        self._library, self._quantiser, self._query = library, quantiser, query
+    def __init__(self, library: "Library", example: Example) -> None:
+        self._library, self._example = library, example
 
-    def findings(self, allowed: Array, look_alikes: Sequence[int] = ()) -> dict[int, Finding]:
-        """The verified and the likely matches, by photo id."""
+    def by_words(self, allowed: Array) -> dict[int, View]:
+        """The photos whose words agree most, best first, each with the view of the example that they suit."""
         index = self._library.visual.keypoint_index()
-        plain, mirrored = (index.scores(view, allowed) for view in self._query)
+        plain, mirrored = (index.scores(view, allowed) for view in self._example.query)
         scores = np.maximum(plain, mirrored)
-        ranked = best(scores, MAX_LIMIT)
-        ranked = ranked[scores[ranked] > 0].tolist()
+        ids = np.flatnonzero(scores)
+        ids = ids[best(scores[ids], MAX_LIMIT)]
+        sides = (mirrored[ids] > plain[ids]).tolist()
+        return {
+            photo_id: self._example.query[side] for photo_id, side in zip(ids.tolist(), sides, strict=True)
+        }
+
+    def findings(self, by_words: Mapping[int, View], look_alikes: Sequence[int]) -> dict[int, Finding]:
+        """The verified and the likely matches, by photo id."""
+        ranked = list(by_words)
 
         def candidates(photo_ids: Sequence[int], both_ways: Sequence[int]) -> Iterator[Candidate]:
             for each, keypoints in stored_keypoints(self._library, [*both_ways, *photo_ids]).items():
-                views = self._query if each in both_ways else [self._query[int(mirrored[each] > plain[each])]]
+                views = (
+                    self._example.query if each in both_ways else [by_words.get(each, self._example.query[0])]
+                )
                 yield max((_candidate(each, keypoints, view) for view in views), key=_promise)
 
         shortlist = ranked[:SHORTLIST]
@@ -95,14 +98,14 @@ class ObjectSearch:
             ):
                 break
             found = self._checked(candidates(ranked[start : start + SHORTLIST], ())) | found
-        if len(self._query[0].frames) < PLAIN and not any(each.verified for each in found.values()):
+        if len(self._example.query[0].frames) < PLAIN and not any(each.verified for each in found.values()):
             further = look_alikes[LOOK_ALIKES:LOOK_ALIKES_IF_PLAIN]
             found = _by_colour([*candidates(further, ()), *first]) | found
         return found
 
     def _checked(self, candidates: Iterable[Candidate], thorough: bool = False) -> dict[int, Finding]:
         return {
-            candidate.photo_id: Finding(found, colour_fit(found.view, candidate.keypoints, found.inliers))
+            candidate.photo_id: Finding(found, found.colour_fit)
             for candidate in candidates
             if (found := self._check(candidate, thorough))
         }
@@ -112,7 +115,7 @@ class ObjectSearch:
         checked = [
             self._check(_candidate(photo_id, keypoints, view), thorough)
             for keypoints in stored_keypoints(self._library, [photo_id]).values()
-            for view in self._query
+            for view in self._example.query
             for thorough in (True, False)
         ]
         verified = [each for each in checked if each and each.verified]
@@ -123,7 +126,7 @@ class ObjectSearch:
         if not thorough and seed.strength < PROMISING:
             return None
         if thorough or seed.strength < BEYOND_DOUBT:
-            pairs = pairs_by_descriptor(self._quantiser, view, keypoints)
+            pairs = pairs_by_descriptor(self._example.quantiser, view, keypoints)
             seed = max(pairs.agreement(), seed, key=lambda each: each.strength)
         found = match(view, keypoints, pairs, seed)
         return found if found and (found.verified or found.likely) else None
@@ -135,8 +138,9 @@ def _candidate(photo_id: int, keypoints: Keypoints, view: View) -> Candidate:
 
 
 def _by_colour(candidates: Iterable[Candidate]) -> dict[int, Finding]:
+    """One guess at most: a crop has one source, and more would push similar scenes down the page."""
     fits = {each.photo_id: colour_fit(each.view, each.keypoints, each.pairs) for each in candidates}
-    fittest = sorted(fits, key=lambda each: -fits[each])[:BY_COLOUR]
+    fittest = sorted(fits, key=lambda each: -fits[each])[:1]
     return {each: Finding(None, fits[each]) for each in fittest if fits[each] >= FITTING}
 
 

@@ -12,7 +12,7 @@ from annotate.matching.scenes import WORDS_SHARE, embeddings, expanded, refined,
 if TYPE_CHECKING:
     from indexer.library import Library
 
-SHORTLIST = 150
+SHORTLIST = 100
 """Photos further down keep the order of their embeddings."""
 
 
