@@ -21,7 +21,8 @@ MOST_DETECTORS = 200
 """The commonest. Each takes about 40 ms to learn."""
 SCENE_EXAMPLES = 60
 SCENE_BACKGROUND = 800
-HINT_RANGE = (0.015, 0.2)
+STUFF_HINTS, OTHER_HINTS = (0.015, 0.2), (0.08, 0.2)
+"""Bounds on the least score of a hint. Faint background is often there; a faint dog is a cat."""
 HINTS_BY_SHARE = 0.002
 """Divided by the share of the photos that show a concept: the least score of its hints."""
 
@@ -46,7 +47,7 @@ def learn_tagger(
                 targets[:, column], sample.said.get(name, Said()), evidence.shares[:, column]
             )
         scenes = _learn_scenes(codebook, sample, concepts, targets)
-        least = _least_scores(targets)
+        least = _least_scores(targets, concepts)
     for name in own.names if own else ():
         if name not in groups and (said := sample.said[name]).marked:
             column = np.full(len(sample.descriptions), -1.0)
@@ -61,13 +62,16 @@ def learn_tagger(
     return LibraryTagger(codebook, text, scenes, own, tuple(groups), detectors, least)
 
 
-def _least_scores(targets: Array) -> Array:
+def _least_scores(targets: Array, concepts: Concepts) -> Array:
     """Wrong hints grow with the library and right ones with the concept, so a rare one needs surer hints.
 
     One without examples gives none: a library that has no giraffe must not answer "giraffe".
     """
     examples = (targets > 0).sum(axis=0)
-    least = np.clip(HINTS_BY_SHARE * len(targets) / np.maximum(examples, 1), *HINT_RANGE)
+    bounds = [
+        STUFF_HINTS if concepts.by_name[name].kind == "stuff" else OTHER_HINTS for name in concepts.names
+    ]
+    least = np.clip(HINTS_BY_SHARE * len(targets) / np.maximum(examples, 1), *np.reshape(bounds, (-1, 2)).T)
     return np.where(examples >= FEWEST_EXAMPLES, least, SHOWN_SCORE).astype(np.float32)
 
 

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
-from annotate.concepts.leads import DESCRIPTION, NAME, leads, rough_direction
-from annotate.concepts.phrases import DETERMINERS, is_name, phrase_vectors
+from annotate.concepts.groups import FEWEST_EXAMPLES
+from annotate.concepts.leads import CONCEPT, DESCRIPTION, NAME, rough_direction
+from annotate.concepts.phrases import DETERMINERS, is_name, phrase_vectors, prompt, shipped_phrases
 from annotate.tag import SHOWN_SCORE
-from annotate.wording import fold, forms
+from annotate.wording import fold, forms, name_key
 
 if TYPE_CHECKING:
     from annotate.siglip.towers import TextTower
@@ -24,10 +25,12 @@ if TYPE_CHECKING:
 
 CANDIDATES = 12
 LEAST_FIT = 0.08
-LEAST_FIT_IF_TAGGED = 0.1
-"""Where the tagger has looked for this very concept, what it passed over needs to fit better."""
+LEAST_FIT_IF_LEARNED = 0.1
+"""Where the tagger has learned this very concept, what it passed over needs to fit better."""
 BEHIND_BEST = 0.06
 """Hits end at the least fit, or this far behind the best photo's."""
+BEHIND_IF_COMMON = 0.04
+"""A broad word fits no photo well, so its hits run on this far, even under the least fit."""
 HALF_FIT = 0.12
 """The fit that counts as half sure."""
 TIE_BREAK = 0.15
@@ -65,15 +68,27 @@ class Meaning:
         store = self._library.store
         descriptions = store.descriptions(_best(fits, CANDIDATES).tolist())
         ids = np.fromiter(descriptions, np.intp)
-        found = leads(vector, store.codebook, list(descriptions.values()))
-        convincing = found.convincing(NAME if is_name(phrase) else DESCRIPTION, int(everyone.sum()))
-        if not convincing.any():
+        listed = bool(self._library.vocabulary.named(phrase))
+        standard = CONCEPT if listed else NAME if is_name(phrase) else DESCRIPTION
+        leads = standard.leads(vector, store.codebook, list(descriptions.values()))
+        alone, together = standard.cut_offs(int(np.count_nonzero(everyone)))
+        common = len(ids) == CANDIDATES and leads.mean() >= together
+        if not (common or (leads >= alone).any()):
             return np.zeros(len(fits), bool)
-        least = LEAST_FIT_IF_TAGGED if self._library.vocabulary.named(phrase) else LEAST_FIT
+        least = min(LEAST_FIT, fits[ids[0]] - BEHIND_IF_COMMON) if common else LEAST_FIT
+        if self._is_learned(phrase):
+            least = LEAST_FIT_IF_LEARNED
         matched: Array = fits >= max(least, fits[ids[0]] - BEHIND_BEST)
-        matched[ids[convincing]] = True
-        fits[ids[np.argsort(-found.blended(), kind="stable")]] = fits[ids]
+        matched[ids[leads >= alone]] = True
+        fits[ids[np.argsort(-leads, kind="stable")]] = fits[ids]
         return matched
+
+    def _is_learned(self, phrase: str) -> bool:
+        generation = self._library.keywords.current()
+        tagged = (
+            generation.postings("tag", name_key(name)) for name in self._library.vocabulary.named(phrase)
+        )
+        return any(len(ids) >= FEWEST_EXAMPLES for ids, _ in filter(None, tagged))
 
     def _everyone(self, allowed: Array) -> Array:
         visible = self._library.keywords.current().visible[: len(allowed)]
@@ -88,15 +103,21 @@ class Meaning:
         return np.where(cosines > -1, cosines * np.linalg.norm(direction), np.float32(-np.inf))
 
     def _wording(self, phrase: str) -> str:
-        """One wording for all spellings of a concept, whose vector is shipped and needs no model."""
+        """One wording for all spellings of a concept or look, whose vector is shipped and needs no model."""
         named = self._library.vocabulary.named(phrase)
-        return named[0] if len(named) == 1 else " ".join(fold(phrase).split())
+        if len(named) == 1:
+            return named[0]
+        phrase = " ".join(fold(phrase).split())
+        known = [form for form in forms(phrase) if prompt(form) in shipped_phrases().rows]
+        return min(known, key=lambda form: (len(form), form), default=phrase)
 
     def _vector_of(self, phrase: str) -> Array:
         return unit_rows(phrase_vectors([self._singular(phrase)], self.embed)[0])
 
     def _singular(self, phrase: str) -> str:
         """Of a name's possible singulars, the one that the model knows best: "boxes" is not "boxe"."""
+        if prompt(phrase) in shipped_phrases().rows:
+            return phrase
         shorter = [form for form in forms(phrase) if len(form) < len(phrase) and phrase.endswith("s")]
         if not (shorter and is_name(phrase)) or phrase.split()[0] in DETERMINERS:
             return phrase

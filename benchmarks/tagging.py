@@ -1,0 +1,101 @@
+"""Tags without labels: the fifteen concepts on MSRC, and where the shown tags come from.
+
+Each collection is indexed afresh with the whole concept list. MSRC's labels only mark the results.
+"""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.learning.metrics import average_precision
+from annotate.tables import read_table
+from benchmarks.support import arguments, print_table
+from indexer.library import Library
+from indexer.records import MAX_LIMIT
+
+CONCEPTS = (
+    "airplane", "bicycle", "bird", "boat", "building", "car", "chair", "flower", "grass", "person", "road",
+    "sign", "sky", "tree", "water",
+)  # fmt: skip
+PARTS = ("train", "validation", "test")
+SOURCES = ("region", "annotator", "text")
+
+
+def ranking(library: Library, query: str, paths: list[str]) -> Array:
+    """A score for each path that falls with its place among the hits; 0 if it is no hit."""
+    places = {hit.photo.path: place for place, hit in enumerate(library.search(query, limit=MAX_LIMIT).hits)}
+    return np.array([MAX_LIMIT - places.get(path, MAX_LIMIT) for path in paths])
+
+
+def precision_of_hits(scores: Array, truth: Array) -> float:
+    """Average precision, in which a photo that was not returned counts as never found."""
+    hit = scores > 0
+    found = truth[hit].sum()
+    return float(average_precision(truth[hit], scores[hit]) * found / truth.sum()) if found else 0.0
+
+
+def concept_rows(library: Library, labels: dict[str, set[str]]) -> Array:
+    """For each concept: AP of the embedding alone and of search, then the shown tags' precision and recall."""
+    paths = list(labels)
+    photos = [library.photos.find(path) for path in paths]
+    embeddings = library.visual.vectors(photo.id for photo in photos)
+    rows = []
+    for concept in CONCEPTS:
+        truth = np.array([concept in labels[path] for path in paths])
+        alone = embeddings @ library.meaning.embed([f"a photo of a {concept}"])[0]
+        shown = ranking(library, f"tag:{concept}", paths) > 0
+        right = (shown & truth).sum()
+        searched = precision_of_hits(ranking(library, concept, paths), truth)
+        rows.append(
+            [average_precision(truth, alone), searched, right / max(shown.sum(), 1), right / truth.sum()]
+        )
+    return np.array(rows, float)
+
+
+def source_row(name: str, library: Library) -> list[object]:
+    photos = library.photos.many(library.photos.ids())
+    counts = Counter(tag.source for photo in photos for tag in photo.tags if tag.source in SOURCES)
+    hints, total = sum(len(photo.hints) for photo in photos), counts.total()
+    shares = [counts[source] / total for source in SOURCES]
+    return [name, len(photos), total / len(photos), hints / len(photos), *shares]
+
+
+def main() -> None:
+    data = arguments(__doc__).parse_args().data.resolve()
+    labels = {
+        part: {
+            str(data / "msrc" / part / row["path"]): set(row["tags"].split(";"))
+            for row in read_table(data / "msrc" / part / "tags.csv", ["path", "tags"])
+        }
+        for part in PARTS
+    }
+    collections = {
+        "msrc": [data / "msrc" / part / "images" for part in PARTS],
+        "flickr": [data / "flickr" / "images"],
+        "assorted": [data / "assorted"],
+    }
+    sources = []
+    with tempfile.TemporaryDirectory() as home:
+        for name, folders in collections.items():
+            library = Library(Path(home) / name)
+            library.index(folders)
+            sources.append(source_row(name, library))
+            if name == "msrc":
+                rows = concept_rows(library, labels["train"] | labels["validation"] | labels["test"])
+                print_table(
+                    ["concept", "AP, embedding alone", "AP, search", "precision shown", "recall shown"],
+                    [
+                        *([concept, *row] for concept, row in zip(CONCEPTS, rows, strict=True)),
+                        ["**mean, all photos**", *rows.mean(axis=0)],
+                        ["mean, test part", *concept_rows(library, labels["test"]).mean(axis=0)],
+                    ],
+                )
+            library.close()
+    print_table(["collection", "photos", "shown a photo", "hints a photo", *SOURCES], sources)
+
+
+if __name__ == "__main__":
+    main()
