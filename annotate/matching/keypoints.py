@@ -18,7 +18,7 @@ from annotate.matching.quantiser import Quantiser, learn_codebook
 
 PHOTO_AREA = 256 * 192
 """A quarter of a working picture: the finest octave is the first detail that a copy or a snapshot loses."""
-PHOTO_KEYPOINTS = 340
+PHOTO_KEYPOINTS = 300
 """Each takes 13 bytes in the catalog and 6 in the inverted file."""
 TRAINING_KEYPOINTS = 500
 TRAINING_PHOTOS = 5000

@@ -7,7 +7,7 @@ import numpy as np
 from annotate.arrays import Array, unit_rows
 from annotate.description import Description
 
-WORDS_SHARE = {"full": 0.3, "sift": 0.1}
+WORDS_SHARE = {"full": 0.2, "sift": 0.1}
 """The part of a similarity that comes from the words. The `sift` embedding already pools those patches."""
 AWAY = 0.5
 """How far "less like this" moves the example, as a share of its distance from those photos."""

@@ -13,7 +13,7 @@ def test_a_record_is_small_and_reads_back(describer):
     (keypoints,) = describer.describe([blobs.repeat(8, axis=0).repeat(8, axis=1)])
     record = keypoints.to_bytes()
     assert len(keypoints.words) == PHOTO_KEYPOINTS
-    assert len(record) < 5100
+    assert len(record) < 4600
     for name, array in vars(Keypoints.from_bytes(record)).items():
         np.testing.assert_array_equal(array, getattr(keypoints, name))
 
