@@ -1,7 +1,8 @@
 """Training an annotator: vectors, a cross-validated grid search, the final SVMs, and their calibration."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -13,11 +14,16 @@ from annotate.learning.calibration import Sigmoids, fit_sigmoids
 from annotate.learning.photo_vectors import VECTORS
 from annotate.learning.recipes import TUNED, Recipe
 from annotate.learning.solvers import AgainstRest, InPairs, rarest_class
+from annotate.learning.strangers import strangers
 from annotate.learning.svm import deal_folds
 from annotate.tag import Box
 
 ENOUGH_HELD_OUT = 8000
 """Photos. Once this many have been held out, further folds add time and no precision."""
+STRANGERS_A_PHOTO = 30
+"""Scores are calibrated for a library with this many ordinary photos to each photo of the classes."""
+HIGHEST_CUT = 0.5
+"""A margin that is always tagged, however alike the training photos of its class were."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,31 +45,39 @@ def train_annotator(
     crops: Sequence[Crop] = (),
 ) -> Annotator:
     """`targets` is (photos, classes): above 0 shows the class, below 0 does not; the size is a weight."""
-    photos = len(descriptions)
+    photos, others = len(descriptions), strangers(codebook) if recipe.strangers else []
     everything = [*descriptions, *(crop.description for crop in crops)]
     vectors = VECTORS[recipe.vectors](codebook, everything, [None] * photos + [crop.box for crop in crops])
-    rows = np.vstack([targets, *(_crop_targets(crop, targets) for crop in crops)]).astype(np.float32)
+    vectors = np.vstack([vectors, *others])
+    negatives = np.full((len(others), len(names)), -1)
+    rows = np.vstack(
+        [targets, *(_crop_targets(crop, targets) for crop in crops), negatives], dtype=np.float32
+    )
     folds = deal_folds(rarest_class(targets), recipe.folds)
+    # A crop is held out with its photo, but only whole photos judge, since prediction has no boxes.
+    folds = np.concatenate(
+        [folds, folds[[crop.photo for crop in crops]], np.arange(len(others)) % recipe.folds]
+    )
     folds[folds * photos >= ENOUGH_HELD_OUT * recipe.folds] = -1
-    folds = np.concatenate([folds, folds[[crop.photo for crop in crops]]])  # a crop goes with its photo
 
-    best = None
-    for gamma in recipe.gammas:
-        solver = (InPairs if recipe.pairwise else AgainstRest)(vectors, rows, gamma)
-        for cost in recipe.costs:
-            held = solver.held_out(folds, cost)[
-                :photos
-            ]  # whole photos alone judge, as prediction has no boxes
-            accuracy = _accuracy(held, targets)
-            if best is None or accuracy > best[0]:
-                best = accuracy, gamma, cost, held, solver
-    assert best is not None
-    accuracy, gamma, cost, held, solver = best
+    accuracy, gamma, cost, held, solver = max(
+        _trials(vectors, rows, folds, recipe, photos), key=itemgetter(0)
+    )
+    sigmoids = _calibrate(held[:photos], rows[:photos], held[len(everything) :], recipe.missed)
     training = {"cost": cost, "gamma": gamma, "cross_validated_accuracy": accuracy}
-    sigmoids = _calibrate(held, targets)
     return Annotator(
         codebook, tuple(names), recipe.name, recipe.vectors, solver.fit(cost), sigmoids, training
     )
+
+
+def _trials(
+    vectors: Array, rows: Array, folds: Array, recipe: Recipe, photos: int
+) -> Iterator[tuple[float, float, float, Array, InPairs | AgainstRest]]:
+    for gamma in recipe.gammas:
+        solver = (InPairs if recipe.pairwise else AgainstRest)(vectors, rows, gamma)
+        for cost in recipe.costs:
+            held = solver.held_out(folds, cost)
+            yield _accuracy(held[:photos], rows[:photos]), gamma, cost, held, solver
 
 
 def _crop_targets(crop: Crop, targets: Array) -> Array:
@@ -80,10 +94,25 @@ def _accuracy(held: Array, targets: Array) -> float:
     return float((judged & (targets[np.arange(len(held)), best] > 0)).sum() / max(judged.sum(), 1))
 
 
-def _calibrate(held: Array, targets: Array) -> Sigmoids:
+def _calibrate(held: Array, targets: Array, held_strangers: Array, missed: float) -> Sigmoids:
+    """The labelled photos set each curve's slope. Its 0.5 point is the highest of three cuts."""
+    weight = STRANGERS_A_PHOTO * len(held) / max(len(held_strangers), 1)
     # The only example of a class was judged by an SVM that had never seen the class.
     held = np.where((targets > 0).sum(axis=0) > 1, held, np.nan)
     if ((targets > 0).sum(axis=1) <= 1).all() and (targets != 0).all():
         # Rival classes share one curve, so the best score is always the best margin.
-        return fit_sigmoids(held.reshape(-1, 1), targets.reshape(-1, 1))
-    return fit_sigmoids(held, targets)
+        held, targets, held_strangers = (each.reshape(-1, 1) for each in (held, targets, held_strangers))
+    fitted = fit_sigmoids(held, targets)
+    cuts = -fitted.offset / fitted.slope
+    if len(held_strangers):
+        weights = np.vstack([targets, np.full_like(held_strangers, -weight)])
+        diluted = fit_sigmoids(np.vstack([held, held_strangers]), weights)
+        judged = ((targets > 0) & ~np.isnan(held)).any(axis=0)
+        cuts = np.where(judged, np.maximum(cuts, -diluted.offset / diluted.slope), cuts)
+    if missed:
+        # The negatives seldom include near relatives, such as another breed of dog. Where the classes
+        # are easy, the other cuts would let those in, so this one lies just under the class's own photos.
+        for column, margins in enumerate(np.where(targets > 0, held, np.nan).T):
+            if not np.isnan(margins).all():
+                cuts[column] = max(cuts[column], min(np.nanquantile(margins, missed), HIGHEST_CUT))
+    return Sigmoids(fitted.slope, -fitted.slope * cuts)

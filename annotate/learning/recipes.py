@@ -18,10 +18,15 @@ class Recipe:
     gammas: tuple[float, ...]
     """The grid that cross-validation searches. A gamma of 0 is a linear SVM."""
     folds: int
+    strangers: bool = False
+    """Whether stand-ins for ordinary photos join the negatives."""
+    missed: float = 0.0
+    """The share of a class's photos, the least typical, that may go untagged to keep look-alikes out."""
 
 
-PAPER = Recipe("paper", "dog", "histogram", True, (0.5, 2, 8, 32, 512), (1 / 32, 0.125, 0.5, 2), 5)
-TUNED = Recipe("tuned", None, "pooled", False, (10,), (0.5,), 5)
+PAPER = Recipe("paper", "dog", "histogram", True, (2, 8, 32, 512), (0.125, 0.5, 2, 8), 5, missed=0.045)
+TUNED = Recipe("tuned", None, "pooled", False, (10,), (0.5,), 5, strangers=True, missed=0.045)
+"""Its vectors have unit length, and accuracy is flat for costs of 2 to 100, so it needs no search."""
 LIBRARY = Recipe("library", None, "pooled", False, (1,), (0,), 3)
 """For the hundreds of weakly labelled concepts that a library learns by itself, in seconds."""
 

@@ -9,6 +9,8 @@ from annotate.learning.svm import balanced, deal_folds, fit_linear, held_out_mar
 
 MAX_LANDMARKS = 4096
 """Up to this many photos the kernel SVM is exact. Past it, time and memory grow only linearly."""
+CLASSLESS_LANDMARKS = 400
+"""Rows that show no class are far from every boundary, so few of them need be landmarks."""
 FAR_MARGIN = -1.0
 """The fixed bias of a kernel SVM, which is the margin of a photo unlike all that it was shown."""
 MAX_SEARCHED = 5000
@@ -20,7 +22,8 @@ def spread_sample(strata: Array, size: int) -> Array:
     turn = deal_folds(strata, len(strata))
     first = np.full(strata.max() + 1, len(strata))
     np.minimum.at(first, strata, turn)
-    return np.sort(np.argsort(turn - first[strata], kind="stable")[:size])
+    chosen: Array = np.sort(np.argsort(turn - first[strata], kind="stable")[:size])
+    return chosen
 
 
 def rarest_class(targets: Array) -> Array:
@@ -34,7 +37,8 @@ class AgainstRest:
     def __init__(self, vectors: Array, targets: Array, gamma: float) -> None:
         self._gamma = gamma
         if gamma:
-            self._kernel = nystrom(vectors[spread_sample(rarest_class(targets), MAX_LANDMARKS)], gamma)
+            count = min(MAX_LANDMARKS, (targets > 0).any(axis=1).sum() + CLASSLESS_LANDMARKS)
+            self._kernel = nystrom(vectors[spread_sample(rarest_class(targets), count)], gamma)
             self._features, self._targets = self._kernel.features(vectors), targets
         else:
             self._features, self._targets = vectors, balanced(targets)

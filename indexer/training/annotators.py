@@ -58,7 +58,7 @@ def _check_classes(
     labels: Labels, photos: Sequence[Path], recipe: Recipe, failed: Mapping[Path, str]
 ) -> None:
     truth = labels.truth(photos)
-    for place in np.flatnonzero(~truth.any(axis=0)):
+    for place in np.flatnonzero(~truth.any(axis=0)).tolist():
         first = next(photo for photo in failed if place in labels.photos[photo])
         raise SightwordsError(
             f'The class "{labels.names[place]}" is empty: no photo of it can be read. '

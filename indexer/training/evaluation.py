@@ -78,7 +78,7 @@ class Evaluation:
         classes = self.classes()
         present = [each for each in classes if each["support"]]
         right = self.best & self.truth
-        untagged = ~self.shown[~self.known].any(axis=1)
+        untagged = self.shown[~self.known].sum(axis=1) == 0
         return {
             "photos": len(self.photos),
             "accuracy": float(right.sum() / self.known.sum()),

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,7 +69,7 @@ def _from_folders(folder: Path) -> Labels:
         raise SightwordsError(f"{folder} has neither a folder for each class nor a {TAGS_FILE}.")
     loose = _scan(folder, skip=classes)
     skipped = {folder / path: NO_CLASS for path in loose.files}
-    tagged = {}
+    tagged: dict[Path, list[str]] = {}
     for place in classes:
         found = _scan(place)
         if not keywords(place.name):
@@ -128,9 +129,9 @@ def _from_coco(path: Path) -> Labels:
 def _number(
     source: Path, tagged: Mapping[Path, Iterable[str]]
 ) -> tuple[list[str], dict[Path, frozenset[int]]]:
-    """The classes in alphabetical order, each as first spelled, and each photo's places among them."""
-    written = dict.fromkeys(name for names in tagged.values() for name in names)
-    keys = {name: class_key(name) for name in written if keywords(name)}
+    """The classes in alphabetical order, each as most often spelled, and each photo's places among them."""
+    written = Counter(name for names in tagged.values() for name in names)
+    keys = {name: class_key(name) for name, _ in written.most_common() if keywords(name)}
     spelled = {key: name for name, key in reversed(keys.items())}
     if not spelled:
         raise SightwordsError(f"{source} gives no photo a tag.")
@@ -148,7 +149,7 @@ def _number(
 
 def _tidy(name: str) -> str:
     """Valid, composed text, even from a folder name in another encoding."""
-    return unicodedata.normalize("NFC", " ".join(name.encode(errors="replace").decode().split()))
+    return unicodedata.normalize("NFKC", " ".join(name.encode(errors="replace").decode().split()))
 
 
 def _scan(folder: Path, skip: Sequence[Path] = ()) -> Scan:

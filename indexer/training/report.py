@@ -123,6 +123,6 @@ def _mistakes(evaluation: Evaluation) -> Iterator[Markup]:
     errors = np.where(wrong, np.abs(scores - truth), -1)
     for row in np.argsort(-errors.max(axis=1), kind="stable")[: min(MISTAKES, wrong.any(axis=1).sum())]:
         place, photo = errors[row].argmax(), evaluation.photos[row]
-        labelled = "; ".join(names[each] for each in np.flatnonzero(truth[row])) or "none of these"
+        labelled = "; ".join(names[each] for each in np.flatnonzero(truth[row]).tolist()) or "none of these"
         answer = f"{'Missed' if truth[row, place] else 'Taken for'} {names[place]} ({scores[row, place]:.2f})"
         yield figure(decode(photo, PICTURE_SIDE).pixels, f"{answer}\nLabelled {labelled}\n{photo.name}")
