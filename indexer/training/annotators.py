@@ -16,6 +16,8 @@ from indexer.training.outcome import Trained
 
 SMALLEST_BOX = 0.01
 """Of the photo's area. A smaller object has too few pixels, at working size, to describe."""
+MOST_PAIRWISE_CLASSES = 200
+"""That is 19,900 SVMs, and time and memory grow with their number."""
 
 
 def train_annotator(
@@ -57,6 +59,11 @@ def train_annotator(
 def _check_classes(
     labels: Labels, photos: Sequence[Path], recipe: Recipe, failed: Mapping[Path, str]
 ) -> None:
+    if recipe.pairwise and len(labels.names) > MOST_PAIRWISE_CLASSES:
+        raise SightwordsError(
+            f"{labels.source} has {len(labels.names):,} classes, and the {recipe.name} recipe's limit is "
+            f"{MOST_PAIRWISE_CLASSES}. Use the tuned recipe."
+        )
     truth = labels.truth(photos)
     for place in np.flatnonzero(~truth.any(axis=0)).tolist():
         first = next(photo for photo in failed if place in labels.photos[photo])

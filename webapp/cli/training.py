@@ -79,7 +79,8 @@ def train_annotator(labels: Path, out: Path, features: str, recipe: str) -> None
 @click.option(
     "--selection",
     type=click.Choice(SELECTIONS),
-    help="How each concept's regions are chosen; by default, the best way that the labels allow.",
+    help="How each concept's regions are chosen; by default guided with --validation, "
+    "else strong where LABELS has masks, else population.",
 )
 def train_detectors(
     labels: Path, out: Path, validation: Path | None, features: str, recipe: str, selection: str | None

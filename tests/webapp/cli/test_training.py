@@ -113,6 +113,13 @@ def test_a_class_without_a_readable_photo_and_a_single_class_are_refused(run, tm
     assert not (tmp_path / "model.npz").exists()
 
 
+def test_the_paper_recipe_refuses_too_many_classes(run, tmp_path):
+    save_photo(tmp_path / "a.jpg")
+    (tmp_path / "tags.csv").write_text("path,tags\n" + "".join(f"a.jpg,{number}\n" for number in range(201)))
+    command = ("train", "annotator", tmp_path, "--out", tmp_path / "model.npz", "--recipe", "paper")
+    assert "limit is 200" in run(*command, status=1).stderr
+
+
 def test_other_files_are_never_overwritten(run, labelled, model, tmp_path):
     photo = save_photo(tmp_path / "precious.jpg")
     before = photo.read_bytes(), model.read_bytes()
