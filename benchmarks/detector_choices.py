@@ -1,4 +1,4 @@
-"""The tuned detector recipe against its alternatives, by cross-validation over MSRC's train and validation."""
+"""The tuned detector recipe against its alternatives, cross-validated over MSRC's train and validation."""
 
 import time
 import zlib
@@ -30,6 +30,8 @@ FIFTEEN = (
     "grass", "person", "road", "sign", "sky", "tree", "water",
 )  # fmt: skip
 FOLDS = 4
+REPEATS = 3
+"""Each draws other guiding photos, which moves F1 as much as the choice of method does."""
 GUIDING_PHOTOS = 59
 """As many as the validation part has."""
 
@@ -41,15 +43,15 @@ def felzenszwalb_segments(pixels):
     return felzenszwalb(small, scale=300, sigma=0.8, min_size=180).astype(np.uint8)
 
 
-def cross_validate(descriptions, tables, names, recipe):
-    """Mean F1 of guided detectors by segment, its interval, and the mean by pixel."""
+def cross_validate(descriptions, tables, names, recipe, seed):
+    """Mean F1 of guided detectors, by segment and by pixel."""
 
     def examples(rows):
         overlap = np.concatenate([tables[row] for row in rows])
         return MarkedPhotos([], [descriptions[row] for row in rows], overlap, {}).examples
 
     folds = deal_folds(rarest_class(examples(range(len(tables))).tags), FOLDS)
-    random, found = np.random.default_rng(0), {}
+    random, found = np.random.default_rng(seed), {}
     for fold in range(FOLDS):
         rest, held = random.permutation(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
         guide = examples(rest[:GUIDING_PHOTOS])
@@ -62,8 +64,7 @@ def cross_validate(descriptions, tables, names, recipe):
     detected = np.concatenate([found[row] for row in range(len(tables))])
     segments, pixels = agreements(detected, np.concatenate(tables), first_regions(descriptions)[:-1])
     concepts = [names.index(name) for name in FIFTEEN]
-    interval = "{:.2f} to {:.2f}".format(*segments.interval(concepts))
-    return segments.mean_f1(concepts), interval, pixels.mean_f1(concepts)
+    return segments.mean_f1(concepts), pixels.mean_f1(concepts)
 
 
 def outline_f1(descriptions, tables, names):
@@ -99,6 +100,11 @@ def compare_choices(options):
         ceiling = outline_f1(descriptions, tables, names)
         segmenters.append((method, f"{regions:.1f}", ceiling, size, f"{milliseconds:.1f}"))
         for clustering, recipe in recipes.items():
-            scores.append((method, clustering, *cross_validate(descriptions, tables, names, recipe)))
+            runs = np.array(
+                [cross_validate(descriptions, tables, names, recipe, seed) for seed in range(REPEATS)]
+            )
+            scores.append(
+                (method, clustering, *runs.mean(axis=0), ", ".join(f"{f1:.3f}" for f1 in runs[:, 0]))
+            )
     print_table(("segments", "regions a photo", "best possible F1 by pixel", "bytes", "CPU ms"), segmenters)
-    print_table(("segments", "clusters", "guided F1", "95% interval", "by pixel"), scores)
+    print_table(("segments", "clusters", "guided F1", "by pixel", "F1 of each repeat"), scores)

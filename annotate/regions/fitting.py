@@ -23,8 +23,6 @@ GROUP_PHOTOS = 500
 TRIAL_LANDMARKS = 400
 """Selection fits thousands of SVMs and only compares them, so a coarse kernel serves."""
 LANDMARKS = 1500
-GAMMA = 2.0
-"""Over the mean squared distance between regions. Wider kernels tag more photos of unknown things."""
 FOLDS = 3
 CLAIM = -0.75
 """A region of a concept's photo with a lower margin looks like other photos' regions, and is background."""
@@ -54,7 +52,7 @@ class Examples:
         labels = np.full(len(self.photo_of_region), VOID) if self.labels is None else self.labels
         positive = labels[:, None] == np.arange(self.tags.shape[1])
         known = (labels != VOID)[:, None] & positive.any(axis=0)
-        return np.where(positive, 1, -1).astype(np.float32) * known
+        return np.asarray(np.where(positive, 1, -1) * known, np.float32)
 
     def of_concepts(self, kept: Array) -> "Examples":
         """Without the concepts that `kept` is false for, whose regions become background."""
@@ -73,7 +71,7 @@ class Trainer:
         # Regions are clustered and selected by their own looks: with context, they would group by photo.
         self._own = slice(self._vectors.shape[1] - len(photos.descriptions[0].embedding))
         landmarks = _sample(np.arange(len(self._vectors)), TRIAL_LANDMARKS)
-        self._trial_kernel = _kernel(self._vectors[landmarks, self._own])
+        self._trial_kernel = self._kernel(self._vectors[landmarks, self._own])
         self._trial = self._trial_kernel.features(self._vectors[:, self._own])
         self._marked: dict[Examples, Array] = {}
 
@@ -110,7 +108,7 @@ class Trainer:
         parts = [self.photos, *([validation] if validation else [])]
         marks = [part.mask_targets for part in parts]
         marks[0] = marks[0] * selection.strong
-        rivals = self._rivals(np.concatenate(marks).any(axis=0))
+        rivals = self._rivals(np.concatenate(marks))
         if selection.strong:
             own = marks[0]
         else:
@@ -118,7 +116,7 @@ class Trainer:
         targets = balanced(np.concatenate([own, *(each * selection.adds_validation for each in marks[1:])]))
         vectors = np.concatenate([self._vectors, *map(self._vectorise, parts[1:])])
         landmarks = _sample(np.flatnonzero(targets.any(axis=1)), LANDMARKS)
-        kernel = _kernel(vectors[landmarks])
+        kernel = self._kernel(vectors[landmarks])
         features = kernel.features(vectors)
         svms = kernel.on_kernel(fit_linear(features, targets, bias=FAR_MARGIN))
 
@@ -145,12 +143,15 @@ class Trainer:
         vectorise = VECTORS[self._recipe.vectors]
         return np.concatenate([vectorise(self._codebook, each) for each in examples.descriptions])
 
-    def _rivals(self, masked: Array) -> Array:
+    def _kernel(self, landmarks: Array) -> Nystrom:
+        return nystrom(landmarks, self._recipe.gamma / max(2 * float(landmarks.var(axis=0).sum()), 1e-3))
+
+    def _rivals(self, marks: Array) -> Array:
         """Two concepts compete unless one's tag implies the other's, as "dog" does "animal".
 
         Masks give a pixel one label, so concepts that they tell apart always compete.
         """
-        tags = self.photos.tags.astype(np.float32)
+        tags, masked = self.photos.tags.astype(np.float32), marks.any(axis=0)
         implies = tags.T @ tags == tags.sum(axis=0)
         rivals: Array = (~(implies | implies.T) | np.outer(masked, masked)) & self._recipe.competes
         np.fill_diagonal(rivals, False)
@@ -187,10 +188,6 @@ class Trainer:
 
 def _sample(rows: Array, size: int) -> Array:
     return np.random.default_rng(0).permutation(rows)[:size]
-
-
-def _kernel(landmarks: Array) -> Nystrom:
-    return nystrom(landmarks, GAMMA / max(2 * float(landmarks.var(axis=0).sum()), 1e-3))
 
 
 def _calibrate(evidence: Array, tags: Array) -> Sigmoids:

@@ -10,11 +10,13 @@ class Recipe:
     vectors: str
     """A key of `detectors.VECTORS`."""
     selector: Selector
+    gamma: float
+    """Of the RBF kernel, over the mean squared distance between regions. Lower tags more unknown things."""
     competes: bool
     """Whether concepts compete for regions: once to relabel the training photos, and again in detecting."""
 
 
 RECIPES = {
-    "tuned": Recipe("in context", Selector(), competes=True),
-    "paper": Recipe("histogram", Selector(tuned=False), competes=False),
+    "tuned": Recipe("in context", Selector(), gamma=2.0, competes=True),
+    "paper": Recipe("histogram", Selector(tuned=False), gamma=0.5, competes=False),
 }

@@ -84,7 +84,7 @@ class Selector:
         negatives = trial_negatives(negatives)
         own, order = self.rank(self.fit(group, negatives, ranked), validation)
         ranked = [ranked[number] for number in order]
-        steps = max(1, np.count_nonzero(own[order][: MOST_STEPS if self.tuned else None]))
+        steps = max(1, int(np.count_nonzero(own[order][: MOST_STEPS if self.tuned else None])))
         merged, best = self.rank(self.fit(group, negatives, prefixes(ranked[:steps])), validation)
         return Choice(ranked, int(best[0]) + 1, own[order].tolist(), merged.tolist())
 

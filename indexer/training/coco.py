@@ -73,10 +73,13 @@ def read_coco(path: Path) -> Coco:
             raise SightwordsError(f'{path} is not a COCO file: it has no list of "{key}".')
     where = ""
     try:
-        names, places = [], {}
+        names: list[str] = []
+        places: dict[str, int] = {}
         for number, category in enumerate(document["categories"], 1):
             where = f"category {number}"
             places[_new_id(category, places)] = len(names)
+            if category["name"] is None:
+                raise KeyError("name")
             names.append(str(category["name"]))
         photos: dict[Path, CocoPhoto] = {}
         by_id: dict[str, CocoPhoto] = {}
@@ -119,7 +122,7 @@ def _find(path: Path, file_name: str) -> Path:
 
 
 def _shape(annotation: dict[str, Any], category: int, photo: CocoPhoto) -> Shape:
-    outline = annotation["segmentation"] if "segmentation" in annotation else None  # noqa: SIM401
+    outline = annotation.get("segmentation")
     run_ends, polygons = None, []
     if isinstance(outline, dict):
         run_ends = _run_ends(outline, photo)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -114,16 +115,16 @@ def _examples(
     if isinstance(source, Masks):
         marked = describe_marked(source, paths, source.names, codebook, model_dir, progress)
         photos, examples, failed = marked.photos, marked.examples, marked.failed
-        present = examples.mask_targets.any(axis=0)
+        present = np.asarray(examples.mask_targets.any(axis=0))
     else:
         described = describe_some(paths, codebook, model_dir, progress)
         photos, failed = list(described.photos), {**source.skipped, **described.failed}
         examples = Examples(list(described.photos.values()), source.truth(photos))
-        present = examples.tags.any(axis=0)
+        present = np.asarray(examples.tags.any(axis=0))
     return (
         photos,
         examples.of_concepts(present),
-        [source.names[place] for place in np.flatnonzero(present)],
+        list(compress(source.names, present)),
         failed,
     )
 

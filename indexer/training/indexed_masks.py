@@ -84,6 +84,8 @@ def read_labelmap(path: Path) -> LabelMap:
         if len(matches) < len(filled):
             continue
         names = [match["name"].strip(" \"'") for match in matches]
+        if pattern is NUMBER_LAST and len(set(names)) < len(names):
+            break  # the numbers belong to the names, as in "part 1" and "part 2"
         if pattern is COLOURED_LINE:
             colours = [list(map(int, match["colour"].split(","))) for match in matches]
             return LabelMap(names, list(range(len(names))), [r << 16 | g << 8 | b for r, g, b in colours])
@@ -100,7 +102,7 @@ def pair_masks(folder: Path) -> dict[Path, Path]:
     photos: dict[str, list[str]] = {}
     for name in sorted(scan(str(folder / "images"), follow_links=True).files):
         photos.setdefault(_stem(name), []).append(name)
-    pairs = {}
+    pairs: dict[Path, Path] = {}
     for name in sorted(scan(str(folder / "masks"), follow_links=True).files):
         mask, stem = folder / "masks" / name, _stem(name)
         if mask.suffix.lower() != ".png":

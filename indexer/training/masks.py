@@ -1,5 +1,6 @@
 """Photos whose pixels are labelled, from indexed PNGs or from COCO JSON."""
 
+import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -110,14 +111,16 @@ def _concepts(written: Sequence[str], sample: Sequence[Array]) -> tuple[list[str
     for name in written:
         if name_key(name) not in known:
             known[name_key(name)] = len(names)
-            names.append(name.strip())
+            names.append(
+                "".join(each for each in name if unicodedata.category(each) not in ("Cc", "Cs")).strip()
+            )
     cover = sum((places != UNMARKED).mean() for places in sample)
     unmarked = VOID if cover > SCENE_COVER * len(sample) else BACKGROUND
     return names, np.array([*(known[name_key(name)] for name in written), VOID, unmarked], np.int32)
 
 
 def _flips(photo: Path, size: tuple[int, int], marks: str) -> tuple[int, ...] | None:
-    """None if marks of this size fit the upright photo; else how to turn marks drawn on it as it is stored."""
+    """None if marks of this size fit the upright photo; else how to turn marks drawn on it as stored."""
     try:
         decoded = decode(photo, side=16)
         if size == (decoded.width, decoded.height):

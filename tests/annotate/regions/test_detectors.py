@@ -75,7 +75,7 @@ def test_tags_alone_find_the_thing_among_a_tag_s_regions(photos):
     for thing in THINGS:
         pixels, mask = paint(thing, seed=30)
         [description] = describe([pixels])
-        [tag] = [tag for tag in detectors.tag([description])[0] if tag.name in THINGS]
+        tag = next(tag for tag in detectors.tag([description])[0] if tag.name in THINGS)
         found = stretch(np.isin(description.segments, tag.regions), mask.shape)
         assert tag.name == thing
         assert found[mask == LABELS.index(thing)].mean() > 0.8

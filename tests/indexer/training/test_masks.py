@@ -53,7 +53,7 @@ def orient(folder, orientation):
 @pytest.mark.parametrize(
     "labelmap",
     [
-        b"\xef\xbb\xbfvoid\r\nsky \r\nball\r\n\r\n",
+        b"\xef\xbb\xbfvoid\r\nsky\0 \r\nball\r\n\r\n",
         "Void\nsky\nball".encode("utf-16"),
         b"\n# my labels\nunlabeled\n\nsky\nball\n",
         b"1 sky\n2 ball\n",
@@ -81,6 +81,11 @@ def test_masks_as_editors_save_them(folder, mode):
         image.putpalette(COLOURS.tobytes())
     image.save(folder / "masks/A_mask.PNG")
     assert read(folder)[1] == EXPECTED.tolist()
+
+
+def test_numbered_names_stay_whole(folder):
+    (folder / "labelmap.txt").write_text("part 1\npart 2\npart 3")
+    assert read(folder) == (["part 1", "part 2", "part 3"], VALUES.tolist())
 
 
 def test_colours_background_and_the_ignored_value(folder):
@@ -172,6 +177,7 @@ def test_small_objects_lie_on_large_ones_and_gaps_in_a_scene_are_void(folder):
         (BALL | {"segmentation": [[0, 0, 1e300, 1, 2, 2]]}, {}, "not pairs of x and y"),
         (BALL | {"segmentation": {"size": [6, 8], "counts": [5]}}, {}, "do not add up"),
         (BALL | {"segmentation": {"size": [3, 4], "counts": [12]}}, {}, "its mask is 4 x 3"),
+        (BALL, {"categories": [{"id": 7, "name": None}]}, 'category 1: "name" is missing'),
         (BALL, {"categories": None}, 'no list of "categories"'),
         (BALL, {"images": [{"id": 1, "file_name": "a.jpg"}]}, 'image 1: "width" is missing'),
         (
