@@ -41,13 +41,13 @@ class Draft:
         draft = cls.known(given.get("name", ""))
         unmarked = parse_ids(given.getlist("unmarked"), "unmarked")
         kept = {photo_id: marked for photo_id, marked in draft.regions.items() if photo_id not in unmarked}
-        draft = replace(draft, regions=kept | parse_marks(given.get("regions", "")))
+        marks = kept | parse_marks(given.get("regions", ""))
         for key, verdict in ("dropped", None), ("yes", True), ("no", False), ("photo", True):
             draft = draft.judged(parse_ids(given.getlist(key), key), verdict)
         for key, answer in given.items():
             if key.startswith(ANSWER_PREFIX):
                 draft = draft.judged([parse_id(key.removeprefix(ANSWER_PREFIX))], answer == "yes")
-        return draft
+        return replace(draft, regions={each: marks[each] for each in draft.yes if marks.get(each)})
 
     def judged(self, photo_ids: Iterable[int], verdict: bool | None) -> Self:
         ids = dict.fromkeys(photo_ids)
