@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import faiss
 import numpy as np
 
 from annotate.arrays import Array
@@ -93,7 +94,7 @@ class Examples:
     ) -> tuple[dict[int, float], dict[int, Finding]]:
         objects = ObjectSearch(self._library, example)
         # Keypoints take about as long as the scene's description, and neither holds the interpreter's lock.
-        with ThreadPoolExecutor(1) as aside:
+        with ThreadPoolExecutor(1, initializer=faiss.omp_set_num_threads, initargs=(1,)) as aside:
             by_words = None if mode == "scene" else aside.submit(objects.by_words, allowed)
             wanted = mode != "object" or more or less
             scene = SceneSearch(self._library, example.description, more, less) if wanted else None

@@ -1,12 +1,12 @@
 """An index as a chain of immutable segments, each made from a range of the catalog's feature records.
 
-Records are numbered as they are stored and never updated, so a file's name, "after-through", says all that
-it holds. There is no manifest to keep in step: whatever range has no sound file is read from the catalog.
+Records are numbered as they are stored and never updated, so a file's name, "after-through", says what it
+holds. There is no manifest to keep in step: whatever range has no sound file is read from the catalog.
 """
 
-import os
 import re
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -27,7 +27,8 @@ READER_WRITES_FROM = 1000
 """A reader that finds this many records in no file saves its work for the next one."""
 TIDY_BELOW = 4096
 """A smaller segment is rewritten as soon as it holds a replaced record, and a larger when a quarter are."""
-NAME = re.compile(r"(\d+)-(\d+)\.segment")
+NAME = re.compile(r"(\d+)-(\d+)-(\d+)\.segment")
+"""The last number is when it was written: Windows cannot replace a file that a reader has mapped."""
 IN_RANGE = "FROM features WHERE codebook = ? AND serial > ? AND serial <= ?"
 
 Reader = TypeVar("Reader")
@@ -128,13 +129,13 @@ class SegmentChain(Generic[Reader]):
         with FileLock(self._folder / "lock", timeout=-1 if wait else 0):
             latest = self._latest()
             kept = [] if afresh else self._worth_keeping(self._chain(latest), latest)
-            names = {"lock"} | {_name(segment.after, segment.through) for segment in kept}
-            for part in [part for gap in _gaps(kept, latest) for part in self._split(*gap)]:
-                names.add(_name(*part))
-                write_arrays(self._folder / _name(*part), self._segment(*part).arrays)
-            for name in set(os.listdir(self._folder)) - names:  # noqa: PTH208
+            wanted = {self._folder / "lock", *(segment.path for segment in kept)}
+            for after, through in [part for gap in _gaps(kept, latest) for part in self._split(*gap)]:
+                wanted.add(path := self._folder / f"{after}-{through}-{time.time_ns()}.segment")
+                write_arrays(path, self._segment(after, through).arrays)
+            for path in [each for each in self._folder.iterdir() if each not in wanted]:
                 with suppress(OSError):  # Windows keeps a file while it is mapped: a later run removes it
-                    (self._folder / name).unlink()
+                    path.unlink()
 
     def _worth_keeping(self, chain: list[Segment], latest: int) -> list[Segment]:
         """All but the stale, and the last few where what follows them has outgrown them.
@@ -154,8 +155,7 @@ class SegmentChain(Generic[Reader]):
 
     def problems(self) -> list[str]:
         found = []
-        for after, through in self._listed():
-            path = self._folder / _name(after, through)
+        for _, _, path in self._listed():
             try:
                 map_arrays(path, thorough=True)
             except DamagedFileError:
@@ -175,27 +175,22 @@ class SegmentChain(Generic[Reader]):
     def _count(self, after: int, through: int) -> int:
         return int(self._catalog.value(f"SELECT count(*) {IN_RANGE}", [self._key, after, through]))
 
-    def _listed(self) -> list[tuple[int, int]]:
-        names = (NAME.fullmatch(path.name) for path in self._folder.glob("*.segment"))
-        return [(int(name[1]), int(name[2])) for name in names if name]
+    def _listed(self) -> list[tuple[int, int, Path]]:
+        """In order of range; of those that start together, the widest and then the newest comes first."""
+        names = [name for path in self._folder.glob("*.segment") if (name := NAME.fullmatch(path.name))]
+        names.sort(key=lambda name: (int(name[1]), -int(name[2]), -int(name[3])))
+        return [(int(name[1]), int(name[2]), self._folder / name[0]) for name in names]
 
     def _chain(self, latest: int) -> list[Segment]:
-        """The sound files in order, the widest where they overlap."""
-        opened = {(s.after, s.through): s for s in self._segments if s.path and s.intact}
+        """The sound files in order, less those that another covers."""
+        opened = {segment.path: segment for segment in self._segments if segment.intact}
         chain: list[Segment] = []
-        for after, through in sorted(self._listed(), key=lambda span: (span[0], -span[1])):
+        for after, through, path in self._listed():
             if after < latest and not (chain and through <= chain[-1].through):
-                segment = opened.get((after, through)) or self._open(after, through)
+                segment = opened.get(path) or _open(after, through, path)
                 if segment and self._agrees(segment):
                     chain.append(segment)
         return chain
-
-    def _open(self, after: int, through: int) -> Segment | None:
-        path = self._folder / _name(after, through)
-        try:
-            return Segment(after, through, stamp=_stamp(path), arrays=map_arrays(path), path=path)
-        except (OSError, DamagedFileError):
-            return None
 
     def _agrees(self, segment: Segment) -> bool:
         """A catalog restored from a backup gives the same numbers to other records."""
@@ -228,8 +223,11 @@ class SegmentChain(Generic[Reader]):
         return Segment(after, through, {**arrays, "serials": serials, "ids": ids, "checksums": checksums})
 
 
-def _name(after: int, through: int) -> str:
-    return f"{after}-{through}.segment"
+def _open(after: int, through: int, path: Path) -> Segment | None:
+    try:
+        return Segment(after, through, stamp=_stamp(path), arrays=map_arrays(path), path=path)
+    except (OSError, DamagedFileError):
+        return None
 
 
 def _gaps(chain: list[Segment], latest: int) -> list[tuple[int, int]]:

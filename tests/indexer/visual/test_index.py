@@ -56,7 +56,7 @@ class Shelf:
         np.testing.assert_allclose(found, self.exact(vector, allowed), atol=0.005)
 
     def files(self):
-        return {path.name: path.stat().st_mtime_ns for path in self.folder.glob("*.segment")}
+        return {path for path in self.folder.iterdir() if path.name != "lock"}
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_small_additions_leave_large_files_alone_and_do_not_pile_up(shelf):
     for first in range(701, 851, 10):
         shelf.put(range(first, first + 10))
         shelf.library.visual.sync()
-        assert large.items() < shelf.files().items()
+        assert large < shelf.files()
         assert len(shelf.files()) <= len(large) + 4
     shelf.check()
 
@@ -138,7 +138,7 @@ def test_damage_under_a_running_reader_is_read_around_reported_and_mended(shelf,
     shelf.put(range(1, 600))
     shelf.library.visual.sync()
     shelf.check()
-    path = shelf.folder / "256-512.segment"
+    (path,) = shelf.folder.glob("256-512-*")
     damage(path)
     if path.exists():
         os.utime(path, (1, 1))  # the clock may not have ticked since it was written
@@ -152,14 +152,15 @@ def test_damage_under_a_running_reader_is_read_around_reported_and_mended(shelf,
 def test_what_a_killed_merge_leaves_is_harmless_and_is_swept(shelf):
     shelf.put(range(1, 11))
     shelf.library.visual.sync()
-    merged_away = (shelf.folder / "0-10.segment").read_bytes()
+    (first,) = shelf.files()
+    merged_away = first.read_bytes()
     shelf.put(range(5, 30))
     shelf.library.visual.sync()
-    (shelf.folder / "0-10.segment").write_bytes(merged_away)
+    first.write_bytes(merged_away)
     (shelf.folder / ".1234.part").write_bytes(merged_away[:100])
     shelf.check()
     shelf.library.visual.sync()
-    assert {path.name for path in shelf.folder.iterdir()} - {"lock"} == {"0-35.segment"}
+    assert [path.name[:5] for path in shelf.files()] == ["0-35-"]
 
 
 def test_a_full_disk_stops_the_writer_and_not_the_reader(shelf, monkeypatch):
@@ -173,7 +174,7 @@ def test_a_full_disk_stops_the_writer_and_not_the_reader(shelf, monkeypatch):
     with pytest.raises(SightwordsError, match="No space left"):
         shelf.library.visual.sync()
     shelf.check()
-    assert {path.name for path in shelf.folder.iterdir()} - {"lock"} == {"0-10.segment"}
+    assert [path.name[:5] for path in shelf.files()] == ["0-10-"]
 
 
 def test_files_made_after_a_backup_are_not_trusted_once_it_is_restored(shelf, tmp_path):
