@@ -100,6 +100,8 @@ def test_kills_and_ctrl_c_lose_only_the_batch_in_hand(library, unbroken):
         assert found(library, "") == set(library.photos.ids())
     assert library.index().moved == 0  # the first run had committed that
     assert state_of(library.path, QUERIES) == unbroken
+    library.rebuild_indexes()  # where the batches happened to end must leave no trace
+    assert state_of(library.path, QUERIES) == unbroken
 
 
 @needs_posix
@@ -144,12 +146,6 @@ def test_a_file_that_stops_a_worker_is_isolated_and_remembered(
     stages = set()
     assert library.index(progress=lambda stage, *_: stages.add(stage)).failed == report.failed
     assert "Indexing" not in stages
-
-
-def test_results_do_not_depend_on_how_the_indexes_were_built(library, unbroken):
-    library.index()
-    library.rebuild_indexes()
-    assert state_of(library.path, QUERIES) == unbroken
 
 
 def test_search_is_consistent_through_a_rebuild(library):
