@@ -28,10 +28,10 @@ class Codebook:
         return f"{self.kind}-{digest.hexdigest()[:12]}"
 
 
-def write_codebooks(codebooks: Iterable[Codebook]) -> bytes:
+def write_codebooks(codebooks: Iterable[Codebook], compress: bool = True) -> bytes:
     """A codebook file, which holds at most one codebook of each kind."""
     arrays = {f"{book.kind}/{name}": array for book in codebooks for name, array in book.arrays.items()}
-    return write_archive("codebook", {}, arrays)
+    return write_archive("codebook", {}, arrays, compress)
 
 
 def read_codebooks(data: bytes) -> dict[str, Codebook]:

@@ -64,7 +64,7 @@ class FeatureStore:
 
     def keep_codebook(self, codebook: Codebook) -> None:
         if not self._catalog.value("SELECT 1 FROM codebooks WHERE key = ?", [codebook.key]):
-            data = write_codebooks([codebook])
+            data = write_codebooks([codebook], compress=False)  # every process that starts reads it
             with self._catalog.write() as db:
                 db.execute("INSERT OR IGNORE INTO codebooks VALUES (?, ?)", [codebook.key, data])
         self._codebooks.setdefault(codebook.key, codebook)

@@ -1,13 +1,11 @@
 """The indexing job: scan, describe, tag, learn. Each step commits as it goes, so any run resumes the last."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from annotate.codebook import Codebook
-from indexer.catalog.store import kind_of
 from indexer.jobs.describing import describe
 from indexer.jobs.feature_choice import choose_codebooks
 from indexer.jobs.intake import Intake
@@ -15,7 +13,7 @@ from indexer.jobs.learning import ensure_starter, retrain_if_due
 from indexer.jobs.pools import ClusterPool, LocalPool, Pool
 from indexer.jobs.survey import Found, survey
 from indexer.jobs.tagging import tag_pending
-from indexer.jobs.worker import Described, Outcome, Task
+from indexer.jobs.worker import Outcome, Task
 from indexer.records import IndexOptions, IndexReport, Progress
 
 if TYPE_CHECKING:
@@ -107,14 +105,13 @@ class Indexing:
         paths = {photo_id: path for photo_id in lacking if (path := library.photos.reachable(photo_id))}
         ids = list(paths)
         tasks = [Task(str(paths[photo_id]), (), tuple(lacking[photo_id])) for photo_id in ids]
-        for batch in self._described("Computing features", tasks):
-            with self._catalog.write():
-                for number, outcome in batch:
-                    content = self._catalog.value("SELECT content FROM photos WHERE id = ?", [ids[number]])
-                    if isinstance(outcome, Described) and outcome.content == content:
-                        library.store.put(ids[number], outcome.records)
-                        library.photos.keep_thumbnail(content, outcome.thumbnail)
-                        self._catalog.log_changes([ids[number]])
+        if not tasks:
+            return
+        with closing(self._pool({key for task in tasks for key in task.codebooks}, len(tasks))) as pool:
+            for batch in self._described(pool, "Computing features", tasks):
+                with self._catalog.write():
+                    for number, outcome in batch:
+                        self._intake.enter_features(ids[number], outcome)
 
     def _switch_to(self, wanted: list[str]) -> None:
         with self._catalog.write() as db:
@@ -125,23 +122,22 @@ class Indexing:
     def _describe_new(self, unknown: list[Found], needed: list[str]) -> None:
         if not unknown:
             return
-        originals, copies = self._intake.set_copies_aside(unknown)
-        tasks = [Task(found.path, found.sidecars, tuple(needed)) for found in originals]
-        for batch in self._described("Indexing", tasks):
-            with self._catalog.write():
-                for number, outcome in batch:
-                    self._intake.enter(originals[number], outcome)
-            ensure_starter(self._library)
-            tag_pending(self._library)
-            self._library.sync_indexes()
+        with closing(self._pool(needed, len(unknown))) as pool:  # its workers start while files are hashed
+            originals, copies = self._intake.set_copies_aside(unknown)
+            tasks = [Task(found.path, found.sidecars, tuple(needed)) for found in originals]
+            for batch in self._described(pool, "Indexing", tasks):
+                with self._catalog.write():
+                    for number, outcome in batch:
+                        self._intake.enter(originals[number], outcome)
+                ensure_starter(self._library)
+                tag_pending(self._library)
+                self._library.sync_indexes()
         for done, (copy, original) in enumerate(copies):
             self._progress("Adding copies", done, len(copies))
             self._intake.enter_copy(copy, original)
 
-    def _described(self, stage: str, tasks: list[Task]) -> Iterator[list[tuple[int, Outcome]]]:
+    def _described(self, pool: Pool, stage: str, tasks: list[Task]) -> Iterator[list[tuple[int, Outcome]]]:
         """Numbered outcomes, in batches to commit."""
-        if not tasks:
-            return
         done = 0
         batch: list[tuple[int, Outcome]] = []
         interval, committed = FIRST_COMMIT_SECONDS, time.monotonic()
@@ -149,25 +145,20 @@ class Indexing:
         def report() -> None:
             self._progress(stage, done, len(tasks))
 
-        with closing(self._pool(tasks)) as pool:
+        report()
+        for outcome in describe(pool, tasks, report):
+            batch.append((done, outcome))
+            done += 1
+            if time.monotonic() - committed > interval or len(batch) == MOST_A_COMMIT or done == len(tasks):
+                yield batch
+                batch, interval, committed = [], min(2 * interval, COMMIT_SECONDS), time.monotonic()
             report()
-            for outcome in describe(pool, tasks, report):
-                batch.append((done, outcome))
-                done += 1
-                if done < len(tasks) and (
-                    time.monotonic() - committed > interval or len(batch) == MOST_A_COMMIT
-                ):
-                    yield batch
-                    batch, interval, committed = [], min(2 * interval, COMMIT_SECONDS), time.monotonic()
-                report()
-        yield batch
 
-    def _pool(self, tasks: list[Task]) -> Pool:
+    def _pool(self, keys: Iterable[str], files: int) -> Pool:
         library, options = self._library, self._options
-        keys = sorted({key for task in tasks for key in task.codebooks})
-        codebooks: list[Codebook] = [library.store.codebook_by_key(key) for key in keys]
+        codebooks = [library.store.codebook_by_key(key) for key in sorted(keys)]
         if options.cluster:
             return ClusterPool(codebooks, library.model_dir, options.cluster)
-        if "full" in map(kind_of, keys):
+        if any(codebook.kind == "full" for codebook in codebooks):
             library.prepare_model(self._progress)
-        return LocalPool(codebooks, library.model_dir, options.jobs, len(tasks))
+        return LocalPool(codebooks, library.model_dir, options.jobs, files)

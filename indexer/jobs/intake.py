@@ -95,6 +95,13 @@ class Intake:
         photo_id = self._photo_with(outcome.content) or self._new_content(found, outcome)
         self._link(found, photo_id, outcome.metadata)
 
+    def enter_features(self, photo_id: int, outcome: Outcome) -> None:
+        """For a known photo. If its file has changed meanwhile, the next scan deals with that."""
+        if isinstance(outcome, Described) and self._photo_with(outcome.content) == photo_id:
+            self._library.store.put(photo_id, outcome.records)
+            self._library.photos.keep_thumbnail(outcome.content, outcome.thumbnail)
+            self._catalog.log_changes([photo_id])
+
     def _choose_heirs(self, unknown: list[Found]) -> None:
         """An edited file keeps its photo's id, unless a copy with the old content does."""
         edited: dict[int, list[Found]] = {}

@@ -75,6 +75,7 @@ class LocalPool:
         self._executor = ProcessPoolExecutor(
             self.size, initializer=_start_local_worker, initargs=self._arguments, env=one_thread
         )
+        self._ready = self.submit([])  # the first task starts the workers
 
     def submit(self, tasks: Sequence[Task]) -> Any:
         if sys.platform == "win32":
@@ -91,7 +92,7 @@ class LocalPool:
         self.close()
         self._start()
         try:
-            self.submit([]).result()
+            self._ready.result()
         except Exception as error:
             raise SightwordsError(
                 f"The workers cannot start. Memory may be short: try --jobs 1. {error}"
