@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 from PIL import Image
+from scipy.ndimage import binary_dilation
 
 from annotate.arrays import Array, Pixels
 from annotate.errors import SightwordsError
@@ -23,6 +24,7 @@ from indexer.training.report_page import figure, figures, gallery, join, left_ou
 MOST_CONCEPTS = 60
 """Contact sheets take about 130 KB a concept, so with more concepts only the weakest get them."""
 TILE = 160
+OUTLINE = (235, 110, 40)
 REMEMBERED_PHOTOS = 400
 COLUMNS = ("concept", "segments", "precision", "recall", "F1", "95% interval", "F1 by pixel", "photo AP")
 CURVE = Markup(
@@ -111,9 +113,11 @@ def _sheet(cluster: ShownCluster, chosen: bool, opener: Opener) -> Markup:
 
 
 def _tile(pixels: Pixels, segments: Array, region: int) -> Markup:
-    """The photo, faded but for the region."""
+    """The photo, faded but for the region, whose outline keeps a white one visible."""
     inside = stretch(segments, pixels.shape[:2]) == region
-    return figure(np.where(inside[..., None], pixels, pixels // 4 + 191), "")
+    tile = np.where(inside[..., None], pixels, pixels // 3 + 170)
+    tile[binary_dilation(inside) & ~inside] = OUTLINE
+    return figure(tile, "")
 
 
 def _opener(photos: Sequence[tuple[str, str]]) -> Opener:

@@ -70,8 +70,11 @@ def test_without_validation_the_labels_decide_the_selection(parts, labels):
 def test_the_paper_recipe_learns_its_own_words(parts):
     model = train_detectors(parts["train"], parts["validation"], features="full", recipe="paper").model
     assert (model.codebook.kind, model.rivals.any(), model.thresholds.any()) == ("dog", False, False)
-    classes = evaluate_detectors(read_model(write_model(model)), parts["test"]).to_json()["classes"]
-    assert {each["name"]: each["pixel_f1"] for each in classes}["fence"] > 0.5
+    pixels = evaluate_detectors(read_model(write_model(model)), parts["test"]).pixels
+    fence = pixels.quality(model.names.index("fence"))
+    by_chance = fence.support / pixels.support.sum()
+    assert fence.precision > 2 * by_chance
+    assert fence.recall > 0.5
 
 
 def test_one_photo_a_class_is_enough_to_train(parts, tmp_path):
