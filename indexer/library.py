@@ -17,6 +17,7 @@ from indexer.catalog.models import Models
 from indexer.catalog.photos import Photos
 from indexer.catalog.store import FeatureStore
 from indexer.jobs.runner import Jobs
+from indexer.paths import typed_path
 from indexer.records import Checkup, IndexOptions, IndexReport, Progress, Results, Sort, Status, no_progress
 from indexer.search.keyword_index import KeywordIndex
 from indexer.search.searcher import Searcher
@@ -47,8 +48,8 @@ class Library:
     """
 
     def __init__(self, path: str | Path, model_dir: str | Path | None = None) -> None:
-        self.path = Path(path).expanduser().resolve()
-        self.model_dir = Path(model_dir).expanduser().resolve() if model_dir else None
+        self.path = typed_path(path).resolve()
+        self.model_dir = typed_path(model_dir).resolve() if model_dir else None
         try:
             _make_private(self.path)
             self.catalog = Catalog(self.path)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from annotate.errors import NotFoundError, SightwordsError
 from indexer.catalog.database import AMONG, among
+from indexer.paths import typed_path
 from indexer.records import Folder, Problem
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ KEEP_VANISHED_SECONDS = 30 * 24 * 3600
 
 def _absolute(path: str | Path) -> Path:
     try:
-        return Path(path).expanduser().resolve()
+        return typed_path(path).resolve()
     except (ValueError, OSError, RuntimeError) as error:
         raise SightwordsError(f"{path} is not a usable path: {error}") from error
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from annotate.errors import NotFoundError, SightwordsError
 from indexer.catalog.store import kind_of
+from indexer.paths import typed_path
 from indexer.records import ModelInfo, Origin, Progress, no_progress
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Models:
         """Install a model file under the file's name, replacing one of that name, and tag the library."""
         from annotate.learning.model_file import read_model_file
 
-        path = Path(path)
+        path = typed_path(path)
         tagger = read_model_file(path, self._library.store.codebook_by_key)
         name = path.stem.encode(errors="replace").decode()
         self.store(name, "installed", tagger)

@@ -20,6 +20,7 @@ from indexer.catalog.database import AMONG, among
 from indexer.catalog.masks import regions_under
 from indexer.catalog.tag_edits import TagEdits
 from indexer.files.record import Metadata
+from indexer.paths import typed_path
 from indexer.records import Photo
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ class Photos:
     def find(self, reference: str | int | Path) -> Photo:
         """By path, else by id."""
         if not isinstance(reference, int):
-            given = Path(reference).expanduser().absolute()
+            given = typed_path(reference).absolute()
             for path in (given.parent.resolve() / given.name, *self._through_roots(given), given.resolve()):
                 if (photo_id := self._id_at(path)) is not None:
                     return self.get(photo_id)

@@ -17,6 +17,7 @@ from indexer.exchange.reports import Exported, ImportReport, SidecarReport
 from indexer.exchange.sidecar_export import write_sidecars
 from indexer.exchange.tag_table import read_tag_table, write_tag_table
 from indexer.files.replacing import replacing
+from indexer.paths import typed_path
 from indexer.records import Photo
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class Exchange:
 
     def import_file(self, path: str | Path) -> ImportReport:
         """An export, a `tags.csv`, or a folder that holds one. The content decides which."""
-        path = Path(path).expanduser().absolute()
+        path = typed_path(path).absolute()
         path = path / "tags.csv" if path.is_dir() else path
         is_json = read_text(path).lstrip().startswith(("{", "["))
         entries = read_json_lines(path) if is_json else read_tag_table(path)
@@ -99,7 +100,7 @@ class Exchange:
 
 
 def _absolute(path: str | Path) -> Path:
-    return Path(path).expanduser().resolve()
+    return typed_path(path).resolve()
 
 
 @contextmanager

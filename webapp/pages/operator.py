@@ -1,7 +1,6 @@
 """The operator's page: folders, jobs and models."""
 
 import io
-from pathlib import Path
 
 from flask import Blueprint, redirect, request, send_file, url_for
 from werkzeug import Response
@@ -99,7 +98,7 @@ def relocate_folder() -> None:
 @blueprint.post("/models")
 @form_view
 def add_model() -> None:
-    model = current_library().models.add(Path(_typed_path("model")).expanduser())
+    model = current_library().models.add(_typed_path("model"))
     announce(f"Added “{model.name}”, which knows {counted(len(model.names), 'tag')}.")
 
 
