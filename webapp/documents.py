@@ -86,8 +86,8 @@ class Change:
 @dataclass(frozen=True)
 class Concept:
     name: str
-    yes: list[int]
-    no: list[int]
+    yes: tuple[int, ...]
+    no: tuple[int, ...]
     regions: str
 
 
@@ -127,17 +127,12 @@ def duplicate_group(group: visual.DuplicateGroup) -> DuplicateGroup:
 
 
 def concept(library: "Library", name: str) -> Concept:
-    verdicts = library.corrections.about(name).items()
-    return Concept(
-        name,
-        [key for key, verdict in verdicts if verdict.confirmed],
-        [key for key, verdict in verdicts if not verdict.confirmed],
-        spell_marks({key: verdict.regions for key, verdict in verdicts}),
-    )
+    examples = library.teaching.examples(name)
+    return Concept(name, examples.yes, examples.no, spell_marks(examples.regions))
 
 
 def concepts(library: "Library") -> list[Concept]:
-    return [concept(library, model.name) for model in library.models.list() if model.origin == "taught"]
+    return [concept(library, name) for name in library.teaching.list()]
 
 
 @cache
@@ -155,4 +150,5 @@ def to_json(value: Any) -> Any:
         return [to_json(item) for item in value]
     if isinstance(value, Mapping):
         return {key: to_json(item) for key, item in value.items()}
-    return {name: to_json(getattr(value, name)) for name in members(type(value))}
+    kind: type = type(value)
+    return {name: to_json(getattr(value, name)) for name in members(kind)}

@@ -26,7 +26,7 @@ def client(app):
 def passwords(library, monkeypatch):
     """Gives both roles a password, hashed cheaply, and returns them by role."""
     scrypt = credentials.generate_password_hash
-    monkeypatch.setattr(credentials, "generate_password_hash", lambda text: scrypt(text, "scrypt:64:8:1"))
+    monkeypatch.setattr(credentials, "generate_password_hash", lambda text: scrypt(text, "scrypt:256:8:1"))
     chosen = {"operator": "open sesame", "viewer": "just looking"}
     for role, password in chosen.items():
         CredentialFile(library.path).set_password(role, password)

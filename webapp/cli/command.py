@@ -9,6 +9,7 @@ import click
 
 from annotate.errors import SightwordsError
 from annotate.features.kinds import FEATURE_SETS
+from indexer.paths import typed_path
 from webapp.arguments import parse_text
 from webapp.cli.output import emit, printable
 
@@ -83,7 +84,7 @@ class Group(click.Group):
         self.params.extend(_common_options(json=True))
 
 
-class Parsed(click.ParamType):
+class Parsed(click.ParamType[object]):
     """Makes an option's type of one of the parsers in `webapp.arguments`."""
 
     def __init__(self, name: str, parse: Callable[[str], object]) -> None:
@@ -107,14 +108,14 @@ features_option = click.option(
 
 def model_dir() -> Path | None:
     folder: Path | None = click.get_current_context().meta["model_dir"]
-    return folder.expanduser() if folder else None
+    return typed_path(folder) if folder else None
 
 
 def library_path() -> Path:
     import platformdirs
 
     folder: Path | None = click.get_current_context().meta["library"]
-    return folder.expanduser() if folder else platformdirs.user_data_path("sightwords", appauthor=False)
+    return typed_path(folder) if folder else platformdirs.user_data_path("sightwords", appauthor=False)
 
 
 def open_library() -> "Library":

@@ -1,10 +1,10 @@
 """Progress on stderr: a bar in a terminal, and a line now and then in a log."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from time import monotonic
 
 from webapp.cli.output import note, printable
 
@@ -22,7 +22,7 @@ class _Stage:
     def figures(self, done: int, total: int) -> str:
         if not total:
             return f"{done:,}" if done else ""
-        seconds = time.monotonic() - self.began
+        seconds = monotonic() - self.began
         if done <= self.first or seconds <= 0:
             return f"{done:,}/{total:,}"
         rate = (done - self.first) / seconds
@@ -50,7 +50,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
     def report(name: str, done: int, total: int) -> None:
         nonlocal stage
-        now = time.monotonic()
+        now = monotonic()
         if stage is None or stage.name != name:
             stage = _Stage(name, done, now)
             for task in bar.task_ids:

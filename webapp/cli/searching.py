@@ -8,6 +8,7 @@ import click
 
 from annotate.errors import NotFoundError
 from annotate.tag import Box
+from indexer.paths import typed_path
 from indexer.records import MAX_LIMIT, Photo, Results, Sort
 from indexer.visual.records import MODES, DuplicateGroup, Mode
 from webapp import documents
@@ -82,7 +83,7 @@ def similar(image: str, mode: Mode, box: Box | None, query: str, limit: int, off
 
 
 def _example(library: "Library", image: str) -> Path | int:
-    path = Path(image).expanduser()
+    path = typed_path(image)
     if path.exists():
         return path
     if not image.isdigit():

@@ -2,9 +2,10 @@
 
 import errno
 import logging
+import signal
 import socket
 import threading
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,11 +59,11 @@ def serve(folders: tuple[Path, ...], features: str | None, host: str, port: int,
         for folder in folders:
             library.folders.add(folder)
         server = create_server(create_app(library), listener, proxy)
-        first_job = threading.Thread(target=_index, args=(library, features), name="first job")
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` has it ignored
         with suppress(KeyboardInterrupt), closing(library):
             note(f"Serving {library.path} at {_url(listener)} (Ctrl-C stops)")
             library.jobs.watch()
-            first_job.start()
+            _start_indexing(library, features)
             server.run()  # until Ctrl-C or SIGTERM
             note("Stopping")
 
@@ -84,16 +85,20 @@ def _url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def _index(library: "Library", features: str | None) -> None:
+def _start_indexing(library: "Library", features: str | None) -> None:
     if not library.folders.roots():
         note("The library is empty. Open that address to choose a folder.")
         if not features:
             return
-    with progress_bar() as report:
-        library.jobs.start(options=IndexOptions(features=features), progress=report)
-        library.jobs.wait()
-    if library.folders.roots():
+    bar = ExitStack()
+    library.jobs.start(options=IndexOptions(features=features), progress=bar.enter_context(progress_bar()))
+
+    def announce_end() -> None:
+        with bar:
+            library.jobs.wait()
         note(f"The library has {count(library.count(), 'photo')}.")
+
+    threading.Thread(target=announce_end, name="first job").start()
 
 
 class _PrintableFormatter(logging.Formatter):

@@ -11,6 +11,7 @@ from webapp import documents
 from webapp.arguments import MAX_ID
 from webapp.cli.command import TEXT, Command, Group, open_library
 from webapp.cli.output import count, emit, table
+from webapp.cli.progress import progress_bar
 from webapp.documents import to_json
 
 if TYPE_CHECKING:
@@ -135,12 +136,11 @@ def teach(
 def _teach(library: "Library", name: str, yes: list[int], no: list[int]) -> None:
     if both := set(yes) & set(no):
         raise click.UsageError(f"Photo {min(both)} is given both as an example and with --not.")
-    earlier = library.corrections.about(name)
-    said = {key: verdict.confirmed for key, verdict in earlier.items()}
-    said |= dict.fromkeys(yes, True) | dict.fromkeys(no, False)
-    yes, no = [key for key in said if said[key]], [key for key in said if not said[key]]
-    regions = {key: verdict.regions for key, verdict in earlier.items() if verdict.regions and said[key]}
-    library.teaching.save(name, yes, no, regions)
+    earlier = library.teaching.examples(name)
+    yes, no = sorted({*earlier.yes, *yes} - {*no}), sorted({*earlier.no, *no} - {*yes})
+    regions = {photo_id: marked for photo_id, marked in earlier.regions.items() if photo_id in yes}
+    with progress_bar() as progress:
+        library.teaching.save(name, yes, no, regions, progress)
     tagged = library.search(field_query("tag", name), limit=0).total
     message = f"Taught {name} from {count(len(yes), 'example')}. It tags {count(tagged, 'photo')}."
     emit({**to_json(documents.concept(library, name)), "tagged": tagged}, [message])
