@@ -45,8 +45,12 @@ def things_row(library: Library, folder: Path, name: str) -> list[object]:
     present = {row["thing"]: str(folder / row["path"]) for row in rows if row["path"]}
     answered = [thing for thing in absent if first_hits(library, thing)]
     missed = [thing for thing, path in present.items() if path not in first_hits(library, thing)]
+    offered = sum(
+        present[thing] in [hit.photo.path for hit in library.search(thing).nearest[:FIRST]]
+        for thing in missed
+    )
     shares = 1 - len(answered) / len(absent), 1 - len(missed) / len(present)
-    return [name, *shares, ", ".join(answered), ", ".join(missed)]
+    return [name, *shares, ", ".join(answered), ", ".join(missed), offered]
 
 
 def main() -> None:
@@ -60,7 +64,14 @@ def main() -> None:
         library = Library(Path(home) / "assorted")
         library.index([data / "assorted"])
         print_table(
-            ["list", "absent: no hit", f"present: in the first {FIRST}", "wrongly answered", "missed"],
+            [
+                "list",
+                "absent: no hit",
+                f"present: in the first {FIRST}",
+                "wrongly answered",
+                "missed",
+                "of them, nearest",
+            ],
             [things_row(library, data / "assorted", name) for name in options.lists],
         )
         library.close()

@@ -38,7 +38,7 @@ def precision_of_hits(scores: Array, truth: Array) -> float:
 
 
 def concept_rows(library: Library, labels: dict[str, set[str]]) -> Array:
-    """For each concept: AP of the embedding alone and of search, then the shown tags' precision and recall."""
+    """For each concept: AP of the embedding alone and of search, then precision and recall as shown."""
     paths = list(labels)
     photos = [library.photos.find(path) for path in paths]
     embeddings = library.visual.vectors(photo.id for photo in photos)

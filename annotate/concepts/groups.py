@@ -1,4 +1,4 @@
-"""Weak groups: for each tag, the photos of a library that probably show it, and those that probably do not."""
+"""Weak groups: for each tag, the photos that probably show it, and those that probably do not."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

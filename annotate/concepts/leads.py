@@ -39,7 +39,7 @@ class Standard:
     alone: float
     """The lead that one photo needs, in a library of the usual size."""
     together: float
-    """The mean lead that the likeliest photos need. A broad word, such as "woman", fits many but none well."""
+    """The mean lead that the likeliest photos need. A broad word fits many photos, but none well."""
 
     def leads(self, vector: Array, codebook: Codebook, descriptions: Sequence[Description]) -> Array:
         """For each photo, by how much the phrase with this unit vector beats everyday words."""

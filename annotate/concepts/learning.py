@@ -21,9 +21,9 @@ MOST_DETECTORS = 200
 """The commonest. Each takes about 40 ms to learn."""
 SCENE_EXAMPLES = 60
 SCENE_BACKGROUND = 800
-STUFF_HINTS, OTHER_HINTS = (0.015, 0.2), (0.08, 0.2)
+STUFF_HINTS, OTHER_HINTS = (0.005, 0.2), (0.08, 0.2)
 """Bounds on the least score of a hint. Faint background is often there; a faint dog is a cat."""
-HINTS_BY_SHARE = 0.002
+HINTS_BY_SHARE = 0.001
 """Divided by the share of the photos that show a concept: the least score of its hints."""
 
 
@@ -50,9 +50,9 @@ def learn_tagger(
         least = _least_scores(targets, concepts)
     for name in own.names if own else ():
         if name not in groups and (said := sample.said[name]).marked:
-            column = np.full(len(sample.descriptions), -1.0)
-            said.overrule(column)
-            groups[name] = Group(column, said)
+            by_photo = np.full(len(sample.descriptions), -1.0)
+            said.overrule(by_photo)
+            groups[name] = Group(by_photo, said)
     if not (text or own):
         return None
     detectors = None

@@ -17,7 +17,9 @@ from annotate.learning.solvers import AgainstRest
 
 MOST_NAMES = 100
 FOLDS = 3
-PRECISION = 0.9
+PRECISION = 0.95
+LEAST_MARGIN = 0.2
+"""Labelled photos cannot vouch for kinds of photo that nobody labelled, which lie near the boundary."""
 LEAST_RECALL = 0.3
 """A model that finds less has learned a few photos, not the tag."""
 FEWEST_NEGATIVES = 10
@@ -57,7 +59,7 @@ def _folds(targets: Array) -> Array:
 
 
 def _sure_cut(margins: Array, targets: Array) -> float:
-    """The least margin, 0 or more, above which held-out photos are precisely right; infinity if none is."""
+    """The least margin above which held-out photos are precisely right; infinity if none is."""
     judged = (np.abs(targets) >= 1) | (np.count_nonzero(targets <= -1) < FEWEST_NEGATIVES)
     order = np.argsort(-margins[judged])
     falling, right = margins[judged][order], targets[judged][order] > 0
@@ -65,9 +67,9 @@ def _sure_cut(margins: Array, targets: Array) -> float:
     weight = max(1.0, right.sum() / max(np.count_nonzero(~right), 1))
     found, wrong = right.cumsum(), weight * (~right).cumsum()
     enough = found >= max(FEWEST_EXAMPLES - 1, LEAST_RECALL * right.sum())
-    sure = np.flatnonzero(right & enough & (falling > 0) & (found >= PRECISION * (found + wrong)))
+    sure = np.flatnonzero(right & enough & (falling > LEAST_MARGIN) & (found >= PRECISION * (found + wrong)))
     if right.all() or not len(sure):
         return np.inf
-    # Halfway down to the next photo, or to the SVM's own boundary.
+    # Halfway down to the next photo, or to the least margin.
     last = sure[-1]
-    return float(falling[last] + max(falling[last + 1 : last + 2].max(initial=0), 0)) / 2
+    return float(falling[last] + falling[last + 1 : last + 2].max(initial=LEAST_MARGIN)) / 2

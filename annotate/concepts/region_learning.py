@@ -21,10 +21,11 @@ BACKGROUND_PHOTOS = 400
 GUIDE_NEGATIVES = 500
 MOST_ROWS = 16_000
 """Regions in the final fit, which takes time in proportion to rows x concepts."""
-SURE_SHARE = 0.25
-DENIED_SHARE = 0.02
+SURE_SHARE = 0.2
+DENIED_SHARE = 0.008
 """Between the two, the text model's opinion of a region is not used as a label."""
 COST = 0.3
+"""Low, since some of the labels are wrong."""
 
 
 @dataclass(frozen=True, eq=False)

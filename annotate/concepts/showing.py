@@ -1,4 +1,4 @@
-"""Which of a photo's candidate tags are shown: a handful that are sure, and that do not contradict each other."""
+"""Which of a photo's candidate tags are shown: a handful that are sure and agree with each other."""
 
 from collections.abc import Sequence
 from dataclasses import replace

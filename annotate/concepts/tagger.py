@@ -1,4 +1,4 @@
-"""The tagger that a library learns for itself: its SVMs' margins and the text model's evidence, as one score."""
+"""A library's own tagger: its SVMs' margins and the text model's evidence, as one score."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -141,6 +141,8 @@ class LibraryTagger:
         tagger._columns((*detected, *(tagger.scenes.names if tagger.scenes else ())))
         if detectors and not detectors.weights.shape[1:] == detectors.bias.shape == (len(detected),):
             raise ValueError("the detectors are not those of these concepts")
+        if tagger.least_scores is not None and tagger.least_scores.shape != (len(tagger._concepts.names),):
+            raise ValueError("the least scores are not those of these concepts")
         return tagger
 
 

@@ -77,7 +77,9 @@ def _sample(library: "Library", unlabelled_too: bool) -> Sample:
             if name_key(keyword) and name_key(keyword) not in taught:
                 keyworded[learned_as(keyword)].add(row)
     said = {
-        name: Said(*(frozenset(each[name]) for each in (keyworded, confirmed, rejected)), marked[name])
+        name: Said(
+            frozenset(keyworded[name]), frozenset(confirmed[name]), frozenset(rejected[name]), marked[name]
+        )
         for name in sorted({*keyworded, *confirmed, *rejected})
     }
     return Sample(list(descriptions.values()), said)
@@ -96,7 +98,7 @@ def _in_time_order(library: "Library", ids: Sequence[int]) -> list[int]:
 
 
 def _naming(library: "Library") -> Callable[[str], str]:
-    """Gives one name to all spellings of a tag: the concept's, even if it is shown renamed, else the first."""
+    """One name for all spellings of a tag: the concept's, even if it is shown renamed, else the first."""
     concepts, edits = library.vocabulary, library.corrections.edits()
     known = {name_key(edits.shown(name)): name for name in concepts.names}
     known |= {name_key(name): name for name in concepts.names if edits.shown(name) == name}

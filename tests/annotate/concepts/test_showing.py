@@ -1,0 +1,43 @@
+import pytest
+
+from annotate.concepts.showing import MOST_HINTS, MOST_SHOWN, sifted
+from annotate.concepts.vocabulary import read_concepts
+from annotate.tag import SHOWN_SCORE, Tag
+
+CONCEPTS = read_concepts()
+WHOLE = (0.0, 0.0, 1.0, 1.0)
+
+
+def sift(*candidates):
+    """Each is a name, a score and its regions. Returns the names that are shown, and the hints."""
+    tags = sifted(
+        [Tag(name, score, "region", WHOLE, regions) for name, score, regions in candidates], CONCEPTS
+    )
+    assert all(tag.box is None and not tag.regions for tag in tags if tag.score < SHOWN_SCORE)
+    return [[tag.name for tag in tags if (tag.score >= SHOWN_SCORE) == sure] for sure in (True, False)]
+
+
+@pytest.mark.parametrize(
+    ("candidates", "shown", "hints"),
+    [
+        ([("horse", 0.7, (1,)), ("cow", 0.9, (1, 2))], ["cow"], ["horse"]),
+        ([("horse", 0.7, (3,)), ("cow", 0.9, (1, 2))], ["cow", "horse"], []),
+        ([("soccer", 0.8, ()), ("rugby", 0.6, ())], ["soccer"], ["rugby"]),
+        ([("lake", 0.8, (0,)), ("river", 0.6, (0,)), ("water", 0.9, (0,))], ["water", "lake"], ["river"]),
+        ([("person", 0.9, (1,)), ("bicycle", 0.8, (1,))], ["person", "bicycle"], []),
+        ([("animal", 0.99, (1,)), ("pet", 0.3, (1,)), ("dog", 0.9, (1,))], ["dog"], []),
+        ([("animal", 0.9, (1,)), ("fox", 0.3, (1,))], ["animal"], ["fox"]),
+        ([("Rex", 0.9, (1,)), ("dog", 0.8, (1,))], ["Rex", "dog"], []),
+    ],
+)
+def test_what_is_shown(candidates, shown, hints):
+    assert sift(*candidates) == [shown, hints]
+
+
+def test_a_handful_is_shown_and_implied_tags_give_way_first():
+    names = ["bird", "duck", "sky", "grass", "road", "fence", "rock", "bridge"]
+    shown, hints = sift(*((name, 0.99 - n / 100, (n,)) for n, name in enumerate(names)))
+    assert (shown, hints) == (names[1:], [])
+
+    shown, hints = sift(*((f"tag {n}", 0.99 - n / 100, (n,)) for n in range(30)))
+    assert (len(shown), len(hints)) == (MOST_SHOWN, MOST_HINTS)
