@@ -1,10 +1,11 @@
 """The HTTP server around the application."""
 
 import socket
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import waitress
 from flask import Flask
+from waitress.channel import HTTPChannel
 
 from webapp.security.limits import MAX_HEADER_BYTES, MAX_UPLOAD_BYTES
 
@@ -20,11 +21,18 @@ class Server(Protocol):
         """Returns on KeyboardInterrupt, after the requests in hand."""
 
 
+class _Channel(HTTPChannel):  # type: ignore[misc]
+    def send_continue(self) -> None:
+        """Waitress would invite a body that it has already found too large, and read it up to the limit."""
+        if self.request.error is None:
+            super().send_continue()
+
+
 def create_server(app: Flask, listener: socket.socket, proxy: str | None = None) -> Server:
     trust: dict[str, Any] = {}
     if proxy:
         trust = {"trusted_proxy": proxy, "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"}}
-    server: Server = waitress.create_server(
+    server = waitress.create_server(
         app,
         sockets=[listener],
         ident="Sightwords",
@@ -38,4 +46,5 @@ def create_server(app: Flask, listener: socket.socket, proxy: str | None = None)
         clear_untrusted_proxy_headers=False,
         **trust,
     )
-    return server
+    server.channel_class = _Channel
+    return cast(Server, server)

@@ -27,7 +27,7 @@ def password(role: Role, remove: bool) -> None:
     else:
         file.set_password(role, _ask(role))
     message = (
-        f"The {role} password is {'removed' if remove else 'set'}. Any earlier sessions of it have ended."
+        f"The {role} password is {'removed' if remove else 'set'}. Whoever used an earlier one is signed out."
     )
     emit({"role": role, "passwords": list(file.read().passwords)}, [message])
 

@@ -96,7 +96,8 @@ def _start_indexing(library: "Library", features: str | None) -> None:
     def announce_end() -> None:
         with bar:
             library.jobs.wait()
-        note(f"The library has {count(library.count(), 'photo')}.")
+        if photos := library.count():
+            note(f"The library has {count(photos, 'photo')}.")
 
     threading.Thread(target=announce_end, name="first job").start()
 

@@ -72,7 +72,8 @@ def test_it_answers_during_the_first_job_then_watches(empty_library, tmp_path):
         wait_for_photos(fetch, 2)
 
         assert fetch("/api/status", {"X-Forwarded-For": "192.0.2.1"}).status == 403
-        assert fetch("/api/status", {"Content-Length": str(MAX_UPLOAD_BYTES + 1)}).status == 413
+        for asking in {}, {"Expect": "100-continue"}:
+            assert fetch("/api/status", {"Content-Length": str(MAX_UPLOAD_BYTES + 1), **asking}).status == 413
         CredentialFile(empty_library.path).set_password("operator", "open sesame")
         assert fetch("/api/status").status == 401
 

@@ -109,7 +109,10 @@ def test_to_a_viewer_a_hidden_photo_does_not_exist(app, library, photos, with_to
 
     for rule in app.url_map.iter_rules():
         if "<int:" in rule.rule and "GET" in rule.methods:
-            assert viewer.get(re.sub("<.*?>", str(hidden), rule.rule)).status_code in (403, 404), rule
+            url = re.sub("<.*?>", str(hidden), rule.rule)
+            assert viewer.get(url, query_string={"photo": other}).status_code in (403, 404), rule
+    for url in f"/similar?photo={hidden}", f"/similar/match/{other}?photo={hidden}":
+        assert (viewer.get(url).status_code, operator.get(url).status_code) == (404, 200)
     for fields in {"photo": hidden}, {"photo": other, "more": [hidden]}, {"photo": other, "less": [hidden]}:
         assert viewer.post("/api/similar", json=fields).status_code == 404
     assert viewer.post(f"/api/photos/{hidden}/match", json={"photo": other}).status_code == 404
