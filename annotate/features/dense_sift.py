@@ -1,7 +1,7 @@
 """RootSIFT and colour descriptors on a regular grid.
 
 Neighbouring descriptors share their cells, so each cell is pooled once and a descriptor is a window of
-cells. That is some fifty times faster than asking OpenCV for SIFT at each point.
+cells. OpenCV would compute every cell again for each descriptor.
 """
 
 import math

@@ -20,8 +20,13 @@ from annotate.tag import Box
 
 ENOUGH_HELD_OUT = 8000
 """Photos. Once this many have been held out, further folds add time and no precision."""
+STRANGER_WEIGHT = 3
+"""In fitting, all the strangers weigh at most this many times the photos, or they would swamp a small class."""
 STRANGERS_A_PHOTO = 30
 """Scores are calibrated for a library with this many ordinary photos to each photo of the classes."""
+LEAST_LOSS, LOSS_AN_ERROR = 0.1, 3
+"""Keeping them out may cost a class this share of its photos, plus this many times the error rate. No more,
+because a class such as dog really is among them."""
 HIGHEST_CUT = 0.5
 """A margin that is always tagged, however alike the training photos of its class were."""
 
@@ -49,7 +54,7 @@ def train_annotator(
     everything = [*descriptions, *(crop.description for crop in crops)]
     vectors = VECTORS[recipe.vectors](codebook, everything, [None] * photos + [crop.box for crop in crops])
     vectors = np.vstack([vectors, *others])
-    negatives = np.full((len(others), len(names)), -1)
+    negatives = np.full((len(others), len(names)), -min(1, STRANGER_WEIGHT * photos / max(len(others), 1)))
     rows = np.vstack(
         [targets, *(_crop_targets(crop, targets) for crop in crops), negatives], dtype=np.float32
     )
@@ -97,6 +102,7 @@ def _accuracy(held: Array, targets: Array) -> float:
 def _calibrate(held: Array, targets: Array, held_strangers: Array, missed: float) -> Sigmoids:
     """The labelled photos set each curve's slope. Its 0.5 point is the highest of three cuts."""
     weight = STRANGERS_A_PHOTO * len(held) / max(len(held_strangers), 1)
+    affordable = min(1.0, LEAST_LOSS + LOSS_AN_ERROR * (1 - _accuracy(held, targets)))
     # The only example of a class was judged by an SVM that had never seen the class.
     held = np.where((targets > 0).sum(axis=0) > 1, held, np.nan)
     if ((targets > 0).sum(axis=1) <= 1).all() and (targets != 0).all():
@@ -107,12 +113,15 @@ def _calibrate(held: Array, targets: Array, held_strangers: Array, missed: float
     if len(held_strangers):
         weights = np.vstack([targets, np.full_like(held_strangers, -weight)])
         diluted = fit_sigmoids(np.vstack([held, held_strangers]), weights)
-        judged = ((targets > 0) & ~np.isnan(held)).any(axis=0)
-        cuts = np.where(judged, np.maximum(cuts, -diluted.offset / diluted.slope), cuts)
+        cuts = np.maximum(cuts, np.minimum(-diluted.offset / diluted.slope, _own(held, targets, affordable)))
     if missed:
         # The negatives seldom include near relatives, such as another breed of dog. Where the classes
         # are easy, the other cuts would let those in, so this one lies just under the class's own photos.
-        for column, margins in enumerate(np.where(targets > 0, held, np.nan).T):
-            if not np.isnan(margins).all():
-                cuts[column] = max(cuts[column], min(np.nanquantile(margins, missed), HIGHEST_CUT))
+        cuts = np.maximum(cuts, np.minimum(_own(held, targets, missed), HIGHEST_CUT))
     return Sigmoids(fitted.slope, -fitted.slope * cuts)
+
+
+def _own(held: Array, targets: Array, share: float) -> Array:
+    """For each column, the margin under which `share` of its held-out positives fall."""
+    columns = (margins[~np.isnan(margins)] for margins in np.where(targets > 0, held, np.nan).T)
+    return np.array([np.quantile(each, share) if len(each) else -np.inf for each in columns], np.float32)

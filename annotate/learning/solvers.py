@@ -10,7 +10,7 @@ from annotate.learning.svm import balanced, deal_folds, fit_linear, held_out_mar
 MAX_LANDMARKS = 4096
 """Up to this many photos the kernel SVM is exact. Past it, time and memory grow only linearly."""
 CLASSLESS_LANDMARKS = 400
-"""Rows that show no class are far from every boundary, so few of them need be landmarks."""
+"""Rows that show no class only ever push margins down, which a few landmarks do as well as many."""
 FAR_MARGIN = -1.0
 """The fixed bias of a kernel SVM, which is the margin of a photo unlike all that it was shown."""
 MAX_SEARCHED = 5000

@@ -77,6 +77,15 @@ def test_ordinary_photos_keep_out_what_merely_resembles_a_class(monkeypatch):
     assert shown(train(things, recipe, NAMES[:2]), [(5,), (0, 5)]) == [[], ["ram", "tup"]]
 
 
+def test_a_class_that_is_common_among_ordinary_photos_is_still_tagged(monkeypatch):
+    data = strangers.write_statistics(
+        {CODEBOOK: photos([(thing,) for thing in (0, 4, 5, 6, 7, 8)] * 40, noise=0.15)}
+    )
+    monkeypatch.setattr(strangers, "_shipped", lambda: read_archive("statistics", data)[1])
+    annotator = train([(0,), (1,)] * 20, names=NAMES[:2], noise=0.15)
+    assert (annotator.scores(photos([(0,)] * 100, 1, noise=0.15))[:, 0] >= SHOWN_SCORE).mean() > 0.7
+
+
 def test_a_photo_gets_several_tags():
     annotator = train([(0,), (1,), (2,), (0, 1), (1, 2), (9,)] * 10)
     assert shown(annotator, [(1, 2), (1,), (9,)]) == [["lemon", "tench"], ["lemon"], []]
