@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -148,3 +149,24 @@ def test_any_damage_to_an_upload(app, client, photos):
         )
 
     upload()
+
+
+def test_any_arguments_to_a_page(app, client):
+    app.testing = True
+    pages = sorted(
+        re.sub("<.*?>", "1", rule.rule)
+        for rule in app.url_map.iter_rules()
+        if "GET" in rule.methods and not rule.rule.startswith("/api/")
+    )
+    names = ["q", "sort", "offset", "page", "at", "photo", "upload", "mode", "box", "more", "less", "next"]
+    names += ["name", "yes", "no", "regions"]
+    values = texts | st.sampled_from(["1", "2,3", "object", "oldest"])
+
+    @settings(seeded, max_examples=250)
+    @given(st.sampled_from(pages), st.booleans(), st.dictionaries(st.sampled_from(names), values, max_size=2))
+    def visit(page, complete, fields):
+        needed = {"name": "zork", "yes": "1,2", "photo": "3"} if complete else {}
+        query = {name: value.encode(errors="surrogatepass") for name, value in (needed | fields).items()}
+        assert client.get(page, query_string=query).status_code < 500
+
+    visit()
