@@ -28,7 +28,7 @@ from indexer.training.merge_history import merge_histories
 from indexer.training.outcome import Trained
 
 MOST_PHOTOS = 6000
-"""Training holds about 0.25 MB a photo. Past this many, the rarest concepts' photos are kept first."""
+"""Training holds roughly 0.3 MB a photo. Past this many, the rarest concepts' photos are kept first."""
 
 
 def train_detectors(

@@ -161,6 +161,11 @@ def test_every_coco_shape_gives_the_same_mask_and_box(folder, marks):
     )
 
 
+def test_compressed_runs_may_fall(folder):
+    path = coco(folder, BALL | {"segmentation": {"size": [6, 8], "counts": "933Nm0"}})
+    assert np.argwhere(np.array(read(path)[1]) == 1).tolist() == [[3, 1], [3, 2], [4, 1], [5, 1]]
+
+
 def test_small_objects_lie_on_large_ones_and_gaps_in_a_scene_are_void(folder):
     path = coco(
         folder, BALL | {"bbox": [1, 3, 3, 2]}, {"image_id": "1", "category_id": 3, "bbox": [0, 0, 8, 5]}
