@@ -1,0 +1,123 @@
+"""Grows a real library to any size by perturbing its photos' stored features.
+
+The real photos stay among the made ones, so examples and phrases have true matches. Made photos have no
+thumbnails; each has a file of one byte, or none.
+"""
+
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from annotate.description import quantise_direction
+from annotate.matching.keypoints import Keypoints
+from indexer.catalog.photos import decode_tags, encode_tags
+from indexer.files.record import Metadata
+from indexer.library import Library
+
+SOURCES = (
+    "assorted",
+    "flickr/images",
+    "imagenette/test",
+    "covers/reference",
+    "buildings",
+    "camera",
+    "msrc/*/images",
+)
+BATCH = 5000
+FOLDER_PHOTOS = 200
+MTIME_NS = 1_600_000_000 * 10**9
+
+
+def real_library(data: Path, work: Path) -> Path:
+    path = work / "real"
+    if not path.exists():
+        library = Library(path)
+        library.index([folder for source in SOURCES for folder in sorted(data.glob(source))])
+        library.close()
+    return path
+
+
+def grown_library(real: Path, size: int, with_files: bool) -> Path:
+    """Beside the real one, and kept for the next run."""
+    path, root = real.with_name(f"library-{size}"), real.with_name(f"photos-{size}")
+    if not path.exists():
+        shutil.copytree(real, path)
+    root.mkdir(exist_ok=True)
+    library = Library(path)
+    maker = _Maker(library, root, with_files)
+    while (count := library.count()) < size:
+        with library.catalog.write() as db:
+            for number in range(count, min(count + BATCH, size)):
+                maker.add(number)
+            db.execute("UPDATE models SET tagged_through = ?", [library.store.latest_serial()])
+            library.catalog.set_setting("learned", library.catalog.setting("learned") | {"photos": size})
+    library.sync_indexes()
+    library.close()
+    return path
+
+
+class _Maker:
+    def __init__(self, library: Library, root: Path, with_files: bool) -> None:
+        self._library, self._root, self._with_files = library, root, with_files
+        self._folder_id = library.folders.add(root)
+        self._random = np.random.default_rng(library.count())
+        sql = "SELECT DISTINCT photo_id FROM files WHERE folder_id != ?"
+        self._ids = [photo_id for (photo_id,) in library.catalog.read(sql, [self._folder_id])]
+        self._keys = library.store.keys
+        self._descriptions = library.store.descriptions(self._ids)
+        records = library.store.records(self._keys[1], self._ids)
+        self._keypoints = {photo_id: Keypoints.from_bytes(record) for photo_id, record in records.items()}
+
+    def add(self, number: int) -> None:
+        random, catalog = self._random, self._library.catalog
+        source, other = (self._ids[each] for each in random.integers(len(self._ids), size=2))
+        album = number // FOLDER_PHOTOS
+        relative = f"{2000 + album % 26}/album {album}/IMG_{number % 10_000:04}.jpg"
+        metadata = Metadata(
+            taken=f"{2000 + album % 26}-{1 + album % 12:02}-{1 + number % 28:02}T12:{number % 60:02}:00",
+            camera=f"Camera M{album % 9}",
+            town=f"Town T{album % 300}" if album % 2 else None,
+            country=f"Country C{album % 30}" if album % 2 else None,
+        )
+        if self._with_files:
+            (self._root / relative).parent.mkdir(parents=True, exist_ok=True)
+            (self._root / relative).write_bytes(b"-")
+            os.utime(self._root / relative, ns=(MTIME_NS, MTIME_NS))
+        db = catalog.connection
+        photo_id = db.execute(
+            "INSERT INTO photos (content, width, height, size) VALUES (?, ?, ?, 1)",
+            [random.bytes(16), *self._keypoints[source].shape.tolist()],
+        ).lastrowid
+        db.execute(
+            "INSERT INTO files VALUES (?, ?, ?, 1, ?, 0, ?)",
+            [self._folder_id, relative.encode(), photo_id, MTIME_NS, metadata.to_json()],
+        )
+        for model_id, text in catalog.read("SELECT model_id, tags FROM tags WHERE photo_id = ?", [source]):
+            tags = [replace(tag, score=tag.score ** random.uniform(0.8, 1.25)) for tag in decode_tags(text)]
+            db.execute("INSERT INTO tags VALUES (?, ?, ?)", [photo_id, model_id, encode_tags(tags)])
+        records = self._description(source, other), self._keypoints_record(source, other)
+        self._library.store.put(photo_id, dict(zip(self._keys, records, strict=True)))
+        catalog.log_changes([photo_id])
+
+    def _description(self, source: int, other: int) -> bytes:
+        """About as far from its source as two photos of one kind of thing are from each other."""
+        description = self._descriptions[source]
+        noise = self._random.standard_normal(len(description.embedding)) / np.sqrt(len(description.embedding))
+        vector = description.vector + 0.3 * self._descriptions[other].vector + 0.5 * noise
+        return replace(description, embedding=quantise_direction(vector)).to_bytes()
+
+    def _keypoints_record(self, source: int, other: int) -> bytes:
+        """Real words, so that lists are as long as real ones, with signatures and places that match nothing."""
+        random, own = self._random, self._keypoints[source]
+        pooled = np.concatenate([own.words, self._keypoints[other].words])
+        count = len(own.words)
+        return replace(
+            own,
+            words=np.sort(random.permutation(pooled)[:count]),
+            signatures=random.integers(0, 2**64, count, np.uint64),
+            geometry=own.geometry[:, random.permutation(count)],
+            miniature=random.permutation(own.miniature),
+        ).to_bytes()
