@@ -5,6 +5,7 @@ Each collection is indexed afresh with the whole concept list. MSRC's labels onl
 
 import tempfile
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ CONCEPTS = (
     "sign", "sky", "tree", "water",
 )  # fmt: skip
 PARTS = ("train", "validation", "test")
+BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
 SOURCES = ("region", "annotator", "text")
 
 
@@ -55,6 +57,17 @@ def concept_rows(library: Library, labels: dict[str, set[str]]) -> Array:
     return np.array(rows, float)
 
 
+def band_rows(library: Library, labels: dict[str, set[str]]) -> list[list[object]]:
+    """How often the tags and hints of each band of scores agree with the labels."""
+    judged = []
+    for path, truth in labels.items():
+        photo = library.photos.find(path)
+        judged += [(tag.score, tag.name in truth) for tag in photo.tags + photo.hints if tag.name in CONCEPTS]
+    scores, right = np.array(judged).T
+    bands = {f"{low} to {high}": (scores >= low) & (scores < high) for low, high in pairwise(BANDS)}
+    return [[name, int(band.sum()), scores[band].mean(), right[band].mean()] for name, band in bands.items()]
+
+
 def source_row(name: str, library: Library) -> list[object]:
     photos = library.photos.many(library.photos.ids())
     counts = Counter(tag.source for photo in photos for tag in photo.tags if tag.source in SOURCES)
@@ -84,7 +97,9 @@ def main() -> None:
             library.index(folders)
             sources.append(source_row(name, library))
             if name == "msrc":
-                rows = concept_rows(library, labels["train"] | labels["validation"] | labels["test"])
+                everything = labels["train"] | labels["validation"] | labels["test"]
+                print_table(["score", "tags", "mean score", "right"], band_rows(library, everything))
+                rows = concept_rows(library, everything)
                 print_table(
                     ["concept", "AP, embedding alone", "AP, search", "precision shown", "recall shown"],
                     [

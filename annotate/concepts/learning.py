@@ -18,11 +18,11 @@ from annotate.learning.recipes import LIBRARY
 from annotate.tag import SHOWN_SCORE
 
 MOST_DETECTORS = 200
-"""The commonest. Each takes about 40 ms to learn."""
+"""The commonest. Each takes about 40 ms of one core to learn."""
 SCENE_EXAMPLES = 60
 SCENE_BACKGROUND = 800
-STUFF_HINTS, OTHER_HINTS = (0.005, 0.2), (0.08, 0.2)
-"""Bounds on the least score of a hint. Faint background is often there; a faint dog is a cat."""
+HINT_BOUNDS = {"stuff": (0.005, 0.2), "thing": (0.08, 0.2), "scene": (0.08, 0.2), "group": (SHOWN_SCORE,) * 2}
+"""On the least score of a hint, by kind. Faint background is often there; a faint dog is a cat."""
 HINTS_BY_SHARE = 0.001
 """Divided by the share of the photos that show a concept: the least score of its hints."""
 
@@ -68,9 +68,7 @@ def _least_scores(targets: Array, concepts: Concepts) -> Array:
     One without examples gives none: a library that has no giraffe must not answer "giraffe".
     """
     examples = (targets > 0).sum(axis=0)
-    bounds = [
-        STUFF_HINTS if concepts.by_name[name].kind == "stuff" else OTHER_HINTS for name in concepts.names
-    ]
+    bounds = [HINT_BOUNDS[concepts.by_name[name].kind] for name in concepts.names]
     least = np.clip(HINTS_BY_SHARE * len(targets) / np.maximum(examples, 1), *np.reshape(bounds, (-1, 2)).T)
     return np.where(examples >= FEWEST_EXAMPLES, least, SHOWN_SCORE).astype(np.float32)
 

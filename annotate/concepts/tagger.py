@@ -23,7 +23,8 @@ from annotate.tag import SHOWN_SCORE, Tag
 # For a learned concept, log-odds = TEXT_WEIGHT x the text model's + MARGIN_WEIGHT x (margin - EVEN_MARGIN).
 TEXT_WEIGHT = 0.7
 MARGIN_WEIGHT = 1.5
-EVEN_MARGIN = 1.0
+EVEN_MARGIN = 1.2
+"""Past the SVM's own margin of 1, since it is applied to the very photos that it learned from."""
 UNLEARNED_ODDS = -1.0
 """A concept that a library has hardly any examples of is less likely in any one photo."""
 MASK_SHARE = 0.5
