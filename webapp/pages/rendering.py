@@ -1,9 +1,9 @@
 """How views answer: with a page, a fragment of one, or a message and the way back."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec
-from urllib.parse import urlsplit
 
 from flask import flash, redirect, render_template, request
 from werkzeug import Response
@@ -35,8 +35,7 @@ def announce(text: str, *, undo: int | None = None, failed: bool = False) -> Non
 
 def go_back() -> Response:
     """To the page whose form was sent."""
-    came_from = urlsplit(request.referrer or "/")
-    return redirect(local_url(f"{came_from.path}?{came_from.query}".removesuffix("?")), 303)
+    return redirect(local_url(re.sub(r"^\w+://[^/]*", "", request.referrer or "")), 303)
 
 
 def form_view(view: Callable[Arguments, Response | None]) -> Callable[Arguments, Response]:

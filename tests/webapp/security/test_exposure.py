@@ -132,3 +132,19 @@ def test_addresses():
     assert not any(map(is_loopback, ["", "0.0.0.0", "::", "192.0.2.1", "localhost.example"]))
     assert client_network("2001:db8::1") == client_network("2001:db8::2") != client_network("2001:db8:1::1")
     assert client_network("::ffff:192.0.2.1") == client_network("192.0.2.1") != client_network("192.0.2.2")
+
+
+@pytest.mark.parametrize(
+    ("referrer", "target"),
+    [
+        ("http://localhost/photos/1?q=a", "/photos/1?q=a"),
+        ("http://localhost//x.example", "/"),
+        ("http://[", "/"),
+    ],
+)
+def test_a_form_returns_only_to_this_site(client, referrer, target):
+    token = re.search(r'name="csrf_token" value="([^"]+)"', client.get("/photos/1").text)[1]
+    assert (
+        client.post("/corrections", data={"csrf_token": token}, headers={"Referer": referrer}).location
+        == target
+    )
