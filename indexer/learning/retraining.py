@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from indexer.library import Library
 
 SAMPLE_PHOTOS = 4000
-"""Learning takes about 4 ms and 40 KB for each. Tags gain little from more."""
+"""Learning takes about 2 ms and 70 KB for each."""
 MOST_CORRECTED = 1500
 MOST_KEYWORDED = 1000
 """Of the sample. The rest is drawn from all photos, so that it stays like the library."""
