@@ -17,9 +17,9 @@ BLOCK = 32
 BLOCKS_AT_ONCE = 4096
 """Few enough for the working arrays to stay in the processor's cache."""
 PHOTOS_AT_ONCE = 512
-FARTHEST = 9
-"""Of the 32 signature bits in a posting. One unrelated pair in a hundred is this close."""
-CLOSENESS = np.exp(-np.square(np.arange(FARTHEST + 1) / 6)).astype(np.float32)
+FARTHEST = 10
+"""Of the 32 signature bits in a posting. One unrelated pair in forty is this close."""
+CLOSENESS = np.exp(-np.square(np.arange(FARTHEST + 1) / 7)).astype(np.float32)
 FEW_KEYPOINTS = 100
 """A photo with fewer is scored as if it had this many, or one chance match would put it first."""
 

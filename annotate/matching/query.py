@@ -18,7 +18,7 @@ EXAMPLE_AREA = 400 * 300
 EXAMPLE_KEYPOINTS = 1000
 ENLARGED = 64
 """A stored miniature is enlarged to this side before a box is cut from it."""
-CHOICES = 3
+CHOICES = 5
 """Each keypoint looks under this many words, as noise often carries a descriptor into the next one."""
 
 

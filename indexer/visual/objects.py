@@ -29,6 +29,8 @@ PROMISING = 3.0
 """Others are compared so only if their words alone agree this strongly and leave a doubt."""
 PLAIN = 600
 """An example with fewer keypoints than this may be a crop that only its colours can place."""
+BARE = 300
+"""With fewer than this its embedding says little either, so a looser fit of colours is the best guess."""
 LOOK_ALIKES_IF_PLAIN = 60
 COLOUR_WORTH = 20
 """In pairs of keypoints. It puts the photo that a crop was cut from ahead of other shots of the place."""
@@ -98,9 +100,10 @@ class ObjectSearch:
             ):
                 break
             found = self._checked(candidates(ranked[start : start + SHORTLIST], ())) | found
-        if len(self._example.query[0].frames) < PLAIN and not any(each.verified for each in found.values()):
+        detail = len(self._example.query[0].frames)
+        if detail < PLAIN and not any(each.verified for each in found.values()):
             further = look_alikes[LOOK_ALIKES:LOOK_ALIKES_IF_PLAIN]
-            found = _by_colour([*candidates(further, ()), *first]) | found
+            found = _by_colour([*candidates(further, ()), *first], FITTING * min(1, detail / BARE)) | found
         return found
 
     def _checked(self, candidates: Iterable[Candidate], thorough: bool = False) -> dict[int, Finding]:
@@ -137,11 +140,11 @@ def _candidate(photo_id: int, keypoints: Keypoints, view: View) -> Candidate:
     return Candidate(photo_id, view, keypoints, pairs, pairs.agreement())
 
 
-def _by_colour(candidates: Iterable[Candidate]) -> dict[int, Finding]:
+def _by_colour(candidates: Iterable[Candidate], least: float) -> dict[int, Finding]:
     """One guess at most: a crop has one source, and more would push similar scenes down the page."""
     fits = {each.photo_id: colour_fit(each.view, each.keypoints, each.pairs) for each in candidates}
     fittest = sorted(fits, key=lambda each: -fits[each])[:1]
-    return {each: Finding(None, fits[each]) for each in fittest if fits[each] >= FITTING}
+    return {each: Finding(None, fits[each]) for each in fittest if fits[each] > least}
 
 
 def _promise(candidate: Candidate) -> float:
