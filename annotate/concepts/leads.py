@@ -45,12 +45,16 @@ class Standard:
         """For each photo, by how much the phrase with this unit vector beats everyday words."""
         shipped = shipped_phrases()
         direction = vector - self.nonsense * shipped.nonsense
-        leads = np.empty(len(descriptions), np.float32)
-        for number, description in enumerate(descriptions):
-            embeddings = np.vstack([description.vector, region_embeddings(codebook, description)])
-            rivals = np.partition(embeddings @ shipped.everyday.T, -RIVALS)[:, -RIVALS:]
-            lead = embeddings @ direction - self.rivals * rivals.mean(axis=1)
-            leads[number] = (1 - self.regions) * lead[0] + self.regions * lead[1:].max()
+        if not descriptions:
+            return np.zeros(0, np.float32)
+        # One product for all the photos, each a row for the whole and then its regions' rows.
+        rows = [np.vstack([each.vector, region_embeddings(codebook, each)]) for each in descriptions]
+        embeddings, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows[:-1])])
+        rivals = np.partition(embeddings @ shipped.everyday.T, -RIVALS)[:, -RIVALS:]
+        lead = embeddings @ direction - self.rivals * rivals.mean(axis=1)
+        whole = lead[starts]
+        lead[starts] = -np.inf
+        leads: Array = (1 - self.regions) * whole + self.regions * np.maximum.reduceat(lead, starts)
         return leads - DOUBT * max(float(vector @ shipped.nonsense) - KNOWN_WORD, 0)
 
     def cut_offs(self, library_size: int) -> tuple[float, float]:

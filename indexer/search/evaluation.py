@@ -124,6 +124,13 @@ class Evaluation:
             allowed[vetoed] = False
         return allowed
 
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether a word or two matched by meaning alone, as a mistyped word can."""
+        return any(
+            len(leaf.text.split()) <= 2 and not found.any() for leaf, found in self.found_by_words.items()
+        )
+
     def is_indexed(self, word: str) -> bool:
         return self._phrase(Phrase((word,)), hints=True) is not None
 

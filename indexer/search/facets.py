@@ -9,13 +9,10 @@ from scipy.sparse import csr_array
 from annotate.arrays import Array
 from annotate.wording import name_key
 from indexer.records import Facet
-from indexer.search.query import field_query
+from indexer.search.query import FACET_FIELDS, field_query
 
 if TYPE_CHECKING:
     from indexer.search.generation import Generation
-
-FACET_FIELDS = {"tag": "tag", "year": "taken", "place": "place", "folder": "folder", "camera": "camera"}
-"""Each kind of facet, and the query field that narrows by it."""
 
 
 class FacetTable:
@@ -79,3 +76,8 @@ class FacetTable:
             for kind, each in self.in_library.items()
             for facet in each
         ]
+
+    @cached_property
+    def spellings(self) -> set[str]:
+        """The words of tags and places: what a mistyped word may have been."""
+        return {word for key, kind, _ in self.searchable if kind in ("tag", "place") for word in key.split()}

@@ -60,6 +60,11 @@ class Meaning:
     def nearest(self, phrase: str, allowed: Array, count: int) -> Array:
         return _best(self._fits(self._vector(self._wording(phrase)), allowed), count)
 
+    def is_english(self, word: str) -> bool:
+        """Whether the model knows it as one token, as it does the commoner English words."""
+        tower = self._text_tower()
+        return any(len(set(tower.token_ids(form))) == 2 for form in forms(word))  # itself, and the padding
+
     def embed(self, texts: Sequence[str]) -> Array:
         return self._text_tower().embed(texts)
 

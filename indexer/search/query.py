@@ -23,6 +23,8 @@ FIELDS = {
     "place": "the town or country",
     "taken": "a year, month or day, or a range such as 2019-06..2020",
 }
+FACET_FIELDS = {"tag": "tag", "year": "taken", "place": "place", "folder": "folder", "camera": "camera"}
+"""Each kind of facet, and the query field that narrows by it."""
 
 
 class QueryError(SightwordsError):

@@ -14,6 +14,7 @@ from indexer.search.evaluation import Evaluation
 from indexer.search.generation import Generation
 from indexer.search.query import And, Node, Plain, parse
 from indexer.search.reasons import Reasons
+from indexer.search.suggestions import complete, respell
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -40,7 +41,13 @@ class Searcher:
             total=len(ids),
             hits=self._hits(page, scores, Reasons(tree, evaluation).why),
             facets=self._facets(ids, scores, generation, evaluation) if facets else {},
+            suggestion=self._respelt(query, generation, evaluation) if evaluation.is_doubtful else None,
         )
+
+    def warm_up(self) -> None:
+        """Load what a first search would have to wait for."""
+        self.search("", 0, 0, "relevance", facets=True)
+        self.search("a photo of something ordinary", 0, 0, "relevance", facets=False)
 
     def matching(self, query: str) -> Array:
         """A mask by photo id. It ends at the greatest id in the library, and leaves out hidden photos."""
@@ -57,8 +64,6 @@ class Searcher:
         return _ranked(ids, scores, generation.recency, sort, len(ids))
 
     def complete(self, text: str, limit: int = 8) -> list[Completion]:
-        from indexer.search.suggestions import complete
-
         return complete(text, self._library.keywords.current().facets, limit)
 
     def tag_counts(self) -> list[Facet]:
@@ -104,17 +109,21 @@ class Searcher:
         )
         return {kind: tuple(facets[kind]) for kind in ("tag", "year", "place", "folder", "camera")}
 
+    def _respelt(self, query: str, generation: Generation, evaluation: Evaluation) -> str | None:
+        library = self._library
+
+        def is_known(word: str) -> bool:
+            listed = library.vocabulary.named(word) or evaluation.is_indexed(word)
+            return bool(listed) or (evaluation.by_meaning and library.meaning.is_english(word))
+
+        return respell(query, lambda: generation.facets.spellings, is_known)
+
     def _nothing_matched(
         self, query: str, tree: Node, generation: Generation, evaluation: Evaluation
     ) -> Results:
         if not generation.visible.any():
             return Results(0, (), message="The library has no photos yet.")
-        from indexer.search.suggestions import respell
-
-        concepts = self._library.vocabulary
-        suggestion = respell(
-            query, generation.facets, lambda word: bool(concepts.named(word)) or evaluation.is_indexed(word)
-        )
+        suggestion = self._respelt(query, generation, evaluation)
         results = Results(0, (), suggestion=suggestion, message="Nothing matched.")
         parts = tree.parts if isinstance(tree, And) else (tree,)
         phrase = " ".join(part.text for part in parts if isinstance(part, Plain))

@@ -2,13 +2,16 @@
 
 import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from annotate.wording import name_key
 from indexer.records import Completion
-from indexer.search.facets import FACET_FIELDS, FacetTable
-from indexer.search.query import FIELDS, MAX_LENGTH
+from indexer.search.query import FACET_FIELDS, FIELDS, MAX_LENGTH
+
+if TYPE_CHECKING:
+    from indexer.search.facets import FacetTable
 
 _BEING_TYPED = re.compile(
     rf"""(?:\b(?P<field>{"|".join(FIELDS)}):)?(?:"(?P<quoted>[^"]*)|(?P<word>[^\s()":-][^\s()":]*))?$"""
@@ -18,7 +21,7 @@ SIMILARITY = 0.75
 """Lets one letter of four be wrong."""
 
 
-def complete(text: str, table: FacetTable, limit: int) -> list[Completion]:
+def complete(text: str, table: "FacetTable", limit: int) -> list[Completion]:
     match = _BEING_TYPED.search(text) if len(text) <= MAX_LENGTH else None
     if match is None or (text.count('"') % 2 == 1) != (match["quoted"] is not None):
         return []
@@ -43,17 +46,16 @@ def complete(text: str, table: FacetTable, limit: int) -> list[Completion]:
     return [*islice(firsts.values(), max(limit - len(fields), 0)), *fields]
 
 
-def respell(query: str, table: FacetTable, is_known: Callable[[str], bool]) -> str | None:
+def respell(
+    query: str, spellings: Callable[[], Collection[str]], is_known: Callable[[str], bool]
+) -> str | None:
     """The query with each unknown word replaced by a near one that the library has; None if there is none."""
-    candidates = {
-        word for key, kind, _ in table.searchable if kind in ("tag", "place") for word in key.split()
-    }
 
     def nearest(match: re.Match[str]) -> str:
         word = name_key(match[0])
         if is_known(word):
             return match[0]
-        return next(iter(difflib.get_close_matches(word, candidates, 1, SIMILARITY)), match[0])
+        return next(iter(difflib.get_close_matches(word, spellings(), 1, SIMILARITY)), match[0])
 
     respelt = _SPELLABLE.sub(nearest, query, count=8)
     return respelt if name_key(respelt) != name_key(query) else None

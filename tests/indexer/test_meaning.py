@@ -112,3 +112,11 @@ def test_an_edited_concept_list_takes_effect_at_the_next_run(library):
     )
     assert library.index(options=FULL).retrained
     assert (shipped[1], found(library, "tag:damier")) == ([], [3])
+
+
+def test_a_mistyped_word_is_respelt_though_it_matches_by_meaning_and_a_real_word_is_not(library, home):
+    for name in ("checkerboard", "horse"):
+        library.corrections.set(name, [library.photos.find(home / "p" / "3.png").id], True)
+    mistyped = library.search("checkerbord")
+    assert (mistyped.total, mistyped.suggestion) == (1, "checkerboard")
+    assert library.search("worse").suggestion is None

@@ -98,6 +98,9 @@ def _start_indexing(library: "Library", features: str | None) -> None:
             library.jobs.wait()
         if photos := library.count():
             note(f"The library has {count(photos, 'photo')}.")
+            if threading.main_thread().is_alive():
+                with suppress(SightwordsError):  # a search that needs what failed says so itself
+                    library.searcher.warm_up()
 
     threading.Thread(target=announce_end, name="first job").start()
 
