@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 
 from annotate.arrays import Array
 from annotate.siglip.conversion import STATISTICS
 from annotate.siglip.layers import MEASURED
+from annotate.siglip.runtime import onnxruntime
 from annotate.siglip.store import prepare_model
 from annotate.siglip.towers import TextTower, patches
 from benchmarks.support import arguments

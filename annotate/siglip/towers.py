@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from annotate.arrays import Array, Pixels, unit_rows
+from annotate.siglip.runtime import onnxruntime
 from annotate.siglip.store import prepare_model
 
 DIMENSIONS = 768

@@ -1,11 +1,15 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
-import onnxruntime
 import pytest
 
 from annotate.arrays import unit_rows
 from annotate.siglip import towers
 from annotate.siglip.graph import Graph
 from annotate.siglip.layers import MEASURED, WIDTH, Layers
+from annotate.siglip.runtime import onnxruntime
 from annotate.siglip.towers import GRID, PADDING, TEXT_TOKENS, ImageTower, TextTower
 from tests.painting import paint
 
@@ -89,3 +93,15 @@ def test_smoothing_keeps_a_layer_with_loud_channels_accurate(tmp_path):
     exact = run("exact", None)
     assert (run("smoothed", lambda gain: 4 * gain) * exact).sum(axis=1).min() > 0.999
     assert (run("blind", np.ones_like) * exact).sum(axis=1).min() < 0.99
+
+
+def test_the_runtime_makes_no_device_id_and_queues_no_usage_report(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    environment |= dict.fromkeys(("HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"), str(tmp_path))
+    code = (
+        "import os, sys, pathlib, annotate.siglip.towers as towers;"
+        "assert os.environ['ORT_DISABLE_TELEMETRY'] == '1';"
+        "towers.TextTower(pathlib.Path(sys.argv[1])).embed(['a dog'])"
+    )
+    subprocess.run([sys.executable, "-c", code, towers.prepare_model()], env=environment, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))
