@@ -4,7 +4,6 @@ import io
 import json
 import math
 import struct
-import zipfile
 import zlib
 from collections.abc import Mapping
 from typing import Any
@@ -19,6 +18,7 @@ Pixels = NDArray[np.uint8]
 """An upright sRGB picture, (height, width, 3)."""
 
 ARCHIVE_FORMAT = 1
+MAX_UNPACKED_BYTES = 2 * 2**30  # zeros compress a thousandfold, so a small file could fill the memory
 
 
 def unit_rows(vectors: Array) -> Array:
@@ -64,10 +64,16 @@ def write_archive(
 def read_archive(what: str, data: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
+            if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
+                raise SightwordsError(
+                    f"This {what} unpacks past the limit of {MAX_UNPACKED_BYTES >> 20} MiB."
+                )
             arrays = dict(archive)
         header = json.loads(arrays.pop("header").tobytes())
         found, version = header["what"], int(header["format"])
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, KeyError, TypeError) as error:
+    except SightwordsError:
+        raise
+    except Exception as error:  # zipfile and NumPy raise every type, even NotImplementedError, on damage
         raise SightwordsError(f"This is not a Sightwords {what}, or it is damaged.") from error
     if found != what:
         raise SightwordsError(f"This is a {found}, not a {what}.")
