@@ -7,14 +7,17 @@ import numpy as np
 from PIL import Image, ImageCms
 
 DEEP_MODES = ("I", "F", "I;16", "I;16B", "I;16L", "I;16N")
+HEADROOM = 2
+"""Sharpening and bright lights overshoot white. Taken for the next range, the picture would be black."""
 
 
 def white_level(image: Image.Image) -> float:
     """The value of white. Formats of 32 bits do not state it, so it is the usual range that fits."""
     if image.mode not in ("I", "F"):
         return 65535.0 if image.mode in DEEP_MODES else 255.0
-    brightest = float(np.nanmax(np.asarray(image.getextrema(), float)))
-    return next((level for level in (1.0, 255.0, 65535.0) if brightest <= level), brightest)
+    values = np.asarray(image)
+    brightest = float(values.max(initial=0, where=np.isfinite(values)))
+    return next((level for level in (1.0, 255.0, 65535.0) if brightest <= HEADROOM * level), brightest)
 
 
 def to_eight_bits(image: Image.Image, white: float) -> Image.Image:

@@ -315,3 +315,10 @@ def test_thumbnails_and_previews_carry_no_metadata(tmp_path):
         image = Image.open(io.BytesIO(data))
         assert image.size == size
         assert [marker for marker, _ in image.applist] == ["APP0"]
+
+
+@pytest.mark.parametrize("odd", [1.05, np.nan, np.inf])
+def test_one_odd_pixel_does_not_blacken_a_picture_of_floats(odd):
+    values = np.full((40, 60), 0.5, np.float32)
+    values[0, 0] = odd
+    assert (decode(saved(Image.fromarray(values), "TIFF")).pixels[1:] == 128).all()
