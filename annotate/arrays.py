@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Mapping
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,11 +64,9 @@ def write_archive(
 
 def read_archive(what: str, data: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
     try:
+        if sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
+            raise SightwordsError(f"This {what} unpacks past the limit of {MAX_UNPACKED_BYTES >> 20} MiB.")
         with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
-                raise SightwordsError(
-                    f"This {what} unpacks past the limit of {MAX_UNPACKED_BYTES >> 20} MiB."
-                )
             arrays = dict(archive)
         header = json.loads(arrays.pop("header").tobytes())
         found, version = header["what"], int(header["format"])
