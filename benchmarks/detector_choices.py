@@ -20,15 +20,11 @@ from annotate.regions.recipes import RECIPES
 from annotate.regions.segmentation import segment, working_shape
 from annotate.regions.selection import SELECTIONS, Selector
 from annotate.regions.truth import BACKGROUND, agreements, overlaps
-from benchmarks.support import print_table
+from benchmarks.support import FIFTEEN, print_table
 from indexer.files.decoding import decode
 from indexer.training.marked_photos import MarkedPhotos
 from indexer.training.masks import read_masks
 
-FIFTEEN = (
-    "airplane", "bicycle", "bird", "boat", "building", "car", "chair", "flower",
-    "grass", "person", "road", "sign", "sky", "tree", "water",
-)  # fmt: skip
 FOLDS = 4
 REPEATS = 3
 """Each draws other guiding photos, which moves F1 as much as the choice of method does."""

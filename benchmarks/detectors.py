@@ -18,8 +18,8 @@ from annotate.learning.model_file import write_model
 from annotate.regions.fitting import Examples, Trainer
 from annotate.regions.recipes import RECIPES
 from annotate.regions.selection import SELECTIONS, prefixes, trial_negatives
-from benchmarks.detector_choices import FIFTEEN, compare_choices
-from benchmarks.support import arguments, print_table
+from benchmarks.detector_choices import compare_choices
+from benchmarks.support import FIFTEEN, arguments, print_table
 from indexer.library import Library
 from indexer.records import IndexOptions
 from indexer.training.describing import describe_photos

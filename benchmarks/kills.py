@@ -16,10 +16,9 @@ from contextlib import closing
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
-from benchmarks.support import arguments, print_table
+from benchmarks.support import SIGHTWORDS, arguments, print_table
 from indexer.library import Library
 
-SIGHTWORDS = [sys.executable, "-c", "from webapp.cli import main; main()"]
 QUERIES = ("", "keepsake", "folder:first", "-folder:first", "tag:keepsake OR second")
 
 

@@ -20,7 +20,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from benchmarks.support import arguments, print_table
+from benchmarks.support import SIGHTWORDS, arguments, print_table
 from indexer.library import Library
 from indexer.records import IndexOptions
 
@@ -94,9 +94,8 @@ def keep_reindexing(operator, until):
     looks = []
     while time.monotonic() < until:
         looks.append(operator.fetch("/api/jobs?limit=1")["busy"])
-        operator.fetch(
-            "/api/jobs", json.dumps({"kind": "rebuild"})
-        )  # one stays queued behind the running one
+        # One stays queued behind the running one.
+        operator.fetch("/api/jobs", json.dumps({"kind": "rebuild"}))
         time.sleep(1)
     return np.mean(looks)
 
@@ -116,7 +115,7 @@ def main():
         uploads = [(each, library.photos.original(each).read_bytes()) for each in chosen]
         log = Path(home, "server.log")
         with log.open("w") as stream:
-            command = [sys.executable, "-m", "webapp.cli", "serve", "--library", home, "--port", "0"]
+            command = [*SIGHTWORDS, "serve", "--library", home, "--port", "0"]
             server = subprocess.Popen(command, stderr=stream)
         try:
             while not (address := re.search(r"127\.0\.0\.1:(\d+)/", log.read_text())):

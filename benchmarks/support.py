@@ -1,10 +1,22 @@
-"""What the benchmarks share: their arguments, timing, and tables."""
+"""What the benchmarks share: their arguments, measures and tables."""
 
 import argparse
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+
+import numpy as np
+
+from annotate.arrays import Array
+
+SIGHTWORDS = [sys.executable, "-m", "webapp.cli"]
+FIFTEEN = (
+    "airplane", "bicycle", "bird", "boat", "building", "car", "chair", "flower",
+    "grass", "person", "road", "sign", "sky", "tree", "water",
+)  # fmt: skip
+"""The concepts of MSRC on which tags and detectors are scored."""
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -20,6 +32,11 @@ def median_seconds(calls: Iterable[Callable[[], object]]) -> float:
         call()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def average_precision_of_hits(right: Array, wanted: int) -> float:
+    """`right` marks the hits, in order. A wanted photo that is no hit counts as never found."""
+    return float((right.cumsum() / np.arange(1, len(right) + 1))[right].sum() / wanted)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

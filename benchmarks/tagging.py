@@ -13,30 +13,20 @@ import numpy as np
 from annotate.arrays import Array
 from annotate.learning.metrics import average_precision
 from annotate.tables import read_table
-from benchmarks.support import arguments, print_table
+from benchmarks.support import FIFTEEN, arguments, average_precision_of_hits, print_table
 from indexer.library import Library
 from indexer.records import MAX_LIMIT
 
-CONCEPTS = (
-    "airplane", "bicycle", "bird", "boat", "building", "car", "chair", "flower", "grass", "person", "road",
-    "sign", "sky", "tree", "water",
-)  # fmt: skip
 PARTS = ("train", "validation", "test")
 BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
 SOURCES = ("region", "annotator", "text")
 
 
-def ranking(library: Library, query: str, paths: list[str]) -> Array:
-    """A score for each path that falls with its place among the hits; 0 if it is no hit."""
-    places = {hit.photo.path: place for place, hit in enumerate(library.search(query, limit=MAX_LIMIT).hits)}
-    return np.array([MAX_LIMIT - places.get(path, MAX_LIMIT) for path in paths])
-
-
-def precision_of_hits(scores: Array, truth: Array) -> float:
-    """Average precision, in which a photo that was not returned counts as never found."""
-    hit = scores > 0
-    found = truth[hit].sum()
-    return float(average_precision(truth[hit], scores[hit]) * found / truth.sum()) if found else 0.0
+def hits(library: Library, query: str, paths: list[str]) -> Array:
+    """The places in `paths` of the hits that are among them, best first."""
+    places = {path: place for place, path in enumerate(paths)}
+    found = (hit.photo.path for hit in library.search(query, limit=MAX_LIMIT).hits)
+    return np.array([places[path] for path in found if path in places], int)
 
 
 def concept_rows(library: Library, labels: dict[str, set[str]]) -> Array:
@@ -45,14 +35,14 @@ def concept_rows(library: Library, labels: dict[str, set[str]]) -> Array:
     photos = [library.photos.find(path) for path in paths]
     embeddings = library.visual.vectors(photo.id for photo in photos)
     rows = []
-    for concept in CONCEPTS:
+    for concept in FIFTEEN:
         truth = np.array([concept in labels[path] for path in paths])
         alone = embeddings @ library.meaning.embed([f"a photo of a {concept}"])[0]
-        shown = ranking(library, f"tag:{concept}", paths) > 0
-        right = (shown & truth).sum()
-        searched = precision_of_hits(ranking(library, concept, paths), truth)
+        shown = hits(library, f"tag:{concept}", paths)
+        right = truth[shown].sum()
+        searched = average_precision_of_hits(truth[hits(library, concept, paths)], truth.sum())
         rows.append(
-            [average_precision(truth, alone), searched, right / max(shown.sum(), 1), right / truth.sum()]
+            [average_precision(truth, alone), searched, right / max(len(shown), 1), right / truth.sum()]
         )
     return np.array(rows, float)
 
@@ -62,7 +52,7 @@ def band_rows(library: Library, labels: dict[str, set[str]]) -> list[list[object
     judged = []
     for path, truth in labels.items():
         photo = library.photos.find(path)
-        judged += [(tag.score, tag.name in truth) for tag in photo.tags + photo.hints if tag.name in CONCEPTS]
+        judged += [(tag.score, tag.name in truth) for tag in photo.tags + photo.hints if tag.name in FIFTEEN]
     scores, right = np.array(judged).T
     bands = {f"{low} to {high}": (scores >= low) & (scores < high) for low, high in pairwise(BANDS)}
     return [[name, int(band.sum()), scores[band].mean(), right[band].mean()] for name, band in bands.items()]
@@ -103,7 +93,7 @@ def main() -> None:
                 print_table(
                     ["concept", "AP, embedding alone", "AP, search", "precision shown", "recall shown"],
                     [
-                        *([concept, *row] for concept, row in zip(CONCEPTS, rows, strict=True)),
+                        *([concept, *row] for concept, row in zip(FIFTEEN, rows, strict=True)),
                         ["**mean, all photos**", *rows.mean(axis=0)],
                         ["mean, test part", *concept_rows(library, labels["test"]).mean(axis=0)],
                     ],

@@ -14,7 +14,7 @@ from annotate.arrays import Array
 from annotate.features.kinds import DEFAULT_FEATURES, FEATURE_SETS
 from annotate.learning.metrics import average_precision
 from annotate.learning.model_file import read_model
-from benchmarks.support import arguments, median_seconds, print_table
+from benchmarks.support import arguments, average_precision_of_hits, median_seconds, print_table
 from indexer.library import Library
 from indexer.records import IndexOptions
 
@@ -31,10 +31,9 @@ def saved_scores(
     others = ~np.isin(ids, [*yes, *no])
     ids, truth = ids[others], truth[others]
     odds = read_model(library.models.export(NAME)).odds([*library.store.descriptions(ids.tolist()).values()])
-    # A photo that the search leaves out counts as never found.
     listed = library.searcher.ranked_ids(NAME)
     right = np.isin(listed[np.isin(listed, ids)], ids[truth])
-    searched = (right.cumsum() / np.arange(1, len(right) + 1))[right].sum() / truth.sum()
+    searched = average_precision_of_hits(right, truth.sum())
     shown = library.searcher.matching(f"tag:{NAME}")[ids]
     return [average_precision(truth, odds), searched, 2 * (shown & truth).sum() / (shown.sum() + truth.sum())]
 

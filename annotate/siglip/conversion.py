@@ -13,7 +13,7 @@ from annotate.siglip.layers import HEADS, WIDTH, Layers, Linear, Statistics, Wei
 from annotate.siglip.store import Precision
 
 STATISTICS = Path(__file__).parent / "activations.npz"
-"""Made by `python -m benchmarks.calibration`."""
+"""Made by `python -m benchmarks.shipped.activations`."""
 
 
 def convert(source: Path, target: Path, precision: Precision, progress: Callable[[int, int], None]) -> None:

@@ -1,6 +1,6 @@
 """Measures the activations of the float32 towers, and rewrites the statistics that the int8 layers use.
 
-    python -m benchmarks.calibration --data DIR
+    python -m benchmarks.shipped.activations --data DIR
 
 Raise `annotate.siglip.store.BUILD` after a run whose result is kept.
 """

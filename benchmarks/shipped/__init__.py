@@ -1,0 +1,1 @@
+"""Scripts that measure photos to rewrite the statistics that Sightwords ships."""
