@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import faiss
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
@@ -35,6 +36,9 @@ class Examples:
     def __init__(self, library: "Library") -> None:
         self._library = library
         self.uploads = Uploads(library.path / "uploads")
+        self.uploads.expire()
+        # A search is many small products. Threads that spin between them made it three times slower.
+        threadpool_limits(1)
         self._remembered = lru_cache(REMEMBERED)(lambda given, box, _: Example(library, given, box))
 
     def keep_upload(self, data: bytes) -> str:
@@ -94,7 +98,7 @@ class Examples:
     ) -> tuple[dict[int, float], dict[int, Finding]]:
         objects = ObjectSearch(self._library, example)
         # Keypoints take about as long as the scene's description, and neither holds the interpreter's lock.
-        with ThreadPoolExecutor(1, initializer=faiss.omp_set_num_threads, initargs=(1,)) as aside:
+        with ThreadPoolExecutor(1, initializer=_keep_to_one_core) as aside:
             by_words = None if mode == "scene" else aside.submit(objects.by_words, allowed)
             wanted = mode != "object" or more or less
             scene = SceneSearch(self._library, example.description, more, less) if wanted else None
@@ -118,11 +122,17 @@ class Examples:
         return Correspondences(tuple(pairs), _points(found.outline()), True, found.view.mirrored)
 
     def _example(self, given: Given, box: Box | None) -> Example:
+        _keep_to_one_core()
         area = WHOLE if box is None else (box[0], box[1], box[2], box[3])
         if isinstance(given, Path) or (isinstance(given, bytes) and len(given) > REMEMBERED_BYTES):
             return Example(self._library, given, area)
         content = self._library.photos.get(given).content if isinstance(given, int) else None
         return self._remembered(given, area, (content, *self._library.store.keys))
+
+
+def _keep_to_one_core() -> None:
+    """OpenMP's limit, unlike BLAS's, is set for each thread."""
+    faiss.omp_set_num_threads(1)
 
 
 def _banded(degree: float, found: Finding) -> float:

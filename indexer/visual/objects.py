@@ -81,13 +81,11 @@ class ObjectSearch:
 
     def findings(self, by_words: Mapping[int, View], look_alikes: Sequence[int]) -> dict[int, Finding]:
         """The verified and the likely matches, by photo id."""
-        ranked = list(by_words)
+        ranked, query = list(by_words), self._example.query
 
         def candidates(photo_ids: Sequence[int], both_ways: Sequence[int]) -> Iterator[Candidate]:
             for each, keypoints in stored_keypoints(self._library, [*both_ways, *photo_ids]).items():
-                views = (
-                    self._example.query if each in both_ways else [by_words.get(each, self._example.query[0])]
-                )
+                views = query if each in both_ways else [by_words.get(each, query[0])]
                 yield max((_candidate(each, keypoints, view) for view in views), key=_promise)
 
         shortlist = ranked[:SHORTLIST]
@@ -95,12 +93,11 @@ class ObjectSearch:
         first.sort(key=_promise, reverse=True)
         found = self._checked(first[:THOROUGH], thorough=True) | self._checked(first[THOROUGH:])
         for start in range(SHORTLIST, len(ranked), SHORTLIST):
-            if not any(
-                found[each].verified for each in ranked[start - SHORTLIST // 2 : start] if each in found
-            ):
+            weakest = ranked[start - SHORTLIST // 2 : start]
+            if not any(found[each].verified for each in weakest if each in found):
                 break
             found = self._checked(candidates(ranked[start : start + SHORTLIST], ())) | found
-        detail = len(self._example.query[0].frames)
+        detail = len(query[0].frames)
         if detail < PLAIN and not any(each.verified for each in found.values()):
             further = look_alikes[LOOK_ALIKES:LOOK_ALIKES_IF_PLAIN]
             found = _by_colour([*candidates(further, ()), *first], FITTING * min(1, detail / BARE)) | found

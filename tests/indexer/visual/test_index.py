@@ -116,6 +116,23 @@ def test_a_reader_does_not_wait_for_a_writer(shelf):
     assert shelf.library.visual.problems() == []
 
 
+def test_a_reader_sees_every_committed_photo_while_files_are_merged_under_it(shelf):
+    def write():
+        for first in range(2, 300, 3):
+            shelf.put(range(first, first + 3))
+            shelf.library.visual.sync()
+
+    shelf.put([1])
+    reader = Library(shelf.library.path)
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        while not writing.done():
+            ids = reader.photos.ids()
+            assert reader.visual.vectors(ids).any(axis=1).all()
+        writing.result()
+    shelf.check(reader)
+
+
 def flip_a_byte(path):
     data = bytearray(path.read_bytes())
     data[len(data) // 2] ^= 1
