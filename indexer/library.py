@@ -31,13 +31,20 @@ if TYPE_CHECKING:
     from indexer.visual.records import DuplicateGroup
 
 
-def _make_private(folder: Path) -> None:
+_DERIVED_FOLDERS = {"keywords", "thumbnails", "uploads", "visual"}
+
+
+def _claim(folder: Path) -> None:
+    """Make it private. Refuse a folder whose other users would be locked out, or lose their files."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if os.name == "posix" and folder.stat().st_mode & 0o077:
-        # Closing a folder that serves another purpose would lock other people out of it.
-        names = {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
-        if FILE_NAME not in names and names - {"concepts.csv", "lost+found"}:
-            raise SightwordsError(f"{folder} holds other files. Keep the library in a new or empty folder.")
+    shared = os.name == "posix" and folder.stat().st_mode & 0o077
+    names = {entry.name.lower() for entry in folder.iterdir() if not entry.name.startswith(".")}
+    in_the_way = names - {"concepts.csv", "lost+found"} if shared else names & _DERIVED_FOLDERS
+    if in_the_way and FILE_NAME not in names:
+        raise SightwordsError(
+            f"{folder} holds other files, and no {FILE_NAME}. Keep the library in a new or empty folder."
+        )
+    if shared:
         folder.chmod(0o700)
 
 
@@ -51,7 +58,7 @@ class Library:
         self.path = typed_path(path).resolve()
         self.model_dir = typed_path(model_dir).resolve() if model_dir else None
         try:
-            _make_private(self.path)
+            _claim(self.path)
             self.catalog = Catalog(self.path)
         except OSError as error:
             raise SightwordsError(f"The library {self.path} cannot be opened: {error.strerror}.") from error
@@ -105,7 +112,12 @@ class Library:
 
     def concepts_signature(self) -> str:
         own = self.path / "concepts.csv"
-        return hashlib.sha256(own.read_bytes()).hexdigest() if own.exists() else ""
+        try:
+            return hashlib.sha256(own.read_bytes()).hexdigest()
+        except FileNotFoundError:
+            return ""
+        except OSError as error:
+            raise SightwordsError(f"{own} cannot be read: {error.strerror}.") from error
 
     def prepare_model(self, progress: Progress = no_progress) -> Path:
         from annotate.siglip.store import prepare_model

@@ -96,21 +96,22 @@ class Corrections:
     def rename(self, name: str, new_name: str) -> int:
         """Show a tag under another name everywhere. Renaming it to an existing tag merges the two."""
         name, new_name = clean_name(name), clean_name(new_name)
-        edits = self.edits()
-        if name_key(edits.shown(name)) != name_key(name):
-            raise SightwordsError(f'"{name}" has been renamed to "{edits.shown(name)}".')
-        sources = edits.stored_keys(name)
         with self._catalog.write():
+            edits = self.edits()
+            if name_key(edits.shown(name)) != name_key(name):
+                raise SightwordsError(f'"{name}" has been renamed to "{edits.shown(name)}".')
+            if edits.is_hidden(name):
+                raise SightwordsError(f'"{name}" is hidden. Show it again before renaming it.')
             earlier = self._edit_rows()
             rows = {key: [key, *rest] for key, *rest in earlier}
             rows.setdefault(name_key(name), [name_key(name), name, None, False])
-            for key in sources:
+            for key in edits.stored_keys(name):
                 rows[key][2] = None if rows[key][1] == new_name else new_name
             return self._change_edits(earlier, list(rows.values()))
 
     def hide_tag(self, name: str, hidden: bool = True) -> int:
-        name = self.edits().shown(clean_name(name))
         with self._catalog.write():
+            name = self.edits().shown(clean_name(name))
             earlier = self._edit_rows()
             rows = {key: [key, *rest] for key, *rest in earlier}
             rows.setdefault(name_key(name), [name_key(name), name, None, False])[3] = hidden

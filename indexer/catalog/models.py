@@ -50,6 +50,8 @@ class Models:
         """Store a model for the next job, or the running one, to tag with. Its old tags stay until then."""
         from annotate.learning.model_file import model_kind, write_model
 
+        if name == LEARNED and origin != "learned":
+            raise SightwordsError(f'"{name}" is the name of the library\'s own model. Choose another name.')
         data = write_model(tagger, carry_codebook=False)
         with self._catalog.write() as db:
             if self._catalog.value("SELECT origin FROM models WHERE name = ?", [name]) not in (None, origin):
@@ -104,8 +106,12 @@ class Models:
         return loaded[1]
 
     def id_of(self, name: str) -> int:
-        ids = dict(self._catalog.read("SELECT name, id FROM models"))
-        for candidate in (name, Path(name).stem):
-            if candidate in ids:
-                return int(ids[candidate])
+        """By its name, or by the file from which it was installed."""
+        rows = self._catalog.read("SELECT name, id, origin FROM models")
+        named = [model_id for own, model_id, _ in rows if own == name]
+        filed = [
+            model_id for own, model_id, origin in rows if (own, origin) == (Path(name).stem, "installed")
+        ]
+        if found := named or filed:
+            return int(found[0])
         raise NotFoundError(f'The library has no model named "{name}". `sightwords models list` shows them.')

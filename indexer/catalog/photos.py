@@ -149,7 +149,12 @@ class Photos:
         self, photo_id: int, said: Sequence[Tag], corrections: Sequence[Any], edits: TagEdits
     ) -> tuple[list[Tag], tuple[str, ...]]:
         """One tag for each name, surest first, and the rejected names."""
-        verdicts = {name_key(edits.shown(name)): (name, verdict, mask) for name, verdict, mask in corrections}
+        verdicts: dict[str, tuple[str, int, bytes | None]] = {}
+        for name, verdict, mask in corrections:
+            key = name_key(edits.shown(name))
+            if not verdict:  # it takes back the singular or plural too
+                verdicts = {other: each for other, each in verdicts.items() if other not in forms(key)}
+            verdicts[key] = name, verdict, mask
         rejected = tuple(edits.shown(name) for name, verdict, _ in verdicts.values() if not verdict)
         vetoed = {form for name in rejected for form in forms(name_key(name))}
         confirmed = [

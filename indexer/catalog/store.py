@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from annotate.codebook import Codebook, read_codebooks, shipped_codebook, write_codebooks
+from annotate.codebook import Codebook, codebook_file, read_codebooks, shipped_codebook
 from annotate.description import Description
 from annotate.errors import SightwordsError
 from annotate.features.kinds import Extractor, extractor
@@ -64,7 +64,7 @@ class FeatureStore:
 
     def keep_codebook(self, codebook: Codebook) -> None:
         if not self._catalog.value("SELECT 1 FROM codebooks WHERE key = ?", [codebook.key]):
-            data = write_codebooks([codebook], compress=False)  # every process that starts reads it
+            data = codebook_file(codebook)
             with self._catalog.write() as db:
                 db.execute("INSERT OR IGNORE INTO codebooks VALUES (?, ?)", [codebook.key, data])
         self._codebooks.setdefault(codebook.key, codebook)

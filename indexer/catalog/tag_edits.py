@@ -4,12 +4,22 @@ from annotate.wording import name_key
 from indexer.catalog.database import Catalog
 
 
+def _last_name(name: str, steps: dict[str, str]) -> str:
+    """A new name may have been renamed too. Following it keeps each shown name meaning one tag."""
+    seen = set()
+    while (key := name_key(name)) in steps and key not in seen:
+        seen.add(key)
+        name = steps[key]
+    return name
+
+
 class TagEdits:
     def __init__(self, catalog: Catalog) -> None:
         rows = catalog.read("SELECT key, name, renamed, hidden FROM tag_edits")
-        self.renamed: dict[str, str] = {name: renamed for _, name, renamed, _ in rows if renamed}
+        steps = {key: renamed for key, _, renamed, _ in rows if renamed}
+        self._renamed_keys = {key: _last_name(key, steps) for key in steps}
+        self.renamed: dict[str, str] = {name: self.shown(name) for _, name, renamed, _ in rows if renamed}
         self.hidden: tuple[str, ...] = tuple(name for _, name, _, hidden in rows if hidden)
-        self._renamed_keys = {key: renamed for key, _, renamed, _ in rows if renamed}
         self._hidden_keys = {key for key, _, _, hidden in rows if hidden}
 
     def shown(self, name: str) -> str:

@@ -117,15 +117,17 @@ class Importer:
 
     def _renames(self, renamed: dict[str, str]) -> None:
         corrections = self._library.corrections
-        # Renaming carries along all that is shown under the old name, so such a name must be vacated first.
-        targets = set(map(name_key, renamed.values()))
-        for name, new_name in sorted(renamed.items(), key=lambda pair: name_key(pair[0]) not in targets):
-            shown = corrections.edits().shown(name)
-            if shown == name != new_name:
+        for name, new_name in renamed.items():
+            edits = corrections.edits()
+            if (shown := edits.shown(name)) == edits.shown(new_name):
+                continue
+            if shown != name:
+                self._report.kept.append(Problem(name, f'It stays renamed to "{shown}", not "{new_name}".'))
+            elif edits.is_hidden(name):
+                self._report.kept.append(Problem(name, f'It stays hidden, not renamed to "{new_name}".'))
+            else:
                 corrections.rename(name, new_name)
                 self._report.renamed += 1
-            elif shown != new_name:
-                self._report.kept.append(Problem(name, f'It stays renamed to "{shown}", not "{new_name}".'))
 
     def _concepts(self, names: Sequence[str]) -> None:
         for name in names:

@@ -13,8 +13,8 @@ from indexer.jobs.learning import ensure_starter, retrain_if_due
 from indexer.jobs.pools import ClusterPool, LocalPool, Pool
 from indexer.jobs.survey import Found, survey
 from indexer.jobs.tagging import tag_pending
-from indexer.jobs.worker import Outcome, Task
-from indexer.records import IndexOptions, IndexReport, Progress
+from indexer.jobs.worker import Failure, Outcome, Task
+from indexer.records import IndexOptions, IndexReport, Problem, Progress
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -46,9 +46,9 @@ class Indexing:
         if not (library.folders.roots() or options.features or options.codebook):
             return
         wanted = choose_codebooks(library, options, self._progress)
-        needed = list(
-            dict.fromkeys([*wanted, *(key for (key,) in self._catalog.read("SELECT codebook FROM models"))])
-        )
+        # The learned model is on the wanted words, or is about to be replaced by one that is.
+        others = self._catalog.read("SELECT codebook FROM models WHERE origin != 'learned'")
+        needed = list(dict.fromkeys([*wanted, *(key for (key,) in others)]))
         unknown = self._scan(folders) if options.scan else []
         self._complete_features(needed)
         if wanted != library.store.keys:
@@ -65,7 +65,10 @@ class Indexing:
         else:
             library.keywords.sync()
         self._catalog.set_setting("visual_state", self._visual_state())
-        self.report.failed = library.folders.problems("failed")
+        failed = {
+            problem.path: problem for problem in self.report.failed + library.folders.problems("failed")
+        }
+        self.report.failed = list(failed.values())
         self.report.skipped = library.folders.problems("skipped")
 
     def _visual_state(self) -> list[str]:
@@ -111,7 +114,10 @@ class Indexing:
             for batch in self._described(pool, "Computing features", tasks):
                 with self._catalog.write():
                     for number, outcome in batch:
-                        self._intake.enter_features(ids[number], outcome)
+                        if isinstance(outcome, Failure):
+                            self.report.failed.append(Problem(tasks[number].path, outcome.reason))
+                        else:
+                            self._intake.enter_features(ids[number], outcome)
 
     def _switch_to(self, wanted: list[str]) -> None:
         with self._catalog.write() as db:

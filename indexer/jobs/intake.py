@@ -58,7 +58,8 @@ class Intake:
             self._library.folders.drop_files(survey.gone)
             self._report.removed += gone.total() - sum(count for count in gone.values() if count < 0)
         self._choose_heirs(unknown)
-        return unknown
+        # Edited files go first: a new copy of one must join its photo, not take its content to another.
+        return sorted(unknown, key=lambda found: (found.place not in self._heirs, found.photo_id is None))
 
     def set_copies_aside(self, unknown: list[Found]) -> tuple[list[Found], list[tuple[Found, Found]]]:
         """Split new files into those to describe, and (copy, the file to describe that it copies)."""
@@ -95,11 +96,11 @@ class Intake:
         photo_id = self._photo_with(outcome.content) or self._new_content(found, outcome)
         self._link(found, photo_id, outcome.metadata)
 
-    def enter_features(self, photo_id: int, outcome: Outcome) -> None:
+    def enter_features(self, photo_id: int, described: Described) -> None:
         """For a known photo. If its file has changed meanwhile, the next scan deals with that."""
-        if isinstance(outcome, Described) and self._photo_with(outcome.content) == photo_id:
-            self._library.store.put(photo_id, outcome.records)
-            self._library.photos.keep_thumbnail(outcome.content, outcome.thumbnail)
+        if self._photo_with(described.content) == photo_id:
+            self._library.store.put(photo_id, described.records)
+            self._library.photos.keep_thumbnail(described.content, described.thumbnail)
             self._catalog.log_changes([photo_id])
 
     def _choose_heirs(self, unknown: list[Found]) -> None:

@@ -1,4 +1,4 @@
-"""When the library learns again: when it has doubled, when its concepts change, or on request."""
+"""When the library learns again: when half of it is new, when its concepts change, or on request."""
 
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,7 @@ def retrain_if_due(library: "Library", progress: Progress) -> bool:
     catalog, photos, concepts = library.catalog, library.count(), library.concepts_signature()
     last = catalog.setting("learned", {"photos": 0, "concepts": concepts})
     due = catalog.setting("retrain_due") or photos >= 2 * last["photos"] or concepts != last["concepts"]
-    if not (due and photos):
+    if not (photos and (due or 2 * _described_since_learning(library) >= photos)):
         return False
     from indexer.learning.retraining import learn
 
@@ -36,5 +36,13 @@ def retrain_if_due(library: "Library", progress: Progress) -> bool:
         elif any(model.name == LEARNED for model in library.models.list()):
             library.models.discard(library.models.id_of(LEARNED))
         catalog.set_setting("learned", {"photos": photos, "concepts": concepts})
+        catalog.set_setting("learned_through", library.store.latest_serial())
         catalog.set_setting("retrain_due", False)
     return True
+
+
+def _described_since_learning(library: "Library") -> int:
+    """These may have replaced others, or have been offline then, so the library's size does not show them."""
+    through = library.catalog.setting("learned_through", library.store.latest_serial())
+    sql = "SELECT count(*) FROM features WHERE codebook = ? AND serial > ?"
+    return int(library.catalog.value(sql, [library.store.keys[0], through]))

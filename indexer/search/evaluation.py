@@ -1,5 +1,6 @@
 """Evaluates a query's tree on one generation of the index. A score above 0 is a match."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 LONGEST_TAG = 5
 """Words in a run that are tried together as one tag's name."""
 SMALLEST_SCORE = 1e-6
+_POSSESSIVE = re.compile(r"(?<=\w)['\u2019][sS]\b")
 
 
 class Evaluation:
@@ -49,7 +51,7 @@ class Evaluation:
                 found = self._or_nothing(self._phrase(node))
             case Plain():
                 found = self._plain(node, allowed)
-        found *= allowed
+        found = found * allowed  # not in place: `found_by_words` may hold this array
         self.found[node] = np.maximum(found, self.found[node]) if node in self.found else found
         return found
 
@@ -79,34 +81,43 @@ class Evaluation:
     def _phrase(self, phrase: Phrase, hints: bool = False, whole_only: bool = False) -> Array | None:
         generation, key = self._generation, " ".join(phrase.words)
         postings = []
-        if phrase.field in (None, "tag"):
-            keys = self.tag_keys(key) + (generation.expand("tag", key) if phrase.prefix else [])
-            tags = [
-                generation.postings(field, each) for field in ("tag", "hint")[: 1 + hints] for each in keys
-            ]
-            if (tagged := generation.scores(tags)) is not None:
-                tagged[self._rejecters(key)] = 0
-                if phrase.field or whole_only:
-                    return tagged
-                ids = np.flatnonzero(tagged)
-                postings.append((ids, tagged[ids]))
-        # tag: takes a whole name, as a facet counts it.
-        if phrase.field != "tag" and not whole_only:
-            for field in [phrase.field] if phrase.field else WORD_FIELDS:
-                choices: list[Sequence[str]] = [forms(word) for word in phrase.words]
-                if phrase.prefix:
-                    choices[-1] = [*choices[-1], *generation.expand(field, phrase.words[-1])]
-                postings += generation.phrase(field, choices)
+        if phrase.field == "tag" or whole_only:  # tag: takes a whole name, as a facet counts it
+            return self._tagged(key, hints, phrase.prefix)
+        if phrase.field is None and (tagged := self._tagged(key, hints, phrase.prefix)) is not None:
+            ids = np.flatnonzero(tagged)
+            postings.append((ids, tagged[ids]))
+        for field in [phrase.field] if phrase.field else WORD_FIELDS:
+            choices: list[Sequence[str]] = [forms(word) for word in phrase.words]
+            if phrase.prefix:
+                choices[-1] = [*choices[-1], *generation.expand(field, phrase.words[-1])]
+            postings += generation.phrase(field, choices)
         return generation.scores(postings)
 
+    def _tagged(self, key: str, hints: bool, prefix: bool) -> Array | None:
+        generation, keys = self._generation, self.tag_keys(key)
+        fields = ("tag", "hint") if hints else ("tag",)
+        tagged = generation.scores(generation.postings(field, each) for field in fields for each in keys)
+        if tagged is not None:
+            tagged[self._rejecters(key)] = 0
+        if not prefix:
+            return tagged
+        longer = generation.scores(generation.postings("tag", each) for each in generation.expand("tag", key))
+        return tagged if longer is None else np.maximum(longer, self._or_nothing(tagged))
+
     def _rejecters(self, key: str) -> Array:
-        """The photos on which a person rejected this very tag."""
-        found = [self._generation.postings("rejected", each) for each in self.tag_keys(key, below=False)]
+        """The photos on which a person rejected this tag or a synonym, unless they show this very name."""
+        rejecters = self._holders("rejected", self.tag_keys(key, below=False))
+        return np.setdiff1d(rejecters, self._holders("tag", forms(key))) if len(rejecters) else rejecters
+
+    def _holders(self, field: str, keys: Sequence[str]) -> Array:
+        found = (self._generation.postings(field, key) for key in keys)
         return np.concatenate([np.zeros(0, np.int64), *(ids for ids, _ in filter(None, found))])
 
     def _plain(self, leaf: Plain, allowed: Array) -> Array:
-        run = words(leaf.text)
-        found = self.found_by_words[leaf] = self._or_nothing(self._all_words(run))
+        found = self._or_nothing(self._all_words(words(leaf.text)))
+        if (bare := _POSSESSIVE.sub("", leaf.text)) != leaf.text:  # "Anna's party" is found by the tag Anna
+            found = np.maximum(found, self._or_nothing(self._all_words(words(bare))))
+        self.found_by_words[leaf] = found
         if not (self.by_meaning and allowed.any()):
             return found
         open_to_meaning = self.unvetoed(leaf.text, allowed)

@@ -80,3 +80,41 @@ def test_one_unknown_photo_changes_nothing(library):
     with pytest.raises(NotFoundError, match="999"):
         library.corrections.set("dog", [1, 999], True)
     assert ids(library, "dog") == []
+
+
+def test_renaming_to_a_name_that_was_itself_renamed_follows_it(library):
+    library.corrections.set("Rex", [1], True)
+    library.corrections.set("Fido", [2], True)
+    library.corrections.rename("Rex", "King")
+    library.corrections.rename("Fido", "Rex")
+    (tag,) = (tag for tag in library.photos.get(2).tags if tag.source == "user")
+    assert (tag.name, ids(library, "king")) == ("King", [1, 2])
+    library.corrections.set(tag.name, [2], False)
+    assert ids(library, "king") == [1]
+
+
+def test_a_rename_does_not_bring_a_hidden_tag_into_view(library):
+    library.corrections.hide_tag("holiday")
+    with pytest.raises(SightwordsError, match="is hidden"):
+        library.corrections.rename("holiday", "trip")
+
+
+def test_a_tag_is_found_though_another_spelling_of_it_was_rejected(library):
+    for rejected, confirmed in [("airplane", "aeroplane"), ("dogs", "dog")]:
+        library.corrections.set(rejected, [1], False)
+        library.corrections.set(confirmed, [1], True)
+        assert ids(library, confirmed) == ids(library, f"tag:{confirmed}") == [1]
+    assert ids(library, "airplane") == []
+
+
+def test_rejecting_the_plural_takes_back_the_singular(library):
+    library.corrections.set("dog", [1], True)
+    library.corrections.set("dogs", [1], False)
+    assert "dog" not in [tag.name for tag in library.photos.get(1).tags]
+    assert ids(library, "dog") == []
+
+
+def test_a_rejected_tag_does_not_veto_longer_words_of_a_prefix(library):
+    library.corrections.set("sunset", [1], True)
+    library.corrections.set("sun", [1], False)
+    assert ids(library, "sun*") == ids(library, "tag:sun*") == [1]

@@ -119,3 +119,62 @@ def test_the_library_is_not_put_among_other_peoples_files(photos):
     with pytest.raises(SightwordsError, match="holds other files"):
         Library(photos)
     assert photos.stat().st_mode & 0o777 == 0o755
+
+
+def test_a_private_folder_whose_files_the_library_would_clear_is_refused(tmp_path):
+    (tmp_path / "keywords").mkdir()
+    tmp_path.chmod(0o700)
+    with pytest.raises(SightwordsError, match="holds other files"):
+        Library(tmp_path)
+
+
+def test_a_library_learns_again_when_half_of_its_photos_are_new(library, photos):
+    shutil.rmtree(photos / "balls")
+    for path in sorted(photos.glob("*/*-[0-3].jpg")):
+        path.unlink()
+    for seed in range(30, 33):
+        save_photo(photos / f"{seed}.jpg", seed=seed)
+    assert not library.index(options=SIFT).retrained
+    save_photo(photos / "33.jpg", seed=33)
+    assert library.index(options=SIFT).retrained
+    assert not library.index().retrained
+
+
+def test_a_known_photo_whose_features_cannot_be_computed_is_reported(library, photos):
+    path = photos / "balls" / "ball-1.jpg"
+    library.store.forget([library.photos.find(path).id])
+    path.write_bytes(b"not a picture")
+    for scan in (False, True):
+        report = library.index(options=IndexOptions(scan=scan, jobs=1))
+        assert [problem.path for problem in report.failed] == [str(path)]
+
+
+def test_check_names_a_concept_list_that_cannot_be_read(library):
+    path = library.path / "concepts.csv"
+    path.write_text("name,parent\ndog,animal\n")
+    assert library.check(repair=True).problems == (
+        f'{path}, line 2: the parent "animal" has no row of its own.',
+    )
+    path.unlink()
+    path.mkdir()
+    with pytest.raises(SightwordsError, match=r"concepts\.csv cannot be read"):
+        library.search("dog")
+
+
+def test_a_model_is_not_mistaken_for_another_by_its_name(library):
+    with pytest.raises(SightwordsError, match="own model"):
+        library.teaching.save("(library)", [1, 2])
+    library.teaching.save("St", [1, 2])
+    with pytest.raises(SightwordsError, match="no model named"):
+        library.models.remove("St. Mark")
+
+
+def test_a_file_edited_and_then_copied_stays_its_photo(library, photos):
+    path = photos / "balls" / "ball-1.jpg"
+    photo_id = library.photos.find(path).id
+    library.corrections.hide_photos([photo_id])
+    save_photo(path, seed=40, mtime=1_500_000_000)
+    shutil.copy(path, photos / "best.jpg")
+    library.index(options=SIFT)
+    assert library.photos.get(photo_id).paths == (str(path), str(photos / "best.jpg"))
+    assert library.search("name:best").total == 0

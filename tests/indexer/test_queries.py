@@ -49,6 +49,7 @@ def test_hits(library):
         "-taken:1900..": "ball-5 fence-5 kite-5",
         "dog": "ball-1",
         "hot dogs": "ball-2",
+        "dog's ball": "ball-1",
         "animal": "ball-1",
         "tag:aeroplanes": "kite-1",
         "strasse": "kite-2",
@@ -131,3 +132,8 @@ def test_runs_of_plain_words_are_one_leaf():
 def test_a_malformed_query_gets_a_hint(query, hint):
     with pytest.raises(QueryError, match=hint):
         parse(query)
+
+
+def test_a_word_used_twice_gives_the_true_reason_each_time(library):
+    hits = library.search("(holiday name:ball) OR (holiday name:kite)").hits
+    assert [hit.why for hit in hits] == ["tagged holiday, in its file name"] * 2

@@ -109,7 +109,7 @@ def test_an_import_never_overrules_the_library(corrected, photos, tmp_path):
     report = corrected.exchange.import_file(lines(tmp_path / "in.jsonl", photo, rename))
     assert [problem.reason for problem in report.kept] == [
         '"Holiday" stays rejected.',
-        'It stays renamed to "dog", not "cub".',
+        'It stays renamed to "hound", not "cub".',
     ]
     assert entered(corrected) == before
 
