@@ -51,14 +51,11 @@ def unpack(record: bytes) -> list[Array]:
     return arrays
 
 
-def write_archive(
-    what: str, header: Mapping[str, Any], arrays: Mapping[str, Array], compress: bool = True
-) -> bytes:
+def write_archive(what: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
     """An `.npz` file of named arrays and a JSON header. `what` is "model" or "codebook"."""
     text = json.dumps({**header, "what": what, "format": ARCHIVE_FORMAT})
     buffer = io.BytesIO()
-    save = np.savez_compressed if compress else np.savez
-    save(buffer, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    np.savez_compressed(buffer, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
     return buffer.getvalue()
 
 

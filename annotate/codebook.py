@@ -28,10 +28,10 @@ class Codebook:
         return f"{self.kind}-{digest.hexdigest()[:12]}"
 
 
-def write_codebooks(codebooks: Iterable[Codebook], compress: bool = True) -> bytes:
+def write_codebooks(codebooks: Iterable[Codebook]) -> bytes:
     """A codebook file, which holds at most one codebook of each kind."""
     arrays = {f"{book.kind}/{name}": array for book in codebooks for name, array in book.arrays.items()}
-    return write_archive("codebook", {}, arrays, compress)
+    return write_archive("codebook", {}, arrays)
 
 
 def read_codebooks(data: bytes) -> dict[str, Codebook]:
@@ -48,3 +48,17 @@ def shipped_codebook(kind: str) -> Codebook:
     if not path.exists():
         raise SightwordsError(f"Sightwords ships no {kind} codebook.")
     return read_codebooks(path.read_bytes())[kind]
+
+
+def shipped_with_key(key: str) -> Codebook | None:
+    kind = key.partition("-")[0]
+    if (SHIPPED / f"{kind}.npz").exists() and shipped_codebook(kind).key == key:
+        return shipped_codebook(kind)
+    return None
+
+
+def codebook_file(codebook: Codebook) -> bytes:
+    """A shipped one's own file, since compressing it again would hold up a first run."""
+    if shipped_with_key(codebook.key):
+        return (SHIPPED / f"{codebook.kind}.npz").read_bytes()
+    return write_codebooks([codebook])

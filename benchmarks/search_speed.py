@@ -20,6 +20,7 @@ from pathlib import Path
 import httpx2 as httpx
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_limits
 from whoosh import fields, index, query, sorting
 
 from annotate.siglip.store import prepare_model
@@ -138,7 +139,8 @@ def describing_alone(library: Library, examples: list[Path]) -> float:
         for extractor in extractors:
             extractor.describe([pixels])
 
-    return median_seconds(partial(describe, example) for example in examples)
+    with threadpool_limits(1):
+        return median_seconds(partial(describe, example) for example in examples)
 
 
 def recall_at_20(library: Library, examples: list[Path]) -> float:

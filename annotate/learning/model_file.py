@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol, Self
 
 from annotate.arrays import Array, read_archive, write_archive
-from annotate.codebook import SHIPPED, Codebook, shipped_codebook
+from annotate.codebook import Codebook, shipped_with_key
 from annotate.errors import SightwordsError
 from annotate.features.kinds import KINDS
 from annotate.tag import Tagger
@@ -44,7 +44,7 @@ def write_model(model: Model, *, carry_codebook: bool = True) -> bytes:
     """A library, which keeps its own codebooks, need not have them carried."""
     header, arrays = model.to_parts()
     codebook = model.codebook
-    if carry_codebook and _shipped(codebook.key) is None:
+    if carry_codebook and shipped_with_key(codebook.key) is None:
         arrays = arrays | {CARRIED + name: array for name, array in codebook.arrays.items()}
     return write_archive(
         "model", {"kind": model_kind(model), "codebook": codebook.key, "model": header}, arrays
@@ -81,7 +81,7 @@ def _codebook(key: str, carried: dict[str, Array], find: Callable[[str], Codeboo
         if codebook.key != key:
             raise ValueError("the codebook has changed")
         return codebook
-    if shipped := _shipped(key):
+    if shipped := shipped_with_key(key):
         return shipped
     if find is None:
         raise SightwordsError(
@@ -89,10 +89,3 @@ def _codebook(key: str, carried: dict[str, Array], find: Callable[[str], Codeboo
             "Train it again."
         )
     return find(key)
-
-
-def _shipped(key: str) -> Codebook | None:
-    kind = key.partition("-")[0]
-    if (SHIPPED / f"{kind}.npz").exists() and shipped_codebook(kind).key == key:
-        return shipped_codebook(kind)
-    return None

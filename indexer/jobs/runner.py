@@ -162,12 +162,14 @@ class Jobs:
     def watch(self, progress: Progress = no_progress, rescan_seconds: float = RESCAN_SECONDS) -> None:
         """Update the library in the background whenever its folders change, until `stop`."""
         from indexer.files.watching import changes
+        from indexer.visual.uploads import Uploads
 
         def roots() -> list[str]:
             return [str(root) for root in self._library.folders.roots().values()]
 
         def follow() -> None:
             for _ in changes(roots, self._stopping, rescan_seconds, skip=[str(self._library.path)]):
+                Uploads(self._library.path / "uploads").expire()  # even if nobody uploads again
                 # Before a first run has chosen the features, a rescan would choose them for the user.
                 if self._library.store.keys:
                     self.start(options=_WATCHED, progress=progress)
