@@ -75,7 +75,6 @@ class Generation:
             self._homes[segment.ids] = number
             self._rows[segment.ids] = np.arange(len(segment.ids))
         self._current = [self._homes[segment.ids] == number for number, segment in enumerate(segments)]
-        self.photo_count = int(np.count_nonzero(self._homes >= 0))
 
     def wanted(self, allowed: Array) -> Iterator[tuple[int, Array]]:
         """The number of each segment that has allowed photos, and a mask of their rows."""

@@ -56,6 +56,17 @@ def _sketch(codes: Array) -> Array:
     return np.asarray(faiss.serialize_index(index))
 
 
+def dot_products(codes: Array, query: Array) -> Array:
+    """Of contiguous (n, d) codes with a float32 (d,) query of whole numbers."""
+    quantiser: Any = faiss.ScalarQuantizer(len(query), faiss.ScalarQuantizer.QT_8bit_direct_signed)
+    scanner = quantiser.select_InvertedListScanner(faiss.METRIC_INNER_PRODUCT, None, False, None)
+    scanner.set_query(faiss.swig_ptr(query))
+    products = np.empty(len(codes), np.float32)
+    scanner.distances_to_codes(len(codes), faiss.swig_ptr(codes), faiss.swig_ptr(products))
+    scanner.__swig_destroy__(scanner)  # faiss leaves that to the caller, and Python does not own it
+    return products
+
+
 def best(scores: Array, count: int) -> Array:
     """The places of the highest scores, highest first."""
     top = np.argpartition(scores, -count)[-count:] if 0 < count < len(scores) else np.arange(len(scores))
@@ -125,11 +136,6 @@ class VectorIndex:
             raise ValueError(f"The index holds vectors of {codes.shape[1]} numbers, not {len(vector)}.")
         few = 4 * len(rows) < len(codes)
         codes = codes[rows] if few else codes
-        query = quantise_direction(vector).astype(np.float32)
-        quantiser: Any = faiss.ScalarQuantizer(len(query), faiss.ScalarQuantizer.QT_8bit_direct_signed)
-        scanner = quantiser.select_InvertedListScanner(faiss.METRIC_INNER_PRODUCT, None, False, None)
-        scanner.set_query(faiss.swig_ptr(query))
-        products = np.empty(len(codes), np.float32)
-        scanner.distances_to_codes(len(codes), faiss.swig_ptr(codes), faiss.swig_ptr(products))
+        products = dot_products(codes, quantise_direction(vector).astype(np.float32))
         cosines: Array = (products if few else products[rows]) * scales[rows] * (np.abs(vector).max() / 127)
         return cosines

@@ -2,6 +2,8 @@ import errno
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -217,3 +219,19 @@ def test_approximate_search_filters_first_and_finds_the_nearest(shelf, monkeypat
         assert len(found) == min(20, allowed.sum())
         recalls.append(np.isin(found, np.argsort(-shelf.exact(vector, allowed))[:20]).mean())
     assert np.mean(recalls) >= 0.95
+
+
+SCANS = """
+import faiss, numpy as np
+from {module} import dot_products
+
+codes, query, before = np.full((4, 768), 130, np.uint8), np.ones(768, np.float32), faiss.get_mem_usage_kb()
+assert all(dot_products(codes, query)[0] == 2 * 768 for _ in range(30_000))
+print(faiss.get_mem_usage_kb() - before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="faiss measures memory on Linux alone")
+def test_scanning_leaves_no_memory_behind():
+    command = [sys.executable, "-c", SCANS.format(module=vectors.__name__)]
+    assert int(subprocess.check_output(command)) < 5000  # KB; the scanners, if kept, take 14,000
