@@ -43,7 +43,9 @@ class RegionLearner:
         self._photo_of = np.repeat(np.arange(len(descriptions)), np.diff(self._starts))
         self._vectors = np.concatenate([region_vectors(codebook, each) for each in descriptions])
         everyone = np.arange(len(descriptions))
-        self._background = np.isin(self._photo_of, drawn(everyone, everyone * 0, BACKGROUND_PHOTOS))
+        self._background = np.isin(
+            self._photo_of, drawn(everyone, np.zeros_like(everyone), BACKGROUND_PHOTOS)
+        )
 
     def learn(self, groups: Sequence[Group], done: Callable[[int], None]) -> LinearSvms:
         """One SVM a group. One that has no region for it, or none against it, never fires."""

@@ -139,6 +139,7 @@ class LibraryTagger:
         tagger = cls(
             codebook, text, annotator("scenes"), annotator("own"), detected, detectors, arrays.get("least")
         )
+        # Raises ValueError for an SVM of a name that the tagger lacks.
         tagger._columns((*detected, *(tagger.scenes.names if tagger.scenes else ())))
         if detectors and not detectors.weights.shape[1:] == detectors.bias.shape == (len(detected),):
             raise ValueError("the detectors are not those of these concepts")

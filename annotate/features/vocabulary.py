@@ -6,11 +6,11 @@ import numpy as np
 from annotate.arrays import Array
 
 
-def learn_centroids(descriptors: Array, words: int, iterations: int = 12, seed: int = 0) -> Array:
+def learn_centroids(descriptors: Array, words: int, iterations: int = 12) -> Array:
     """(words, d) float32 centroids of (n, d) descriptors; n of them where n is less than `words`."""
     points = np.ascontiguousarray(descriptors, np.float32)
     kmeans = faiss.Kmeans(
-        points.shape[1], min(words, len(points)), niter=iterations, seed=seed, min_points_per_centroid=1
+        points.shape[1], min(words, len(points)), niter=iterations, seed=0, min_points_per_centroid=1
     )
     kmeans.train(points)
     return np.asarray(kmeans.centroids)
@@ -21,12 +21,8 @@ class Vocabulary:
         self.centroids = np.asarray(centroids, np.float32)
         self._half_norms = 0.5 * np.square(self.centroids).sum(axis=1)
 
-    def closeness(self, descriptors: Array) -> Array:
-        """(n, words), rising as the Euclidean distance falls."""
-        scores: Array = np.asarray(descriptors, np.float32) @ self.centroids.T
-        scores -= self._half_norms
-        return scores
-
     def nearest(self, descriptors: Array) -> Array:
-        words: Array = self.closeness(descriptors).argmax(axis=1)
+        closeness = np.asarray(descriptors, np.float32) @ self.centroids.T
+        closeness -= self._half_norms  # so it rises as the Euclidean distance falls
+        words: Array = closeness.argmax(axis=1)
         return words
