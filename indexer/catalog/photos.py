@@ -20,6 +20,7 @@ from indexer.catalog.database import AMONG, among
 from indexer.catalog.masks import regions_under
 from indexer.catalog.tag_edits import TagEdits
 from indexer.files.record import Metadata
+from indexer.files.replacing import replacing
 from indexer.paths import typed_path
 from indexer.records import Photo
 
@@ -237,12 +238,8 @@ class Photos:
     def keep_thumbnail(self, content: bytes, jpeg: bytes) -> None:
         path = self.thumbnail_path(content)
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.urandom(4).hex()}")
-        try:
+        with replacing(path, durable=False) as draft:
             draft.write_bytes(jpeg)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def _merged(copies: Sequence[Metadata]) -> Metadata:

@@ -170,9 +170,9 @@ def _period(text: str) -> tuple[datetime, datetime]:
         start = datetime(year, month, day)
         if match[3]:
             return start, start + timedelta(days=1)
-        return start, datetime(year + month // 12, month % 12 + 1, 1) if match[2] else datetime(
-            year + 1, 1, 1
-        )
+        if match[2]:
+            return start, datetime(year + month // 12, month % 12 + 1, 1)
+        return start, datetime(year + 1, 1, 1)
     except (ValueError, OverflowError):
         raise QueryError(f'"{text}" is not a date. Write it as 2019, 2019-06 or 2019-06-30.') from None
 
