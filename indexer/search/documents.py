@@ -50,7 +50,7 @@ def texts(photo: Photo) -> dict[str, list[str | None]]:
 
 
 def document(photo: Photo, concepts: Collection[str]) -> Document:
-    """A tag among the `concepts` is matched whole, so that "dog" does not find "hot dog"."""
+    """A tag whose key is among the `concepts` is matched whole, so that "dog" does not find "hot dog"."""
     if photo.hidden:
         return absent(photo.id)
     phrases = {
@@ -60,7 +60,7 @@ def document(photo: Photo, concepts: Collection[str]) -> Document:
     phrases["keyword"] = [
         (key.split(), tag.score)
         for tag in photo.tags
-        if " " in (key := name_key(tag.name)) and tag.name not in concepts
+        if " " in (key := name_key(tag.name)) and key not in concepts
     ]
     terms = {
         "tag": {name_key(tag.name): tag.score for tag in photo.tags},

@@ -18,6 +18,7 @@ import numpy as np
 from filelock import FileLock
 
 from annotate.errors import SightwordsError
+from annotate.wording import name_key
 from indexer.records import Progress, no_progress
 from indexer.search.documents import Document, absent, document
 from indexer.search.generation import Generation, current_documents
@@ -143,7 +144,7 @@ class KeywordIndex:
             yield manifest
 
     def _documents(self, photo_ids: Sequence[int]) -> Iterator[Document]:
-        concepts = self._library.vocabulary.by_name
+        concepts = set(map(name_key, self._library.vocabulary.names))
         for start in range(0, len(photo_ids), 1000):
             ids = photo_ids[start : start + 1000]
             photos = {photo.id: photo for photo in self._library.photos.many(ids)}

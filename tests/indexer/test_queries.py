@@ -17,7 +17,7 @@ def photo_id(library, name):
 
 
 def test_hits(library):
-    for name, tag in [("ball-1", "dog"), ("ball-2", "hot dog"), ("kite-1", "airplane"), ("kite-2", "Straße")]:
+    for name, tag in [("ball-1", "dog"), ("ball-2", "Hot Dog"), ("kite-1", "airplane"), ("kite-2", "Straße")]:
         library.corrections.set(tag, [photo_id(library, name)], True)
     for name, tag in [("fence-1", "東京タワー"), ("fence-2", "C++"), ("fence-3", "the"), ("fence-4", "X")]:
         library.corrections.set(tag, [photo_id(library, name)], True)
