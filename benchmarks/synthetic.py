@@ -54,6 +54,7 @@ def grown_library(real: Path, size: int, with_files: bool) -> Path:
                 maker.add(number)
             db.execute("UPDATE models SET tagged_through = ?", [library.store.latest_serial()])
             library.catalog.set_setting("learned", library.catalog.setting("learned") | {"photos": size})
+            library.catalog.set_setting("learned_through", library.store.latest_serial())
     library.sync_indexes()
     library.close()
     return path
