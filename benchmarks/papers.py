@@ -30,7 +30,9 @@ def annotation(options):
     for (setup, found), axis in zip(results.items(), axes[0], strict=True):
         counts = np.array(found["confusion"])
         print_table((setup, *names), [(name, *row) for name, row in zip(names, counts, strict=True)])
-        axis.imshow(np.sqrt(counts), cmap="Blues", vmin=0, vmax=counts.sum(axis=1).max() ** 0.5)
+        axis.imshow(
+            np.sqrt(counts), cmap="Blues", vmin=0, vmax=counts.sum(axis=1).max() ** 0.5, aspect="auto"
+        )
         for row, column in np.argwhere(counts):
             colour = "white" if counts[row, column] > counts[row].sum() / 3 else "black"
             axis.text(column, row, counts[row, column], ha="center", va="center", color=colour, fontsize=8)

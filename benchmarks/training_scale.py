@@ -14,7 +14,7 @@ from benchmarks.support import print_table
 
 TEST_PHOTOS = 2000
 NOISE = 3.0
-"""Against the spread of the classes. They overlap, so the SVMs have real work to do."""
+"""Against the spread of the classes."""
 
 
 def synthesise(codebook, labels):

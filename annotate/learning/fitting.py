@@ -21,7 +21,7 @@ from annotate.tag import Box
 ENOUGH_HELD_OUT = 8000
 """Photos. Once this many have been held out, further folds add time and no precision."""
 STRANGER_WEIGHT = 3
-"""In fitting, all the strangers weigh at most this many times the photos, or they would swamp a small class."""
+"""In fitting, the strangers weigh at most this many times the photos, or they would swamp a small class."""
 STRANGERS_A_PHOTO = 30
 """Scores are calibrated for a library with this many ordinary photos to each photo of the classes."""
 LEAST_LOSS, LOSS_AN_ERROR = 0.1, 3

@@ -30,7 +30,8 @@ def rarest_class(targets: Array) -> Array:
     """A stratum for each row: its least common class, or one more for rows that have none."""
     shown = targets > 0
     rarity = np.where(shown, 1 / np.maximum(shown.sum(axis=0), 1), 0)
-    return np.where(shown.any(axis=1), rarity.argmax(axis=1), targets.shape[1])
+    strata: Array = np.where(shown.any(axis=1), rarity.argmax(axis=1), targets.shape[1])
+    return strata
 
 
 class AgainstRest:
