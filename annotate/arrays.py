@@ -1,4 +1,4 @@
-"""Array types, and the two ways in which arrays are stored. Reading either never runs code."""
+"""Array types, common steps, and the two ways to store arrays. Reading either never runs code."""
 
 import io
 import json
@@ -76,3 +76,10 @@ def read_archive(what: str, data: bytes) -> tuple[dict[str, Any], dict[str, Arra
     if version > ARCHIVE_FORMAT:
         raise SightwordsError(f"This {what} was made by a newer Sightwords. Upgrade to use it.")
     return header, arrays
+
+
+def highest(scores: Array, count: int) -> Array:
+    """The places of the highest scores, highest first."""
+    top = np.argpartition(scores, -count)[-count:] if 0 < count < len(scores) else np.arange(len(scores))
+    ordered: Array = top[np.lexsort((top, -scores[top]))][:count]
+    return ordered

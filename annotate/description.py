@@ -1,5 +1,6 @@
 """What is kept of a photo for tagging, teaching and finding similar scenes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -46,3 +47,8 @@ def quantise_direction(vector: Array) -> Array:
     """int8 with the largest component at 127; the length is not kept."""
     scaled: Array = np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-12)))
     return scaled.astype(np.int8)
+
+
+def first_regions(descriptions: Sequence[Description]) -> Array:
+    """Where each photo's rows begin when all regions are stacked, and then where the last ends."""
+    return np.cumsum([0, *(description.region_count for description in descriptions)])

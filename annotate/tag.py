@@ -13,6 +13,8 @@ Box = tuple[float, float, float, float]
 
 SHOWN_SCORE = 0.5
 """A tag that scores less is a hint: plain words find it, after the sure hits, and nobody is shown it."""
+HINT_SCORE = 0.25
+"""A class of an annotator or of detectors that scores less gives no tag at all."""
 
 
 @dataclass(frozen=True)

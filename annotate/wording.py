@@ -65,3 +65,8 @@ def _plurals(word: str) -> list[str]:
     if word.endswith(_TAKES_ES):
         return [word + "es", word + "s"] if word.endswith("o") else [word + "es"]
     return [word + "s"]
+
+
+def keywords(name: str) -> list[str]:
+    """A class may carry several, as in "ram, tup"."""
+    return list(dict.fromkeys(part.strip() for part in name.split(",") if part.strip()))

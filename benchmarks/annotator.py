@@ -13,8 +13,8 @@ from benchmarks.support import arguments, print_table
 from indexer.exchange.spreadsheet import write_csv
 from indexer.library import Library
 from indexer.records import IndexOptions
+from indexer.training.annotator_evaluation import evaluate_annotator
 from indexer.training.annotators import train_annotator
-from indexer.training.evaluation import evaluate_annotator
 
 FEW = 5
 DRAWS = 20

@@ -10,20 +10,19 @@ import numpy as np
 from skimage.segmentation import felzenszwalb
 
 from annotate.codebook import shipped_codebook
+from annotate.description import first_regions
 from annotate.features.kinds import extractor
-from annotate.learning.solvers import rarest_class
-from annotate.learning.svm import deal_folds
 from annotate.regions.communities import kmeans_clusters
-from annotate.regions.detectors import first_regions
 from annotate.regions.fitting import Trainer
 from annotate.regions.recipes import RECIPES
 from annotate.regions.segmentation import segment, working_shape
 from annotate.regions.selection import SELECTIONS, Selector
 from annotate.regions.truth import BACKGROUND, agreements, overlaps
+from annotate.sampling import deal_folds, rarest_class
 from benchmarks.support import FIFTEEN, print_table
 from indexer.files.decoding import decode
-from indexer.training.marked_photos import MarkedPhotos
-from indexer.training.masks import read_masks
+from indexer.training.labels.marked_photos import MarkedPhotos
+from indexer.training.labels.masks import read_masks
 
 FOLDS = 4
 REPEATS = 3
@@ -88,7 +87,7 @@ def compare_choices(options):
         start = time.process_time()
         maps = [segmenter(pixels) for pixels in pictures]
         milliseconds = 1000 * (time.process_time() - start) / len(maps)
-        with patch("annotate.features.dense_words.segment", segmenter):
+        with patch("annotate.features.dense.words.segment", segmenter):
             descriptions = extractor(shipped_codebook("sift")).describe(pictures)
         tables = [overlaps(each, mask, len(names)) for each, mask in zip(maps, labels, strict=True)]
         regions = np.mean([len(table) for table in tables])

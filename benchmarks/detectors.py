@@ -24,9 +24,9 @@ from indexer.library import Library
 from indexer.records import IndexOptions
 from indexer.training.describing import describe_photos
 from indexer.training.detectors import evaluate_detectors, train_detectors
-from indexer.training.labels import read_labels
-from indexer.training.marked_photos import describe_marked
-from indexer.training.masks import read_masks
+from indexer.training.labels.marked_photos import describe_marked
+from indexer.training.labels.masks import read_masks
+from indexer.training.labels.tags import read_labels
 
 SETUPS = {"paper": ("sift", "paper"), "sift": ("sift", "tuned"), "full": ("full", "tuned")}
 PLOTTED = ("grass", "person", "road", "sky", "tree", "water")

@@ -16,7 +16,7 @@ from PIL import Image
 
 from benchmarks.support import arguments, median_seconds, print_table
 from indexer.files.decoding import decode
-from indexer.files.metadata import read_metadata
+from indexer.files.metadata.gathering import read_metadata
 from indexer.files.scanning import scan
 from indexer.files.thumbnails import encode_thumbnail
 

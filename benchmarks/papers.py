@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks import detectors
 from benchmarks.support import arguments, print_table
+from indexer.training.annotator_evaluation import evaluate_annotator
 from indexer.training.annotators import train_annotator
-from indexer.training.evaluation import evaluate_annotator
 
 
 def annotation(options):

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from indexer.learning.teaching import Teaching
     from indexer.search.meaning import Meaning
     from indexer.visual.examples import Examples
-    from indexer.visual.index import VisualIndex
+    from indexer.visual.indexes.visual_index import VisualIndex
     from indexer.visual.records import DuplicateGroup
 
 
@@ -74,7 +74,7 @@ class Library:
 
     @cached_property
     def visual(self) -> "VisualIndex":
-        from indexer.visual.index import VisualIndex
+        from indexer.visual.indexes.visual_index import VisualIndex
 
         return VisualIndex(self)
 

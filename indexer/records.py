@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from annotate.tag import Tag
-from indexer.files.record import Metadata
+from indexer.files.metadata.record import Metadata
 
 Sort = Literal["relevance", "newest", "oldest"]
 Origin = Literal["installed", "learned", "taught"]

@@ -9,7 +9,7 @@ import pillow_heif
 from PIL import Image
 from PIL.ExifTags import IFD
 
-from indexer.files.xmp import NAMESPACES
+from indexer.files.metadata.xmp import NAMESPACES
 
 CORNERS = np.array([[[220, 30, 30], [30, 200, 30]], [[30, 30, 220], [240, 240, 240]]], np.uint8)
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "HEIF")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 from annotate.tag import Tag
 from indexer import records
-from indexer.files.record import Metadata
+from indexer.files.metadata.record import Metadata
 from indexer.visual import records as visual
 from webapp.arguments import spell_marks
 

@@ -15,9 +15,8 @@ from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.concepts.phrases import Embed, phrase_vectors
 from annotate.concepts.vocabulary import Concept, Concepts
-from annotate.description import Description
+from annotate.description import Description, first_regions
 from annotate.features.region_codes import region_embeddings
-from annotate.regions.detectors import first_regions
 
 PHOTO_SHARPNESS = 100
 """About the scale with which SigLIP was trained."""

@@ -71,9 +71,3 @@ def people_targets(sample: Sample, names: Sequence[str], concepts: Concepts) -> 
             targets[list(sample.said[kind].positives), column] = 1
         sample.said[name].overrule(targets[:, column])
     return targets
-
-
-def drawn(rows: Array, weights: Array, count: int) -> Array:
-    """At most `count` of the rows, in order: the weightiest, and among equals a seeded draw."""
-    shuffled = np.random.default_rng(0).permutation(len(rows))
-    return np.sort(rows[shuffled[np.argsort(-weights[shuffled], kind="stable")[:count]]])

@@ -7,7 +7,7 @@ import numpy as np
 from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.concepts.evidence import TextModel
-from annotate.concepts.groups import FEWEST_EXAMPLES, Said, Sample, concept_targets, drawn
+from annotate.concepts.groups import FEWEST_EXAMPLES, Said, Sample, concept_targets
 from annotate.concepts.own_tags import learn_own_tags
 from annotate.concepts.region_learning import Group, RegionLearner
 from annotate.concepts.tagger import LibraryTagger
@@ -15,6 +15,7 @@ from annotate.concepts.vocabulary import Concepts
 from annotate.learning.annotator import Annotator
 from annotate.learning.fitting import train_annotator
 from annotate.learning.recipes import LIBRARY
+from annotate.sampling import drawn
 from annotate.tag import SHOWN_SCORE
 
 MOST_DETECTORS = 200

@@ -9,11 +9,11 @@ from annotate.codebook import Codebook
 from annotate.concepts.groups import FEWEST_EXAMPLES, Sample, people_targets
 from annotate.concepts.vocabulary import Concepts
 from annotate.learning.annotator import Annotator
-from annotate.learning.calibration import Sigmoids
 from annotate.learning.fitting import train_annotator
 from annotate.learning.photo_vectors import VECTORS
 from annotate.learning.recipes import LIBRARY
-from annotate.learning.solvers import AgainstRest
+from annotate.svm.calibration import Sigmoids
+from annotate.svm.solvers import AgainstRest
 
 MOST_NAMES = 100
 FOLDS = 3

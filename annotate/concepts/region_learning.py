@@ -7,12 +7,12 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
-from annotate.concepts.groups import PERSON_WEIGHT, Said, drawn
-from annotate.description import Description
-from annotate.learning.svm import LinearSvms, balanced, fit_linear
-from annotate.regions.detectors import first_regions
-from annotate.regions.histograms import region_vectors
+from annotate.concepts.groups import PERSON_WEIGHT, Said
+from annotate.description import Description, first_regions
+from annotate.regions.histograms import stacked_regions
 from annotate.regions.selection import Marked, Selector
+from annotate.sampling import drawn
+from annotate.svm.linear import LinearSvms, balanced, fit_linear
 
 GROUP_PHOTOS = 24
 """Enough to cluster. More examples reach the final detector as labelled regions."""
@@ -41,7 +41,7 @@ class RegionLearner:
     def __init__(self, codebook: Codebook, descriptions: Sequence[Description]) -> None:
         self._starts = first_regions(descriptions)
         self._photo_of = np.repeat(np.arange(len(descriptions)), np.diff(self._starts))
-        self._vectors = np.concatenate([region_vectors(codebook, each) for each in descriptions])
+        self._vectors = stacked_regions(codebook, descriptions)
         everyone = np.arange(len(descriptions))
         self._background = np.isin(
             self._photo_of, drawn(everyone, np.zeros_like(everyone), BACKGROUND_PHOTOS)

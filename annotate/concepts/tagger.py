@@ -12,12 +12,12 @@ from annotate.codebook import Codebook
 from annotate.concepts.evidence import Evidence, TextModel
 from annotate.concepts.showing import sifted
 from annotate.concepts.vocabulary import Concepts
-from annotate.description import Description
+from annotate.description import Description, first_regions
 from annotate.learning.annotator import Annotator
-from annotate.learning.calibration import logistic
-from annotate.learning.svm import LinearSvms
-from annotate.regions.detectors import first_regions
-from annotate.regions.histograms import box_of, region_vectors
+from annotate.regions.histograms import stacked_regions
+from annotate.regions.maps import box_of
+from annotate.svm.calibration import logistic
+from annotate.svm.linear import LinearSvms
 from annotate.tag import SHOWN_SCORE, Tag
 
 # For a learned concept, log-odds = TEXT_WEIGHT x the text model's + MARGIN_WEIGHT x (margin - EVEN_MARGIN).
@@ -55,7 +55,7 @@ class LibraryTagger:
         starts = first_regions(descriptions)
         by_region = np.zeros((starts[-1], 0), np.float32)
         if self.detectors:
-            vectors = np.concatenate([region_vectors(self.codebook, each) for each in descriptions])
+            vectors = stacked_regions(self.codebook, descriptions)
             by_region = self.detectors.margins(vectors)
         evidence = self.text.evidence(self.codebook, descriptions) if self.text else None
         scores, backed = self._scores(descriptions, evidence, np.maximum.reduceat(by_region, starts[:-1]))

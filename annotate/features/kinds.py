@@ -13,7 +13,7 @@ DEFAULT_FEATURES = "full"
 
 KINDS = {
     "full": ("annotate.features.patch_words", "PatchWords"),
-    "sift": ("annotate.features.dense_words", "DenseWords"),
+    "sift": ("annotate.features.dense.words", "DenseWords"),
     "dog": ("annotate.features.dog_words", "DogWords"),
     "keypoints": ("annotate.matching.keypoints", "KeypointWords"),
 }

@@ -1,1 +1,1 @@
-"""Support vector machines, and the photo-level annotator made of them."""
+"""Models of whole photos, trained or taught; their measures; and the files of all models."""

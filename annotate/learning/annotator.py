@@ -9,19 +9,13 @@ import numpy as np
 from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.description import Description
-from annotate.learning.calibration import Sigmoids
-from annotate.learning.machines import MACHINES, Machine
 from annotate.learning.photo_vectors import VECTORS
-from annotate.tag import Tag
+from annotate.svm.calibration import Sigmoids
+from annotate.svm.machines import MACHINES, Machine
+from annotate.tag import HINT_SCORE, Tag
+from annotate.wording import keywords
 
-HINT_SCORE = 0.25
-"""A class that scores less gives no tag at all."""
 BATCH = 512
-
-
-def keywords(name: str) -> list[str]:
-    """A class may carry several, as in "ram, tup"."""
-    return list(dict.fromkeys(part.strip() for part in name.split(",") if part.strip()))
 
 
 @dataclass(frozen=True, eq=False)

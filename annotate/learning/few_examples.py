@@ -8,7 +8,8 @@ boundary is then placed on held-out margins, where a person's answers outweigh t
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
-from annotate.learning.svm import LinearSvms, balanced, deal_folds, fit_linear
+from annotate.sampling import deal_folds
+from annotate.svm.linear import LinearSvms, balanced, fit_linear
 
 FOLDS = 4
 COST = 1.0

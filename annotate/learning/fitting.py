@@ -10,12 +10,12 @@ from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.description import Description
 from annotate.learning.annotator import Annotator
-from annotate.learning.calibration import Sigmoids, fit_sigmoids
 from annotate.learning.photo_vectors import VECTORS
 from annotate.learning.recipes import TUNED, Recipe
-from annotate.learning.solvers import AgainstRest, InPairs, rarest_class
 from annotate.learning.strangers import strangers
-from annotate.learning.svm import deal_folds
+from annotate.sampling import deal_folds, rarest_class
+from annotate.svm.calibration import Sigmoids, fit_sigmoids
+from annotate.svm.solvers import AgainstRest, InPairs
 from annotate.tag import Box
 
 ENOUGH_HELD_OUT = 8000

@@ -8,13 +8,13 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
-from annotate.description import Description
-from annotate.learning.calibration import logistic
+from annotate.description import Description, first_regions
 from annotate.learning.few_examples import guess, learn_from_few
 from annotate.learning.photo_vectors import pooled_vectors
-from annotate.learning.svm import LinearSvms
-from annotate.regions.detectors import first_regions
-from annotate.regions.histograms import box_of, region_vectors
+from annotate.regions.histograms import region_vectors, stacked_regions
+from annotate.regions.maps import box_of
+from annotate.svm.calibration import logistic
+from annotate.svm.linear import LinearSvms
 from annotate.tag import Tag
 
 LEAST_SCORE = 0.1
@@ -117,7 +117,7 @@ def _learn_regions(
     from annotate.regions.selection import Marked, Selector
 
     def regions_of(photos: Array) -> Array:
-        return _stacked_regions(codebook, [descriptions[photo] for photo in photos])
+        return stacked_regions(codebook, [descriptions[photo] for photo in photos])
 
     leaning = np.where(verdicts, 10 * verdicts, likeness)
     likeliest = np.argsort(-leaning, kind="stable")
@@ -137,10 +137,6 @@ def _learn_regions(
     return selector.fit(positives, negatives, [np.arange(len(positives))])
 
 
-def _stacked_regions(codebook: Codebook, descriptions: Sequence[Description]) -> Array:
-    return np.concatenate([region_vectors(codebook, description) for description in descriptions])
-
-
 def _best_margins(codebook: Codebook, regions: LinearSvms, descriptions: Sequence[Description]) -> Array:
-    margins = regions.margins(_stacked_regions(codebook, descriptions))[:, 0]
+    margins = regions.margins(stacked_regions(codebook, descriptions))[:, 0]
     return np.maximum.reduceat(margins, first_regions(descriptions)[:-1])

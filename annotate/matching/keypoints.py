@@ -11,10 +11,10 @@ import numpy as np
 
 from annotate.arrays import Array, Pixels, pack, unpack
 from annotate.codebook import Codebook
-from annotate.features.sampling import even_sample
 from annotate.matching.detection import SIFT_LENGTH, detect
 from annotate.matching.miniature import miniature
 from annotate.matching.quantiser import Quantiser, learn_codebook
+from annotate.sampling import even_sample
 
 PHOTO_AREA = 256 * 192
 """A quarter of a working picture: the finest octave is the first detail that a copy or a snapshot loses."""

@@ -8,14 +8,15 @@ import numpy as np
 
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
-from annotate.description import Description
+from annotate.description import Description, first_regions
 from annotate.features.region_codes import region_embeddings
-from annotate.learning.annotator import HINT_SCORE, keywords
-from annotate.learning.calibration import Sigmoids
-from annotate.learning.kernels import rbf
-from annotate.learning.machines import OneAgainstRest
-from annotate.regions.histograms import box_of, region_histograms, region_places, region_vectors
-from annotate.tag import Tag
+from annotate.regions.histograms import region_histograms, region_places, region_vectors
+from annotate.regions.maps import box_of
+from annotate.svm.calibration import Sigmoids
+from annotate.svm.kernels import rbf
+from annotate.svm.machines import OneAgainstRest
+from annotate.tag import HINT_SCORE, Tag
+from annotate.wording import keywords
 
 LOOKS_WEIGHT = 0.7
 PLACE_WEIGHT = 0.8
@@ -42,11 +43,6 @@ VECTORS: dict[str, Callable[[Codebook, Description], Array]] = {
     "histogram": region_histograms,
     "in context": vectors_in_context,
 }
-
-
-def first_regions(descriptions: Sequence[Description]) -> Array:
-    """Where each photo's rows begin when all regions are stacked, and then where the last ends."""
-    return np.cumsum([0, *(description.region_count for description in descriptions)])
 
 
 def unbeaten(margins: Array, rivals: Array) -> Array:

@@ -8,16 +8,17 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
-from annotate.description import Description
-from annotate.learning.calibration import Sigmoids, fit_sigmoids
-from annotate.learning.kernels import Nystrom, nystrom, rbf
-from annotate.learning.machines import OneAgainstRest
-from annotate.learning.solvers import FAR_MARGIN, rarest_class
-from annotate.learning.svm import balanced, deal_folds, fit_linear, held_out_margins
-from annotate.regions.detectors import VECTORS, Detectors, first_regions, photo_evidence, unbeaten
+from annotate.description import Description, first_regions
+from annotate.regions.detectors import VECTORS, Detectors, photo_evidence, unbeaten
 from annotate.regions.recipes import Recipe
 from annotate.regions.selection import Choice, Marked, Selection, best_cuts
 from annotate.regions.truth import BACKGROUND, VOID
+from annotate.sampling import deal_folds, rarest_class, shuffled_sample
+from annotate.svm.calibration import Sigmoids, fit_sigmoids
+from annotate.svm.kernels import Nystrom, nystrom, rbf
+from annotate.svm.linear import balanced, fit_linear, held_out_margins
+from annotate.svm.machines import OneAgainstRest
+from annotate.svm.solvers import FAR_MARGIN
 
 GROUP_PHOTOS = 500
 TRIAL_LANDMARKS = 400
@@ -70,14 +71,14 @@ class Trainer:
         self._vectors = self._vectorise(photos)
         # Regions are clustered and selected by their own looks: with context, they would group by photo.
         self._own = slice(self._vectors.shape[1] - len(photos.descriptions[0].embedding))
-        landmarks = _sample(np.arange(len(self._vectors)), TRIAL_LANDMARKS)
+        landmarks = shuffled_sample(np.arange(len(self._vectors)), TRIAL_LANDMARKS)
         self._trial_kernel = self._kernel(self._vectors[landmarks, self._own])
         self._trial = self._trial_kernel.features(self._vectors[:, self._own])
         self._marked: dict[Examples, Array] = {}
 
     def group(self, concept: int) -> Array:
         """The rows of the regions that the concept's clusters number."""
-        sample = _sample(np.flatnonzero(self.photos.tags[:, concept]), GROUP_PHOTOS)
+        sample = shuffled_sample(np.flatnonzero(self.photos.tags[:, concept]), GROUP_PHOTOS)
         return np.flatnonzero(np.isin(self.photos.photo_of_region, sample))
 
     def marked(self, concept: int, examples: Examples) -> Marked:
@@ -115,7 +116,7 @@ class Trainer:
             own = self._relabelled(choices, rivals) if self._recipe.competes else self._chosen(choices)
         targets = balanced(np.concatenate([own, *(each * selection.adds_validation for each in marks[1:])]))
         vectors = np.concatenate([self._vectors, *map(self._vectorise, parts[1:])])
-        landmarks = _sample(np.flatnonzero(targets.any(axis=1)), LANDMARKS)
+        landmarks = shuffled_sample(np.flatnonzero(targets.any(axis=1)), LANDMARKS)
         kernel = self._kernel(vectors[landmarks])
         features = kernel.features(vectors)
         svms = kernel.on_kernel(fit_linear(features, targets, bias=FAR_MARGIN))
@@ -184,10 +185,6 @@ class Trainer:
             cut = best_cuts(held[contested][:, None], marks[contested] > 0)[1][0]
             thresholds[marks.any(axis=0)] = max(cut, LOWEST_THRESHOLD)
         return thresholds
-
-
-def _sample(rows: Array, size: int) -> Array:
-    return np.random.default_rng(0).permutation(rows)[:size]
 
 
 def _calibrate(evidence: Array, tags: Array) -> Sigmoids:

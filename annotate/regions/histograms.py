@@ -1,12 +1,14 @@
 """Regions as bags of visual words, and where they lie."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.description import Description
 from annotate.learning.photo_vectors import centred_words
-from annotate.tag import Box
+from annotate.regions.maps import stretch
 
 
 def word_shares(description: Description) -> tuple[Array, Array]:
@@ -39,23 +41,6 @@ def region_vectors(codebook: Codebook, description: Description) -> Array:
     return unit_rows(shares @ centred_words(codebook)[words])
 
 
-def stretch(labels: Array, shape: tuple[int, ...]) -> Array:
-    """A map at another height and width, each cell taking the label under its centre."""
-    rows, columns = (
-        (np.arange(to) + 0.5) * size / to for size, to in zip(labels.shape[:2], shape, strict=True)
-    )
-    stretched: Array = labels.take(rows.astype(int), axis=0).take(columns.astype(int), axis=1)
-    return stretched
-
-
-def box_of(mask: Array) -> Box:
-    """The box round the true cells, of which there must be one."""
-    height, width = mask.shape
-    rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
-    left, top = columns[0], rows[0]
-    return left / width, top / height, (columns[-1] + 1 - left) / width, (rows[-1] + 1 - top) / height
-
-
 def region_places(description: Description) -> Array:
     """(regions, 5) fractions: top, bottom, width, distance from the vertical midline, and root of area."""
     masks = description.segments == np.arange(description.region_count)[:, None, None]
@@ -66,3 +51,8 @@ def region_places(description: Description) -> Array:
     size = np.sqrt(masks.mean(axis=(1, 2)))
     places = top / rows.shape[1], bottom / rows.shape[1], width, off_centre, size
     return np.stack(places, axis=1, dtype=np.float32)
+
+
+def stacked_regions(codebook: Codebook, descriptions: Sequence[Description]) -> Array:
+    """`region_vectors` of each photo in turn. `first_regions` says where each begins."""
+    return np.concatenate([region_vectors(codebook, description) for description in descriptions])

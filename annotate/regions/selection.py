@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.learning.svm import LinearSvms, balanced, fit_linear
 from annotate.regions.communities import communities
+from annotate.sampling import shuffled_sample
+from annotate.svm.linear import LinearSvms, balanced, fit_linear
 
 TRIAL_NEGATIVES = 500
 """Clusters are ranked as well against an even sample of negatives as against mined ones."""
@@ -107,7 +108,7 @@ class Selector:
 
 
 def trial_negatives(negatives: Array) -> Array:
-    return negatives[np.random.default_rng(0).permutation(len(negatives))[:TRIAL_NEGATIVES]]
+    return shuffled_sample(negatives, TRIAL_NEGATIVES)
 
 
 def distinct(clusters: Sequence[Array], rows: int) -> list[Array]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.learning.metrics import Quality, quality
-from annotate.regions.histograms import stretch
+from annotate.regions.maps import stretch
 
 BACKGROUND = -2
 """A pixel or region that is known to be none of the concepts."""

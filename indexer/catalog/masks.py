@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.regions.histograms import stretch
+from annotate.regions.maps import stretch
 
 
 def mask_of(segments: Array, regions: Iterable[int]) -> Array:

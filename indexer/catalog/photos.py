@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from annotate.arrays import Array, unpack
 from annotate.errors import NotFoundError, SightwordsError
-from annotate.regions.histograms import box_of
+from annotate.regions.maps import box_of
 from annotate.tag import SHOWN_SCORE, Tag
 from annotate.wording import forms, name_key
 from indexer.catalog.database import AMONG, among
 from indexer.catalog.masks import regions_under
 from indexer.catalog.tag_edits import TagEdits
-from indexer.files.record import Metadata
+from indexer.files.metadata.record import Metadata
 from indexer.files.replacing import replacing
 from indexer.paths import typed_path
 from indexer.records import Photo

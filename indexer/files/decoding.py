@@ -14,8 +14,8 @@ from annotate.arrays import Pixels
 from annotate.errors import SightwordsError
 from indexer.files import raw
 from indexer.files.colour import to_eight_bits, to_srgb, white_level
-from indexer.files.embedded import blocks_of
 from indexer.files.formats import SIDEWAYS, Size, Source, check_size, identify, open_image, reading
+from indexer.files.metadata.embedded import blocks_of
 
 WORKING_SIDE = 512
 SHORTFALL = 7 / 8  # a side this much too short is accepted: it lets a 4000 px JPEG decode at 1/8 scale

@@ -10,8 +10,8 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from annotate.errors import SightwordsError
-from indexer.files.embedded import Blocks, blocks_of
 from indexer.files.formats import needs_extra, open_image
+from indexer.files.metadata.embedded import Blocks, blocks_of
 
 ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's "flip"
 TIFF_HEADERS = {b"II": b"II*\0", b"MM": b"MM\0*"}

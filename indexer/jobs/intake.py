@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from indexer.files.record import Metadata
+from indexer.files.metadata.record import Metadata
 from indexer.jobs.run import storable
 from indexer.jobs.survey import Found, Place, Survey
 from indexer.jobs.worker import Described, Failure, Outcome, content_of, unreadable
@@ -188,6 +188,6 @@ class Intake:
 
 
 def _metadata(found: Found) -> Metadata:
-    from indexer.files.metadata import read_metadata
+    from indexer.files.metadata.gathering import read_metadata
 
     return read_metadata(Path(found.path), [Path(sidecar) for sidecar in found.sidecars])

@@ -9,7 +9,7 @@ from pathlib import Path
 from annotate.codebook import Codebook
 from annotate.errors import SightwordsError
 from annotate.features.kinds import Extractor, extractor
-from indexer.files.record import Metadata
+from indexer.files.metadata.record import Metadata
 
 CONTENT_BYTES = 16
 WHOLE_FILE_BYTES = 64 * 2**20
@@ -71,7 +71,7 @@ def load_extractors(codebooks: Sequence[Codebook], model_dir: Path | None) -> No
 def describe_files(tasks: Sequence[Task]) -> list[Outcome]:
     """Each file is read, hashed and decoded once, and its pixels are shared by all that needs them."""
     from indexer.files.decoding import decode
-    from indexer.files.metadata import read_metadata
+    from indexer.files.metadata.gathering import read_metadata
     from indexer.files.thumbnails import encode_thumbnail
 
     outcomes: list[Outcome] = []

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annotate.arrays import Array, unit_rows
+from annotate.arrays import Array, highest, unit_rows
 from annotate.errors import NotFoundError, SightwordsError
-from annotate.learning.calibration import logistic
 from annotate.learning.teaching import TaughtConcept, teach
+from annotate.sampling import shuffled_sample
+from annotate.svm.calibration import logistic
 from annotate.wording import name_key
 from indexer.catalog.corrections import clean_name
 from indexer.records import Hit, Photo, Progress, no_progress
-from indexer.visual.vectors import best
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -60,7 +60,7 @@ class Teaching:
         concept, sampled, known = self._learn("", examples, unjudged)
         odds = self._estimate(sampled, known, unjudged)
         rough = np.setdiff1d(np.flatnonzero(unjudged), sampled, assume_unique=True)
-        wanted = np.union1d(best(odds[rough], 2 * limit + 1), best(-np.abs(odds[rough]), BORDERLINE))
+        wanted = np.union1d(highest(odds[rough], 2 * limit + 1), highest(-np.abs(odds[rough]), BORDERLINE))
         described = self._library.store.descriptions(rough[wanted].tolist())
         odds[[*described]] = concept.odds([*described.values()])
         odds[sampled] = known
@@ -161,7 +161,7 @@ class Teaching:
 
     def _learn(self, name: str, examples: Examples, unjudged: Array) -> tuple[TaughtConcept, Array, Array]:
         """The concept, the unjudged photos that it learned from, and their log-odds."""
-        sample = np.random.default_rng(0).permutation(np.flatnonzero(unjudged))[:SAMPLE]
+        sample = shuffled_sample(np.flatnonzero(unjudged), SAMPLE)
         said = dict.fromkeys(sorted(examples.yes), 1) | dict.fromkeys(sorted(examples.no), -1)
         described = self._library.store.descriptions([*said, *np.sort(sample).tolist()])
         verdicts = np.array([said.get(photo, 0) for photo in described], np.int8)

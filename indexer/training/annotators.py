@@ -11,7 +11,7 @@ from annotate.learning import fitting
 from annotate.learning.recipes import DEFAULT_RECIPE, RECIPES, Recipe
 from indexer.records import Progress, no_progress
 from indexer.training.describing import choose_codebook, describe_photos
-from indexer.training.labels import Labels, read_labels
+from indexer.training.labels.tags import Labels, read_labels
 from indexer.training.outcome import Trained
 
 SMALLEST_BOX = 0.01

@@ -7,9 +7,8 @@ from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from annotate.errors import SightwordsError
+from annotate.siglip.store import cache_folder
 
 MAX_ENTRIES = 400_000
 """About 1.2 GB. Past it, those unused for longest go."""
@@ -23,7 +22,7 @@ SCHEMA = """
 
 
 def cache_path() -> Path:
-    return user_cache_path("sightwords", appauthor=False) / "descriptions.sqlite"
+    return cache_folder() / "descriptions.sqlite"
 
 
 class DescriptionCache:

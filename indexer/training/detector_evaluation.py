@@ -9,7 +9,7 @@ from annotate.arrays import Array
 from annotate.learning.metrics import average_precision
 from annotate.regions.detectors import Detectors
 from annotate.regions.truth import VOID, Agreement, agreements, true_labels
-from indexer.training.marked_photos import MarkedPhotos
+from indexer.training.labels.marked_photos import MarkedPhotos
 from indexer.training.outcome import failures
 
 

@@ -13,19 +13,19 @@ from annotate.codebook import Codebook
 from annotate.errors import SightwordsError
 from annotate.learning.recipes import DEFAULT_RECIPE
 from annotate.learning.recipes import RECIPES as WORD_RECIPES
-from annotate.learning.solvers import rarest_class, spread_sample
 from annotate.regions.detectors import Detectors
 from annotate.regions.fitting import Examples, Trainer
 from annotate.regions.recipes import RECIPES
 from annotate.regions.selection import SELECTIONS
+from annotate.sampling import rarest_class, spread_sample
 from indexer.records import Progress, no_progress
 from indexer.training.describing import choose_codebook
 from indexer.training.detector_evaluation import DetectorEvaluation, compare
-from indexer.training.labels import Labels, read_labels
-from indexer.training.marked_photos import describe_marked, describe_some, places_in
-from indexer.training.masks import Masks, has_masks, read_masks
-from indexer.training.merge_history import merge_histories
+from indexer.training.labels.marked_photos import describe_marked, describe_some, places_in
+from indexer.training.labels.masks import Masks, has_masks, read_masks
+from indexer.training.labels.tags import Labels, read_labels
 from indexer.training.outcome import Trained
+from indexer.training.reports.merge_history import merge_histories
 
 MOST_PHOTOS = 6000
 """Training holds roughly 0.3 MB a photo. Past this many, the rarest concepts' photos are kept first."""

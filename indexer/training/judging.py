@@ -9,8 +9,8 @@ from annotate.errors import SightwordsError
 from annotate.learning.annotator import Annotator
 from annotate.learning.model_file import model_kind, read_model_file
 from indexer.records import Progress, no_progress
-from indexer.training.evaluation import evaluate_annotator
-from indexer.training.report import annotator_report
+from indexer.training.annotator_evaluation import evaluate_annotator
+from indexer.training.reports.annotator_page import annotator_report
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ def judge(
         tags = evaluate_annotator(model, labels, model_dir=model_dir, progress=progress)
         return Verdict(tags.to_json(), lambda: annotator_report(tags))
     from annotate.regions.detectors import Detectors
-    from indexer.training.detector_report import detector_report
     from indexer.training.detectors import evaluate_detectors
+    from indexer.training.reports.detector_page import detector_report
 
     if isinstance(model, Detectors):
         regions = evaluate_detectors(model, labels, model_dir=model_dir, progress=progress)

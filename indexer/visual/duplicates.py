@@ -17,7 +17,7 @@ from annotate.matching.miniature import MINIATURE_BYTES
 from indexer.files.decoding import decode
 from indexer.records import Photo
 from indexer.visual.example import stored_keypoints
-from indexer.visual.postings import KeypointIndex
+from indexer.visual.indexes.postings import KeypointIndex
 from indexer.visual.records import Copy, CopyKind, DuplicateGroup
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annotate.arrays import Array
+from annotate.arrays import Array, highest
 from annotate.matching.colours import FITTING, colour_fit
 from annotate.matching.keypoints import Keypoints
 from annotate.matching.pairs import Pairs, pairs_by_descriptor, pairs_by_word
@@ -14,7 +14,6 @@ from annotate.matching.query import View
 from annotate.matching.verification import BEYOND_DOUBT, Match, match
 from indexer.records import MAX_LIMIT
 from indexer.visual.example import Example, stored_keypoints
-from indexer.visual.vectors import best
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -73,7 +72,7 @@ class ObjectSearch:
         plain, mirrored = (index.scores(view, allowed) for view in self._example.query)
         scores = np.maximum(plain, mirrored)
         ids = np.flatnonzero(scores)
-        ids = ids[best(scores[ids], MAX_LIMIT)]
+        ids = ids[highest(scores[ids], MAX_LIMIT)]
         sides = (mirrored[ids] > plain[ids]).tolist()
         return {
             photo_id: self._example.query[side] for photo_id, side in zip(ids.tolist(), sides, strict=True)

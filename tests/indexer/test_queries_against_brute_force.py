@@ -8,7 +8,7 @@ import pytest
 
 from annotate.tag import Tag
 from indexer.catalog.photos import encode_tags
-from indexer.files.record import Metadata
+from indexer.files.metadata.record import Metadata
 from indexer.jobs.intake import Intake
 from indexer.jobs.survey import Found
 from indexer.jobs.worker import Described

@@ -145,7 +145,7 @@ def evaluate(model: Path, labels: Path, page: Path | None) -> None:
     LABELS is what `train annotator` takes or, for detectors, photos with masks.
     """
     from indexer.training.judging import judge
-    from indexer.training.report import HEADLINES
+    from indexer.training.reports.parts import HEADLINES
 
     if page:
         _check_target(page, HTML_START)

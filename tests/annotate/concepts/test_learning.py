@@ -12,7 +12,7 @@ from annotate.concepts.vocabulary import Concepts, read_concepts
 from annotate.errors import SightwordsError
 from annotate.features.kinds import extractor
 from annotate.learning.model_file import read_model, write_model
-from annotate.regions.histograms import stretch
+from annotate.regions.maps import stretch
 from annotate.tag import SHOWN_SCORE
 from tests.painting import LABELS, THINGS, paint
 

@@ -4,9 +4,11 @@ import pytest
 from annotate.codebook import read_codebooks, shipped_codebook, write_codebooks
 from annotate.description import Description
 from annotate.errors import SightwordsError
-from annotate.features import dense_codebook, dense_sift
-from annotate.features.dense_words import CHANNELS, DenseWords
-from annotate.features.fisher import Mixture, learn_mixture
+from annotate.features.dense import codebook as dense_codebook
+from annotate.features.dense import patches as dense_sift
+from annotate.features.dense.encoder import CHANNELS
+from annotate.features.dense.fisher import Mixture, learn_mixture
+from annotate.features.dense.words import DenseWords
 from tests.painting import THINGS, paint
 
 

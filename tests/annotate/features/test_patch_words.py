@@ -7,8 +7,9 @@ from annotate.errors import SightwordsError
 from annotate.features.patch_words import PatchWords, _look
 from annotate.features.product_quantiser import ProductQuantiser
 from annotate.features.region_codes import region_embeddings
-from annotate.features.sampling import even_sample
-from annotate.regions.histograms import region_vectors, stretch
+from annotate.regions.histograms import region_vectors
+from annotate.regions.maps import stretch
+from annotate.sampling import even_sample
 from annotate.siglip.towers import ImageTower, TextTower
 from tests.painting import LABELS, THINGS, paint
 

@@ -10,11 +10,12 @@ from annotate.codebook import Codebook, shipped_codebook, write_codebooks
 from annotate.description import Description, quantise_direction
 from annotate.errors import SightwordsError
 from annotate.features.kinds import FEATURE_SETS
-from annotate.learning import fitting, solvers, strangers
+from annotate.learning import fitting, strangers
 from annotate.learning.fitting import Crop, train_annotator
 from annotate.learning.metrics import calibration_error
 from annotate.learning.model_file import read_model, write_model
 from annotate.learning.recipes import LIBRARY, PAPER, TUNED
+from annotate.svm import solvers
 from annotate.tag import SHOWN_SCORE
 
 SIZE = 48

@@ -11,7 +11,7 @@ from annotate.features.kinds import extractor
 from annotate.learning.model_file import read_model, write_model
 from annotate.regions.detectors import unbeaten
 from annotate.regions.fitting import Examples, Trainer
-from annotate.regions.histograms import box_of, stretch
+from annotate.regions.maps import box_of, stretch
 from annotate.regions.recipes import RECIPES
 from annotate.regions.selection import SELECTIONS
 from annotate.regions.truth import overlaps, true_labels

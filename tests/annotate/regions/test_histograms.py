@@ -3,7 +3,8 @@ import pytest
 
 from annotate.codebook import Codebook
 from annotate.description import Description
-from annotate.regions.histograms import box_of, region_histograms, region_places, region_vectors, word_shares
+from annotate.regions.histograms import region_histograms, region_places, region_vectors, word_shares
+from annotate.regions.maps import box_of
 from annotate.regions.truth import BACKGROUND, VOID, agreements, overlaps, true_labels
 
 CODEBOOK = Codebook("dog", {"centroids": np.array([(1, 0), (-1, 0), (0, 1), (0, -1)], np.float32)})

@@ -2,7 +2,7 @@ import pytest
 
 from annotate.errors import SightwordsError
 from indexer.exchange.xmp_editing import with_keywords
-from indexer.files.xmp import read_xmp
+from indexer.files.metadata.xmp import read_xmp
 from tests.photo_files import keyword_packet, xmp_list, xmp_packet
 
 OTHERS = '<!-- a note --><dc:title>Mine</dc:title><e:Edits xmlns:e="urn:editor" e:curve="1&#xA;2"/>'

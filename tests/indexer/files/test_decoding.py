@@ -14,8 +14,8 @@ from annotate.errors import SightwordsError
 from indexer.files import decoding
 from indexer.files.decoding import decode
 from indexer.files.formats import MAX_FILE_BYTES
-from indexer.files.metadata import read_metadata
-from indexer.files.record import Metadata
+from indexer.files.metadata.gathering import read_metadata
+from indexer.files.metadata.record import Metadata
 from indexer.files.thumbnails import encode_preview, encode_thumbnail
 from tests.photo_files import CORNERS, FORMATS, corners_of, dng, exif_block, png_chunk, quarters, saved
 
@@ -209,7 +209,8 @@ def test_200_megapixels_fit_in_less_memory_than_their_pixels(name, tmp_path):
 
     pyvips.Image.black(16_320, 12_240).write_to_file(f"{tmp_path}/{name}")
     script = (
-        "import sys, pathlib; from indexer.files import decoding, metadata; path = pathlib.Path(sys.argv[1]);"
+        "import sys, pathlib; import indexer.files.metadata.gathering as metadata;"
+        "from indexer.files import decoding; path = pathlib.Path(sys.argv[1]);"
         "metadata.read_metadata(path); print(decoding.decode(path).pixels.shape[1],"
         "open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )

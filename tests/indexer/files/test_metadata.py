@@ -7,10 +7,10 @@ from PIL.ExifTags import GPS, Base
 from PIL.TiffImagePlugin import IFDRational
 
 from indexer.files.decoding import decode
-from indexer.files.fields import camera, date
-from indexer.files.metadata import read_metadata
-from indexer.files.places import place_of
-from indexer.files.record import Metadata
+from indexer.files.metadata.fields import camera, date
+from indexer.files.metadata.gathering import read_metadata
+from indexer.files.metadata.places import place_of
+from indexer.files.metadata.record import Metadata
 from tests.photo_files import (
     exif_block,
     keyword_packet,

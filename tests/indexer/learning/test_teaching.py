@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from annotate.errors import NotFoundError, SightwordsError
-from annotate.regions.histograms import stretch
+from annotate.regions.maps import stretch
 from indexer.learning import teaching
 from indexer.learning.teaching import Examples
 from indexer.records import IndexOptions

@@ -2,7 +2,7 @@ import pytest
 
 from annotate.codebook import shipped_codebook
 from annotate.errors import SightwordsError
-from annotate.features.dense_words import DenseWords
+from annotate.features.dense.words import DenseWords
 from indexer.files.decoding import decode
 from indexer.training import describing, description_cache
 from indexer.training.describing import describe_photos

@@ -6,8 +6,8 @@ from PIL import Image
 
 from annotate.errors import SightwordsError
 from annotate.learning.model_file import read_model, write_model
-from indexer.training.detector_report import detector_report
 from indexer.training.detectors import evaluate_detectors, train_detectors
+from indexer.training.reports.detector_page import detector_report
 from tests.painting import THINGS, save_labelled
 
 

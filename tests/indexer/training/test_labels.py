@@ -4,8 +4,8 @@ import unicodedata
 import pytest
 
 from annotate.errors import SightwordsError
-from indexer.training import labels as labels_module
-from indexer.training.labels import read_labels
+from indexer.training.labels import tags as labels_module
+from indexer.training.labels.tags import read_labels
 from tests.painting import save_photo
 
 

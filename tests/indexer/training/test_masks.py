@@ -6,8 +6,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from annotate.errors import SightwordsError
 from annotate.regions.truth import BACKGROUND, VOID
-from indexer.training.coco import read_coco
-from indexer.training.masks import coco_boxes, read_masks
+from indexer.training.labels.coco import read_coco
+from indexer.training.labels.masks import coco_boxes, read_masks
 
 VALUES = np.zeros((6, 8), np.uint8)
 VALUES[:2], VALUES[3:5, 1:4] = 1, 2

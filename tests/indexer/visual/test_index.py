@@ -15,7 +15,7 @@ from annotate.arrays import unit_rows
 from annotate.description import Description, quantise_direction
 from annotate.errors import SightwordsError
 from indexer.library import Library
-from indexer.visual import segments, vectors
+from indexer.visual.indexes import segments, vectors
 
 DIMENSIONS = 64
 KEY = "sift-test"

@@ -4,9 +4,10 @@ import shutil
 import pytest
 
 from annotate.codebook import read_codebooks
-from annotate.features import dense_codebook, dog_words
+from annotate.features import dog_words
+from annotate.features.dense import codebook as dense_codebook
 from annotate.learning.model_file import read_model_file
-from indexer.training import report
+from indexer.training.reports import annotator_page
 from tests.painting import paint, save_labelled, save_photo
 
 CLASSES = {"ball": "ball, sphere", "fence": "fence", "kite": "kite & 'tail'"}
@@ -54,7 +55,7 @@ def test_evaluation_counts_a_mislabelled_photo_and_shows_it(run, run_json, label
 
 
 def test_a_report_of_many_classes_lists_its_confusions(run, labelled, model, tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "LARGEST_MATRIX", 2)
+    monkeypatch.setattr(annotator_page, "LARGEST_MATRIX", 2)
     save_photo(tmp_path / "test" / "FENCE" / "a.jpg", "ball", 30)
     run("evaluate", model, tmp_path / "test", "--report", tmp_path / "report.html")
     assert "<td>fence</td><td>ball, sphere</td><td>1</td>" in (tmp_path / "report.html").read_text()

@@ -1,0 +1,1 @@
+"""The `sift` feature set: dense RootSIFT and colour, as words and as Fisher vectors."""

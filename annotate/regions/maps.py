@@ -1,0 +1,23 @@
+"""Maps of cells that are stretched over a photo: its regions, and masks."""
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.tag import Box
+
+
+def stretch(labels: Array, shape: tuple[int, ...]) -> Array:
+    """A map at another height and width, each cell taking the label under its centre."""
+    rows, columns = (
+        (np.arange(to) + 0.5) * size / to for size, to in zip(labels.shape[:2], shape, strict=True)
+    )
+    stretched: Array = labels.take(rows.astype(int), axis=0).take(columns.astype(int), axis=1)
+    return stretched
+
+
+def box_of(mask: Array) -> Box:
+    """The box round the true cells, of which there must be one."""
+    height, width = mask.shape
+    rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
+    left, top = columns[0], rows[0]
+    return left / width, top / height, (columns[-1] + 1 - left) / width, (rows[-1] + 1 - top) / height

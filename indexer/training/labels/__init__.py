@@ -1,0 +1,1 @@
+"""The files in which people label photos: with tags, boxes or masks."""
