@@ -129,13 +129,17 @@ def save(figure, folder, name):
         figure.savefig(folder / name, dpi=80)
 
 
-EXPERIMENTS = {"selections": selections, "steps": steps, "search": search, "choices": compare_choices}
-
-if __name__ == "__main__":
-    parser = arguments(__doc__)
-    parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS))
+def run(description, experiments):
+    parser = arguments(description)
+    parser.add_argument("--only", nargs="+", choices=experiments, default=list(experiments))
     parser.add_argument("--setups", nargs="+", choices=SETUPS, default=list(SETUPS))
     parser.add_argument("--plots", type=Path, help="the folder to draw the plots in")
     options = parser.parse_args()
     for experiment in options.only:
-        EXPERIMENTS[experiment](options)
+        experiments[experiment](options)
+
+
+EXPERIMENTS = {"selections": selections, "steps": steps, "search": search, "choices": compare_choices}
+
+if __name__ == "__main__":
+    run(__doc__, EXPERIMENTS)

@@ -1,12 +1,10 @@
 """Repeats both papers' experiments: the annotation paper's on Imagenette, and the region paper's on MSRC."""
 
-from pathlib import Path
-
 import matplotlib.pyplot as plt
 import numpy as np
 
 from benchmarks import detectors
-from benchmarks.support import arguments, print_table
+from benchmarks.support import print_table
 from indexer.training.annotator_evaluation import evaluate_annotator
 from indexer.training.annotators import train_annotator
 
@@ -45,10 +43,4 @@ def annotation(options):
 EXPERIMENTS = {"annotation": annotation, "selections": detectors.selections, "steps": detectors.steps}
 
 if __name__ == "__main__":
-    parser = arguments(__doc__)
-    parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS))
-    parser.add_argument("--setups", nargs="+", choices=detectors.SETUPS, default=list(detectors.SETUPS))
-    parser.add_argument("--plots", type=Path, help="the folder to draw the plots in")
-    options = parser.parse_args()
-    for experiment in options.only:
-        EXPERIMENTS[experiment](options)
+    detectors.run(__doc__, EXPERIMENTS)

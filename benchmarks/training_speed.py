@@ -6,7 +6,6 @@ every core, a sample of 100,000 descriptors for k-means, and a grid of only nine
 
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -19,7 +18,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
-from benchmarks.support import arguments, print_table
+from benchmarks.support import SIGHTWORDS, arguments, print_table
 from indexer.exchange.spreadsheet import write_csv
 
 WORDS = 1000
@@ -41,7 +40,7 @@ def plain_script(photos):
 
 
 def sightwords(scratch):
-    command = [sys.executable, "-c", "from webapp.cli import main; main()", "train", "annotator", scratch]
+    command = [*SIGHTWORDS, "train", "annotator", scratch]
     command += ["--features", "sift", "--out", scratch / "model.npz"]
     homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(scratch))
     subprocess.run(command, env=os.environ | homes, check=True, stdout=subprocess.DEVNULL)

@@ -5,9 +5,9 @@ from annotate.codebook import read_codebooks, shipped_codebook, write_codebooks
 from annotate.description import Description
 from annotate.errors import SightwordsError
 from annotate.features.dense import codebook as dense_codebook
-from annotate.features.dense import patches as dense_sift
 from annotate.features.dense.encoder import CHANNELS
 from annotate.features.dense.fisher import Mixture, learn_mixture
+from annotate.features.dense.patches import _orientation_cells
 from annotate.features.dense.words import DenseWords
 from tests.painting import THINGS, paint
 
@@ -66,7 +66,7 @@ def test_cells_equal_a_pixel_by_pixel_histogram():
             weight = (1 - abs(y - 5.5) / 4) * (1 - abs(x - 9.5) / 4) / 16 * np.hypot(dx[y, x], dy[y, x])
             turn = np.arctan2(dy[y, x], dx[y, x]) / (np.pi / 4) % 8
             expected[[int(turn), (int(turn) + 1) % 8]] += weight * (1 - turn % 1), weight * (turn % 1)
-    assert dense_sift._orientation_cells(image)[1, 2] == pytest.approx(expected, rel=0.01)
+    assert _orientation_cells(image)[1, 2] == pytest.approx(expected, rel=0.01)
 
 
 def test_fisher_vectors_equal_the_formula():
