@@ -25,12 +25,11 @@ from whoosh import fields, index, query, sorting
 
 from annotate.siglip.store import prepare_model
 from annotate.siglip.towers import TextTower
-from benchmarks.support import arguments, median_seconds, print_table
+from benchmarks.support import SIGHTWORDS, arguments, median_seconds, print_table
 from benchmarks.synthetic import grown_library, real_library
 from indexer.files.decoding import decode
 from indexer.library import Library
 
-COMMAND = [str(Path(sys.executable).with_name("sightwords"))]
 TAGS = ("dog", "grass", "building", "water", "bird", "car", "sky", "tree", "snow", "boat")
 USUAL_SIZE = 100_000
 SERVER = """
@@ -170,7 +169,7 @@ def adding_ten(library: Library, examples: list[Path]) -> float:
     with tempfile.TemporaryDirectory() as folder:
         for example in examples[:10]:
             Path(folder, example.name).write_bytes(example.read_bytes() + str(time.time_ns()).encode())
-        seconds = command_seconds(*COMMAND, "--library", library.path, "index", folder, runs=1)
+        seconds = command_seconds(*SIGHTWORDS, "--library", library.path, "index", folder, runs=1)
         library.folders.remove(folder)
     return seconds
 
@@ -178,7 +177,7 @@ def adding_ten(library: Library, examples: list[Path]) -> float:
 def against_baselines(
     library: Library, ours: dict[str, float], phrases: list[str], examples: list[Path]
 ) -> None:
-    command, root = [*COMMAND, "--library", library.path], library.path.with_name(f"photos-{USUAL_SIZE}")
+    command, root = [*SIGHTWORDS, "--library", library.path], library.path.with_name(f"photos-{USUAL_SIZE}")
     pairs = {
         "tag page, against Whoosh's searcher": (
             ours["tag page"],

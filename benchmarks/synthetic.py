@@ -111,7 +111,7 @@ class _Maker:
         return replace(description, embedding=quantise_direction(vector)).to_bytes()
 
     def _keypoints_record(self, source: int, other: int) -> bytes:
-        """Real words, so that lists are as long as real ones, with signatures and places that match nothing."""
+        """Real words, so that lists have real lengths, with signatures and places that match nothing."""
         random, own = self._random, self._keypoints[source]
         pooled = np.concatenate([own.words, self._keypoints[other].words])
         count = len(own.words)

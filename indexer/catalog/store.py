@@ -13,6 +13,13 @@ from indexer.catalog.database import AMONG, among
 if TYPE_CHECKING:
     from indexer.library import Library
 
+_COMPLETE = """
+    SELECT (SELECT count(*) FROM features WHERE codebook = ?) = (SELECT count(*) FROM photos) - (
+        SELECT count(*) FROM photos WHERE vanished IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM features WHERE photo_id = id AND codebook = ?)
+    )
+"""
+
 
 def kind_of(codebook_key: str) -> str:
     return codebook_key.partition("-")[0]
@@ -103,6 +110,9 @@ class FeatureStore:
             " AND NOT EXISTS (SELECT 1 FROM features WHERE photo_id = id AND codebook = ?)"
         )
         for key in codebook_keys:
+            # Counting is several times quicker than looking up each photo, and nearly always settles it.
+            if self._catalog.value(_COMPLETE, [key, key]):
+                continue
             yield from ((photo_id, key) for (photo_id,) in self._catalog.read(sql, [key]))
 
     def put(self, photo_id: int, records: dict[str, bytes]) -> None:

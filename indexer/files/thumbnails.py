@@ -15,14 +15,14 @@ PREVIEW_QUALITY = 86
 
 def encode_thumbnail(pixels: Pixels) -> bytes:
     """At the working size, so that it stays sharp on a screen of double density."""
-    return _jpeg(pixels, THUMBNAIL_QUALITY)
+    return encode_jpeg(pixels, THUMBNAIL_QUALITY)
 
 
 def encode_preview(path: Path) -> bytes:
-    return _jpeg(decode(path, PREVIEW_SIDE).pixels, PREVIEW_QUALITY)
+    return encode_jpeg(decode(path, PREVIEW_SIDE).pixels, PREVIEW_QUALITY)
 
 
-def _jpeg(pixels: Pixels, quality: int) -> bytes:
+def encode_jpeg(pixels: Pixels, quality: int) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "JPEG", quality=quality, optimize=True)
     return buffer.getvalue()

@@ -70,10 +70,10 @@ class Evaluation:
             product = np.maximum(product * scores, np.float32(SMALLEST_SCORE)) * allowed
         return product
 
-    def tag_keys(self, key: str, below: bool = True) -> list[str]:
+    def tag_keys(self, key: str, below: bool = True) -> tuple[str, ...]:
         """The tags that a folded phrase stands for: itself, its synonyms and, if `below`, kinds of it."""
         concepts = self._concepts.covered(key) if below else self._concepts.named(key)
-        return list(dict.fromkeys([*forms(key), *(name_key(self._edits.shown(name)) for name in concepts)]))
+        return tuple(dict.fromkeys([*forms(key), *(name_key(self._edits.shown(name)) for name in concepts)]))
 
     def _or_nothing(self, scores: Array | None) -> Array:
         return np.zeros(self._generation.size, np.float32) if scores is None else scores
@@ -84,7 +84,7 @@ class Evaluation:
         if phrase.field == "tag" or whole_only:  # tag: takes a whole name, as a facet counts it
             return self._tagged(key, hints, phrase.prefix)
         if phrase.field is None and (tagged := self._tagged(key, hints, phrase.prefix)) is not None:
-            ids = np.flatnonzero(tagged)
+            ids = np.flatnonzero(tagged > 0)
             postings.append((ids, tagged[ids]))
         for field in [phrase.field] if phrase.field else WORD_FIELDS:
             choices: list[Sequence[str]] = [forms(word) for word in phrase.words]
@@ -106,12 +106,9 @@ class Evaluation:
 
     def _rejecters(self, key: str) -> Array:
         """The photos on which a person rejected this tag or a synonym, unless they show this very name."""
-        rejecters = self._holders("rejected", self.tag_keys(key, below=False))
-        return np.setdiff1d(rejecters, self._holders("tag", forms(key))) if len(rejecters) else rejecters
-
-    def _holders(self, field: str, keys: Sequence[str]) -> Array:
-        found = (self._generation.postings(field, key) for key in keys)
-        return np.concatenate([np.zeros(0, np.int64), *(ids for ids, _ in filter(None, found))])
+        holders = self._generation.holders
+        rejecters = holders("rejected", self.tag_keys(key, below=False))
+        return np.setdiff1d(rejecters, holders("tag", forms(key))) if len(rejecters) else rejecters
 
     def _plain(self, leaf: Plain, allowed: Array) -> Array:
         found = self._or_nothing(self._all_words(words(leaf.text)))
@@ -145,13 +142,10 @@ class Evaluation:
     def is_indexed(self, word: str) -> bool:
         return self._phrase(Phrase((word,)), hints=True) is not None
 
-    def count_tagged(self, key: str, within: Array) -> int | None:
-        """How many of these photos `tag:` finds. None if it finds just those that have this very tag."""
-        if sum(self._generation.postings("tag", each) is not None for each in self.tag_keys(key)) < 2:
-            return None
-        return int(
-            np.count_nonzero(self._or_nothing(self._phrase(Phrase(tuple(key.split()), "tag")))[within])
-        )
+    def count_tagged(self, key: str, within: Array) -> int:
+        """How many of these photos `tag:` finds."""
+        ids, rejecters = self._generation.holders("tag", self.tag_keys(key)), self._rejecters(key)
+        return int(np.count_nonzero(within.take(np.setdiff1d(ids, rejecters) if len(rejecters) else ids)))
 
     def _all_words(self, run: list[str]) -> Array | None:
         """Each word is found on its own, or with its neighbours as a tag. The score is the product."""

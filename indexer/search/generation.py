@@ -9,16 +9,22 @@ import numpy as np
 from annotate.arrays import Array
 from indexer.search.documents import State
 from indexer.search.query import QueryError
-from indexer.search.segment import CACHED_TERMS, POSITION_BITS, Postings, Segment
 
 if TYPE_CHECKING:
     from indexer.search.facets import FacetTable
+    from indexer.search.segment import Segment
 
 MAX_EXPANSION = 2000
 """The words that a prefix may stand for."""
+CACHED_TERMS = 2048
+CACHED_UNIONS = 256
+POSITION_BITS = 32
+
+Postings = tuple[Array, Array]
+"""Document numbers or photo ids, and their float32 weights."""
 
 
-def current_documents(segments: Sequence[Segment]) -> list[Array]:
+def current_documents(segments: Sequence["Segment"]) -> list[Array]:
     """A mask of each segment's documents that no later segment overrules."""
     latest = np.zeros(max((int(each.photo_ids.max()) for each in segments), default=0) + 1, np.int32)
     for number, segment in enumerate(segments):
@@ -27,7 +33,7 @@ def current_documents(segments: Sequence[Segment]) -> list[Array]:
 
 
 class Generation:
-    def __init__(self, segments: Sequence[Segment]) -> None:
+    def __init__(self, segments: Sequence["Segment"]) -> None:
         self.size = max((int(each.photo_ids.max()) for each in segments), default=0) + 1
         self.moments = np.zeros(self.size, np.int64)
         states = np.zeros(self.size, np.int8)
@@ -38,6 +44,7 @@ class Generation:
         self.visible.flags.writeable = False
         self.segments = list(zip(segments, current_documents(segments), strict=True))
         self.postings = lru_cache(CACHED_TERMS)(self._postings)
+        self.holders = lru_cache(CACHED_UNIONS)(self._holders)
 
     @cached_property
     def facets(self) -> "FacetTable":
@@ -57,6 +64,11 @@ class Generation:
             for segment, current in self.segments
             if (found := segment.postings(field, term))
         )
+
+    def _holders(self, field: str, terms: tuple[str, ...]) -> Array:
+        """The ids of the photos that have any of the terms, rising."""
+        scores = self.scores(self.postings(field, term) for term in terms)
+        return np.zeros(0, np.int32) if scores is None else np.flatnonzero(scores > 0).astype(np.int32)
 
     def expand(self, field: str, prefix: str) -> list[str]:
         terms: set[str] = set()
@@ -93,7 +105,7 @@ class Generation:
         return scores
 
 
-def _current(segment: Segment, current: Array, postings: Postings) -> Postings:
+def _current(segment: "Segment", current: Array, postings: Postings) -> Postings:
     numbers, weights = postings
     keep = current[numbers]
     return segment.photo_ids[numbers[keep]], weights[keep]
@@ -106,7 +118,7 @@ def _joined(parts: Iterable[Postings]) -> Postings | None:
     )
 
 
-def _phrase_in(segment: Segment, field: str, choices: Sequence[Sequence[str]]) -> Postings | None:
+def _phrase_in(segment: "Segment", field: str, choices: Sequence[Sequence[str]]) -> Postings | None:
     """A phrase weighs what its lightest word does."""
     weights = np.ones(len(segment.photo_ids), np.float32)
     for choice in choices:

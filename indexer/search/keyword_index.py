@@ -22,10 +22,10 @@ from annotate.wording import name_key
 from indexer.records import Progress, no_progress
 from indexer.search.documents import Document, absent, document
 from indexer.search.generation import Generation, current_documents
-from indexer.search.segment import Segment
 
 if TYPE_CHECKING:
     from indexer.library import Library
+    from indexer.search.segment import Segment
 
 LAYOUT = 1
 """Raise it when documents or segments change: the index is then built again."""
@@ -78,7 +78,7 @@ class KeywordIndex:
                 return None
             segments = self._segments(manifest)
             if pending:
-                segments.append(Segment.of(self._documents(pending)))
+                segments.append(self._segment_of(pending))
             self._latest = state, Generation(segments)
         return self._latest[1]
 
@@ -87,10 +87,9 @@ class KeywordIndex:
         with self._lock():
             manifest = self._manifest()
             try:
-                self._loaded = {
-                    name: each for name, each in self._loaded.items() if (self._folder / name).exists()
-                }
-                self._segments(manifest)
+                for name in manifest.names:
+                    if name not in self._loaded or not (self._folder / name).exists():
+                        self._read(name)
             except _DamagedError:
                 self._build(progress)
             else:
@@ -139,9 +138,14 @@ class KeywordIndex:
             through, ids = self._catalog.changed_since(manifest.through, SEGMENT_SIZE)
             segments = self._segments(manifest)
             kept, carried = _merge_plan(segments, ids)
-            name = self._write(Segment.of(self._documents(sorted({*ids, *carried}))))
+            name = self._write(self._segment_of(sorted({*ids, *carried})))
             manifest = _Manifest(through, (*(manifest.names[number] for number in kept), name))
             yield manifest
+
+    def _segment_of(self, photo_ids: Sequence[int]) -> "Segment":
+        from indexer.search.segment import Segment  # here, so that a run that changes nothing spares Whoosh
+
+        return Segment.of(self._documents(photo_ids))
 
     def _documents(self, photo_ids: Sequence[int]) -> Iterator[Document]:
         concepts = set(map(name_key, self._library.vocabulary.names))
@@ -150,7 +154,9 @@ class KeywordIndex:
             photos = {photo.id: photo for photo in self._library.photos.many(ids)}
             yield from (document(photos[each], concepts) if each in photos else absent(each) for each in ids)
 
-    def _segments(self, manifest: _Manifest) -> list[Segment]:
+    def _segments(self, manifest: _Manifest) -> list["Segment"]:
+        from indexer.search.segment import Segment
+
         loaded = {
             name: self._loaded.get(name) or Segment.from_bytes(self._read(name)) for name in manifest.names
         }
@@ -167,7 +173,7 @@ class KeywordIndex:
             raise _DamagedError
         return data
 
-    def _write(self, segment: Segment) -> str:
+    def _write(self, segment: "Segment") -> str:
         data = segment.to_bytes()
         name = os.urandom(6).hex() + _ending(data)
         try:
@@ -188,7 +194,7 @@ def _ending(data: bytes) -> str:
     return f"-{zlib.crc32(data):08x}.zip"
 
 
-def _merge_plan(segments: Sequence[Segment], changed: Sequence[int]) -> tuple[list[int], list[int]]:
+def _merge_plan(segments: Sequence["Segment"], changed: Sequence[int]) -> tuple[list[int], list[int]]:
     """Which segments stay, and the photos of the others, which move to the new one.
 
     A segment goes when half of it is overruled, or when many of its size have gathered.

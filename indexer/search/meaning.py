@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annotate.arrays import Array, unit_rows
+from annotate.arrays import Array, highest, unit_rows
 from annotate.concepts.groups import FEWEST_EXAMPLES
 from annotate.concepts.leads import CONCEPT, DESCRIPTION, NAME, rough_direction
 from annotate.concepts.phrases import DETERMINERS, is_name, phrase_vectors, prompt, shipped_phrases
@@ -140,9 +140,8 @@ class Meaning:
 
 def _best(fits: Array, count: int) -> Array:
     """The ids of the photos that fit best, in order."""
-    ids = np.argpartition(-fits, count)[:count] if count < len(fits) else np.arange(len(fits))
-    ids = ids[np.isfinite(fits[ids])]
-    return ids[np.lexsort((ids, -fits[ids]))]
+    ids = highest(fits, count)
+    return ids[np.isfinite(fits[ids])]
 
 
 def _fused(words: Array, fits: Array) -> Array:

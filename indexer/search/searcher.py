@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annotate.arrays import Array
+from annotate.arrays import Array, highest
 from annotate.errors import SightwordsError
 from annotate.wording import name_key
 from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort
@@ -138,23 +138,18 @@ class Searcher:
 
 def _recounted(facet: Facet, within: Array, evaluation: Evaluation) -> Facet:
     """A search for a tag also finds its synonyms and the kinds of it, so its count must too."""
-    count = evaluation.count_tagged(name_key(facet.value), within)
-    return facet if count is None else replace(facet, count=count)
+    return Facet(facet.value, evaluation.count_tagged(name_key(facet.value), within), facet.query)
 
 
 def _ranked(ids: Array, scores: Array, recency: Array, sort: Sort, count: int) -> Array:
     """The first `count` of the ids in order, without sorting the rest. Equal scores go newest first."""
+    if not count:
+        return ids[:0]
     if sort != "relevance":
-        return _least(ids, recency[ids] if sort == "oldest" else -recency[ids], count)
-    if 0 < count < len(ids):
+        return np.asarray(ids[highest(-recency[ids] if sort == "oldest" else recency[ids], count)])
+    if count < len(ids):
         own = scores[ids]
         edge = np.partition(own, -count)[-count]
         above, tied = ids[own > edge], ids[own == edge]
-        ids = np.concatenate([above, _least(tied, -recency[tied], count - len(above))])
+        ids = np.concatenate([above, tied[highest(recency[tied], count - len(above))]])
     return ids[np.lexsort((-recency[ids], -scores[ids]))][:count]
-
-
-def _least(ids: Array, keys: Array, count: int) -> Array:
-    chosen = np.argpartition(keys, count)[:count] if count < len(ids) else np.arange(len(ids))
-    least: Array = ids[chosen[np.argsort(keys[chosen])]]
-    return least

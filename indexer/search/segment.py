@@ -14,20 +14,21 @@ from typing import Any, Self
 import numpy as np
 from whoosh import columns, fields, formats
 from whoosh.filedb.filestore import RamStorage
+from whoosh.filedb.structfile import StructFile
 
 from annotate.arrays import Array
 from indexer.search.documents import WHOLE_FIELDS, WORD_FIELDS, Document
-
-CACHED_TERMS = 2048
-POSITION_BITS = 32
-
-Postings = tuple[Array, Array]
-"""Document numbers, rising, and their float32 weights."""
+from indexer.search.generation import CACHED_TERMS, POSITION_BITS, Postings
 
 
 class _Storage(RamStorage):  # type: ignore[misc]
     def temp_storage(self, name: str | None = None) -> "_Storage":
         return _Storage()  # Whoosh would share one folder of the system's among all processes
+
+    def open_file(self, name: str, **options: Any) -> Any:
+        return StructFile(
+            io.BytesIO(self.files[name]), name
+        )  # shares the bytes, where Whoosh would copy them
 
     def destroy(self) -> None:
         self.clean()
@@ -113,7 +114,9 @@ class Segment:
         return buffer.getvalue()
 
     def _column(self, name: str) -> Array:
-        return np.array(self._reader.column_reader(name, translate=False).load(), _COLUMNS[name])
+        """Its file is the big-endian values and nothing else. Whoosh would read them one at a time."""
+        (data,) = (data for file, data in self._storage.files.items() if file.endswith(f".{name}.col"))
+        return np.frombuffer(data, f">{_COLUMNS[name]}").astype(_COLUMNS[name])
 
     def terms(self, field: str, prefix: str = "") -> list[str]:
         with self._lock:

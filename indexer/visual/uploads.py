@@ -1,17 +1,15 @@
 """Uploaded examples, kept for a while so that a search's URL survives reloading and paging."""
 
-import io
 import re
 import secrets
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from PIL import Image
-
 from annotate.errors import NotFoundError, SightwordsError
 from indexer.files.decoding import decode
 from indexer.files.replacing import replacing
+from indexer.files.thumbnails import encode_jpeg
 
 KEPT_HOURS = 24
 MAX_TOTAL_BYTES = 200_000_000
@@ -20,6 +18,7 @@ LEAST_COUNTED_BYTES = 100_000
 """A smaller upload counts as this large, which bounds their number too."""
 KEPT_SIDE = 1536
 """Enough for a box round a third of the picture to be described in full detail."""
+KEPT_QUALITY = 92
 KEPT_WHOLE_BYTES = 500_000
 TOKEN = re.compile(r"[0-9a-f]{32}")
 
@@ -33,9 +32,7 @@ class Uploads:
         whole = len(data) <= KEPT_WHOLE_BYTES
         decoded = decode(data, KEPT_SIDE)
         if not whole or max(decoded.width, decoded.height) > KEPT_SIDE:
-            buffer = io.BytesIO()
-            Image.fromarray(decoded.pixels).save(buffer, "JPEG", quality=92)
-            data = buffer.getvalue()
+            data = encode_jpeg(decoded.pixels, KEPT_QUALITY)
         token = secrets.token_hex(16)
         try:
             self._folder.mkdir(exist_ok=True)
