@@ -17,6 +17,8 @@ FILE_NAME = "catalog.sqlite"
 BUSY_SECONDS = 60
 PAGE_BYTES = 32_768
 """Feature records are a few KB each, and would leave much of a smaller page empty."""
+CACHED_PAGES = 512
+"""SQLite's default of 2 MB holds fewer such pages than one page of hits reads."""
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Follows a column in SQL; its parameter is `among(ids)`. Any number of ids fit."""
@@ -62,6 +64,7 @@ class Catalog:
         if not hasattr(self._local, "db"):
             db = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
             db.executescript("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 4000000;")
+            db.execute(f"PRAGMA cache_size = {CACHED_PAGES}")
             self._local.db = db
         connection: sqlite3.Connection = self._local.db
         return connection
