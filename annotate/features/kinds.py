@@ -7,6 +7,7 @@ from typing import Protocol
 
 from annotate.arrays import Pixels
 from annotate.codebook import Codebook
+from annotate.description import Description
 
 FEATURE_SETS = ("full", "sift")
 DEFAULT_FEATURES = "full"
@@ -34,6 +35,13 @@ class Extractor(Protocol):
     @classmethod
     def train_codebook(cls, photos: Iterable[Pixels], model_dir: Path | None = None) -> Codebook:
         """Seeded. Reads the photos once, and keeps a bounded sample of their descriptors."""
+
+
+class WordExtractor(Extractor, Protocol):
+    """Every kind but "keypoints"."""
+
+    def describe(self, photos: Sequence[Pixels], regions: bool = True) -> Sequence[Description]:
+        """Without `regions` it is quicker, and serves annotators only: each photo is one region."""
 
 
 def extractor_type(kind: str) -> type[Extractor]:

@@ -17,7 +17,7 @@ from annotate.description import Description, quantise_direction
 from annotate.errors import SightwordsError
 from annotate.features.product_quantiser import ProductQuantiser, learn_parts, principal_axes
 from annotate.features.region_codes import learn_region_codes, region_coder, residuals
-from annotate.regions.segmentation import segment
+from annotate.regions.segmentation import segment, undivided
 from annotate.sampling import even_sample
 from annotate.siglip.towers import GRID, ImageTower
 
@@ -47,8 +47,8 @@ class PatchWords:
         self._words = ProductQuantiser(codebook.arrays["token_parts"])
         self._regions = region_coder(codebook)
 
-    def describe(self, photos: Sequence[Pixels]) -> list[Description]:
-        return [self._describe(seen) for seen in _look(self._tower, photos)]
+    def describe(self, photos: Sequence[Pixels], regions: bool = True) -> list[Description]:
+        return [self._describe(seen) for seen in _look(self._tower, photos, regions)]
 
     def _describe(self, seen: _Seen) -> Description:
         codes = self._words.encode(unit_rows((seen.tokens - self._mean) @ self._axes))
@@ -76,11 +76,11 @@ class PatchWords:
         return Codebook("full", {name: array.astype(np.float16) for name, array in arrays.items()})
 
 
-def _look(tower: ImageTower, photos: Iterable[Pixels]) -> Iterator[_Seen]:
+def _look(tower: ImageTower, photos: Iterable[Pixels], regions: bool = True) -> Iterator[_Seen]:
     remaining = iter(photos)
     while batch := list(islice(remaining, tower.batch)):
         for pixels, tokens in zip(batch, tower.tokens(batch), strict=True):
-            segments = segment(pixels)
+            segments = (segment if regions else undivided)(pixels)
             # Squared, so that patches on a border, which show the neighbour too, count for little.
             embeddings = tower.pool(tokens, _coverage(segments) ** 2)
             yield _Seen(_blurred(unit_rows(tokens)), segments, embeddings[0], embeddings[1:])

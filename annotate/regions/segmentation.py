@@ -63,6 +63,11 @@ def segment(pixels: Pixels) -> Array:
     return segments
 
 
+def undivided(pixels: Pixels) -> Array:
+    """In place of `segment`, for those who read no regions."""
+    return np.zeros((1, 1), np.uint8)
+
+
 def working_shape(height: int, width: int) -> tuple[int, int]:
     scale = min(1.0, math.sqrt(CELLS / (height * width)))
     return max(1, round(height * scale)), max(1, round(width * scale))
@@ -120,7 +125,11 @@ def _means(labels: Array, rows: Array) -> tuple[Array, Array]:
     """The mean row and the area of each label."""
     flat = labels.ravel()
     areas = np.bincount(flat).astype(np.float32)
-    sums = np.stack([np.bincount(flat, column) for column in rows.T], axis=1, dtype=np.float32)
+    sums = np.stack(
+        [np.bincount(flat, column) for column in rows.T.astype(np.float64, order="C")],
+        axis=1,
+        dtype=np.float32,
+    )
     return sums / np.maximum(areas, 1)[:, None], areas
 
 

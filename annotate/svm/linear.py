@@ -15,6 +15,8 @@ MAX_STEPS = 150
 TOLERANCE = 2e-4
 """A step that lowers the objective by less than this share, twice running, ends the fit."""
 LINE_STEPS = 2
+MOST_COLUMNS = 128
+"""Folds are fitted together up to this width: with few columns, a product waits on reading the rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +115,13 @@ def held_out_margins(
 ) -> Array:
     """(n, k) margins from SVMs that never saw the row's fold. Rows of fold -1 always train, and get NaN."""
     margins = np.full(targets.shape, np.nan, np.float32)
-    for fold in np.unique(folds[folds >= 0]):
-        held = folds == fold
-        svms = fit_linear(features, targets * ~held[:, None], cost, bias=bias)
-        margins[held] = svms.margins(features[held])
+    numbers = np.unique(folds[folds >= 0])
+    together = max(1, MOST_COLUMNS // targets.shape[1])
+    for start in range(0, len(numbers), together):
+        helds = [folds == fold for fold in numbers[start : start + together]]
+        columns = np.hstack([targets * ~held[:, None] for held in helds])
+        costs = np.tile(np.broadcast_to(cost, targets.shape[1]), len(helds))
+        found = fit_linear(features, columns, costs, bias=bias).margins(features)
+        for held, part in zip(helds, np.hsplit(found, len(helds)), strict=True):
+            margins[held] = part[held]
     return margins

@@ -12,6 +12,7 @@ from annotate.features.kinds import Extractor, extractor
 from indexer.files.metadata.record import Metadata
 
 CONTENT_BYTES = 16
+REUSED_BYTES = 30 * 2**20
 WHOLE_FILE_BYTES = 64 * 2**20
 """A larger file is streamed, twice, so that memory stays bounded."""
 
@@ -57,15 +58,23 @@ def unreadable(error: OSError) -> Failure:
 
 
 def load_extractors(codebooks: Sequence[Codebook], model_dir: Path | None) -> None:
-    """Run once in each worker. Parallelism comes from the workers, so each keeps to one thread."""
-    import cv2
-    from threadpoolctl import threadpool_limits
-
+    """Run once in each worker."""
     for codebook in codebooks:
         if codebook.key not in _extractors:
             _extractors[codebook.key] = extractor(codebook, model_dir)
+    tune_worker()
+
+
+def tune_worker() -> None:
+    """Parallelism comes from the workers, so each keeps to one thread."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
     cv2.setNumThreads(1)
     threadpool_limits(1)
+    # Once a block this large has been freed, glibc reuses smaller ones rather than have the kernel clear
+    # new pages for every array. That was a third of the time of dense SIFT.
+    bytes(REUSED_BYTES)
 
 
 def describe_files(tasks: Sequence[Task]) -> list[Outcome]:

@@ -104,7 +104,7 @@ def evaluate_annotator(
             f'{source} has none of this model\'s classes: it has "{labels.names[0]}" and the like, '
             f'and the model knows "{annotator.names[0]}" and the like.'
         )
-    described = describe_photos(list(labels.photos), annotator.codebook, model_dir, progress)
+    described = describe_photos(list(labels.photos), annotator.codebook, model_dir, progress, regions=False)
     photos = list(described.photos)
     truth = np.zeros((len(photos), len(places)), bool)
     truth[:, list(shared.values())] = labels.truth(photos)[:, list(shared)]

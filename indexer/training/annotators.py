@@ -39,7 +39,7 @@ def train_annotator(
     ]
     codebook = choose_codebook(method, features, photos, progress)
     described = describe_photos(
-        photos, codebook, model_dir, progress, [(photo, box) for photo, _, box in objects]
+        photos, codebook, model_dir, progress, [(photo, box) for photo, _, box in objects], regions=False
     )
     rows = {photo: row for row, photo in enumerate(described.photos)}
     _check_classes(labels, list(rows), method, described.failed)

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import cast
 
-import cv2
 from joblib import Parallel, cpu_count, delayed
 
 from annotate.arrays import Pixels
@@ -15,12 +15,12 @@ from annotate.codebook import Codebook, read_codebooks, shipped_codebook, write_
 from annotate.description import Description
 from annotate.errors import SightwordsError
 from annotate.features.dog_words import SAMPLE_PHOTOS
-from annotate.features.kinds import Extractor, extractor, extractor_type
+from annotate.features.kinds import Extractor, WordExtractor, extractor, extractor_type
 from annotate.learning.recipes import Recipe
 from annotate.tag import Box
 from indexer.files.decoding import decode
 from indexer.jobs.pools import MOST_WORKERS
-from indexer.jobs.worker import content_of, unreadable
+from indexer.jobs.worker import content_of, tune_worker, unreadable
 from indexer.records import Progress, no_progress
 from indexer.training.description_cache import open_cache
 
@@ -49,17 +49,24 @@ def describe_photos(
     model_dir: Path | None = None,
     progress: Progress = no_progress,
     crops: Sequence[View] = (),
+    regions: bool = True,
 ) -> Described:
-    """`crops` are boxes on some of the same photos, each described as if it were a photo."""
+    """`crops` are boxes on some of the same photos, each described as if it were a photo.
+
+    An annotator needs no `regions`, but reads a cached description that has them just as well.
+    """
     described = Described()
     contents = _contents(photos, described.failed, progress)
     views: list[View] = [*((photo, None) for photo in photos), *crops]
     keys = {view: f"{codebook.key}/{contents[view[0]]}/{view[1]}" for view in views if view[0] in contents}
     with open_cache() as cache:
         outcomes: dict[str, bytes | str] = {**cache.get(list(keys.values()))}
+        if not regions:
+            keys = {view: key if key in outcomes else f"{key}/whole" for view, key in keys.items()}
+            outcomes |= cache.get([key for key in keys.values() if key not in outcomes])
         wanted = list({key: view for view, key in keys.items() if key not in outcomes}.items())
         done = 0
-        for batch in _describe_all(wanted, codebook, model_dir, progress) if wanted else ():
+        for batch in _describe_all(wanted, codebook, model_dir, regions, progress) if wanted else ():
             cache.put({key: record for key, record in batch.items() if isinstance(record, bytes)})
             outcomes |= batch
             done += len(batch)
@@ -111,7 +118,11 @@ def _contents(photos: Sequence[Path], failed: dict[Path, str], progress: Progres
 
 
 def _describe_all(
-    wanted: Sequence[tuple[str, View]], codebook: Codebook, model_dir: Path | None, progress: Progress
+    wanted: Sequence[tuple[str, View]],
+    codebook: Codebook,
+    model_dir: Path | None,
+    regions: bool,
+    progress: Progress,
 ) -> Iterator[Mapping[str, bytes | str]]:
     if codebook.kind == "full":
         from annotate.siglip.store import prepare_model
@@ -120,25 +131,25 @@ def _describe_all(
     batches = (dict(wanted[start : start + BATCH]) for start in range(0, len(wanted), BATCH))
     workers = min(cpu_count(), MOST_WORKERS, len(wanted) // PHOTOS_A_WORKER)
     if workers < 2:
-        yield from map(partial(_describe, extractor(codebook, model_dir)), batches)
+        yield from map(partial(_describe, extractor(codebook, model_dir), regions=regions), batches)
     else:
         start = partial(_start_worker, codebook, model_dir)
         parallel = Parallel(
             workers, return_as="generator", inner_max_num_threads=1, initializer=start, backend="loky"
         )
-        yield from parallel(map(delayed(_describe_in_worker), batches))
+        yield from parallel(delayed(_describe_in_worker)(batch, regions) for batch in batches)
 
 
 def _start_worker(codebook: Codebook, model_dir: Path | None) -> None:
-    cv2.setNumThreads(1)
     _extractors.append(extractor(codebook, model_dir))
+    tune_worker()
 
 
-def _describe_in_worker(views: Mapping[str, View]) -> dict[str, bytes | str]:
-    return _describe(_extractors[0], views)
+def _describe_in_worker(views: Mapping[str, View], regions: bool) -> dict[str, bytes | str]:
+    return _describe(_extractors[0], views, regions)
 
 
-def _describe(words: Extractor, views: Mapping[str, View]) -> dict[str, bytes | str]:
+def _describe(words: Extractor, views: Mapping[str, View], regions: bool) -> dict[str, bytes | str]:
     """Each view's record, or the reason why it has none."""
     outcomes: dict[str, bytes | str] = {}
     pictures = {}
@@ -147,7 +158,7 @@ def _describe(words: Extractor, views: Mapping[str, View]) -> dict[str, bytes | 
             pictures[key] = _crop(decode(photo).pixels, box)
         except SightwordsError as error:
             outcomes[key] = str(error)
-    found = words.describe(list(pictures.values())) if pictures else ()
+    found = cast(WordExtractor, words).describe(list(pictures.values()), regions) if pictures else ()
     return outcomes | {key: features.to_bytes() for key, features in zip(pictures, found, strict=True)}
 
 

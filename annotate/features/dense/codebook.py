@@ -12,7 +12,7 @@ from annotate.features.dense.encoder import CHANNELS, Channel, FisherEncoder, de
 from annotate.features.dense.fisher import learn_mixture
 from annotate.features.dense.patches import Patches, to_lab, working_size
 from annotate.features.vocabulary import learn_centroids
-from annotate.regions.segmentation import segment
+from annotate.regions.segmentation import segment, undivided
 from annotate.sampling import even_sample
 
 MAX_PHOTOS = 5000
@@ -50,7 +50,7 @@ def learn_codebook(photos: Iterable[Pixels]) -> Codebook:
     for number, jpeg in enumerate(kept):
         pixels = _crop(_open(jpeg), random)
         segmented = number < REGION_PHOTOS
-        fishers = encoder.encode(pixels, segment(pixels) if segmented else np.zeros((1, 1), np.uint8))[0]
+        fishers = encoder.encode(pixels, (segment if segmented else undivided)(pixels))[0]
         photo_fishers.append(fishers[0].astype(np.float16))
         region_fishers += list(fishers[1:].astype(np.float16)) if segmented else []
     arrays |= _principal_axes("photo", photo_fishers, EMBEDDING, random)

@@ -35,16 +35,21 @@ class Mixture:
         odds /= odds.sum(axis=0)
         return odds
 
-    def encode(self, descriptors: Array, importance: Array, owners: Array, regions: int) -> Array:
+    def encode(
+        self, descriptors: Array, importance: Array, owners: Array | None = None, regions: int = 0
+    ) -> Array:
         """Unit, power-normalised Fisher vectors of (n, d) descriptors: the photo's, then each region's.
 
         In the photo's, a descriptor counts by its `importance`. `owners` gives each one's region.
         """
-        order = np.argsort(owners, kind="stable")
-        moments = with_squares(descriptors[order])
+        edges = np.zeros(0, np.intp)
+        if owners is not None:
+            order = np.argsort(owners, kind="stable")
+            descriptors, importance = descriptors[order], importance[order]
+            edges = np.searchsorted(owners[order], np.arange(regions + 1))
+        moments = with_squares(descriptors)
         shares = self.posteriors(moments)
-        edges = np.searchsorted(owners[order], np.arange(regions + 1))
-        groups = [(shares * importance[order], moments)]
+        groups = [(shares * importance, moments)]
         groups += [(shares[:, start:end], moments[start:end]) for start, end in pairwise(edges)]
         mass = np.stack([weights.sum(axis=1, keepdims=True) for weights, _ in groups])
         first, second = np.split(np.stack([weights @ values for weights, values in groups]), 2, axis=-1)
@@ -55,7 +60,10 @@ class Mixture:
 
 
 def with_squares(descriptors: Array) -> Array:
-    return np.hstack([descriptors, np.square(descriptors)])
+    moments = np.empty((len(descriptors), 2, descriptors.shape[1]), descriptors.dtype)
+    moments[:, 0] = descriptors
+    np.square(descriptors, out=moments[:, 1])
+    return moments.reshape(len(descriptors), -1)
 
 
 def learn_mixture(descriptors: Array, words: int) -> Array:

@@ -17,7 +17,7 @@ from annotate.features.dense.codebook import learn_codebook
 from annotate.features.dense.encoder import CHANNELS, FisherEncoder, word_space
 from annotate.features.dense.patches import WINDOW
 from annotate.features.vocabulary import Vocabulary
-from annotate.regions.segmentation import segment
+from annotate.regions.segmentation import segment, undivided
 
 PLACES = 22 * 22
 """Two words at each of these take about 1.4 KB."""
@@ -48,12 +48,12 @@ class DenseWords:
             self._vocabularies.append((word, Vocabulary(centroids / arrays["centroid_gains"][word])))
             word, column = word + channel.words, column + width
 
-    def describe(self, photos: Sequence[Pixels]) -> list[Description]:
-        return [self._describe(pixels) for pixels in photos]
+    def describe(self, photos: Sequence[Pixels], regions: bool = True) -> list[Description]:
+        return [self._describe(pixels, regions) for pixels in photos]
 
-    def _describe(self, pixels: Pixels) -> Description:
-        segments = segment(pixels)
-        fishers, grids = self._encoder.encode(pixels, segments)
+    def _describe(self, pixels: Pixels, regions: bool) -> Description:
+        segments = (segment if regions else undivided)(pixels)
+        fishers, grids = self._encoder.encode(pixels, segments if regions else None)
         words = []
         for channel, grid, (first, vocabulary) in zip(
             CHANNELS.values(), grids, self._vocabularies, strict=True

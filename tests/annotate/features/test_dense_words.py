@@ -104,3 +104,11 @@ def test_a_codebook_is_learned_from_very_few_photos(monkeypatch, blank):
 def test_a_codebook_needs_photos():
     with pytest.raises(SightwordsError, match="no photos"):
         DenseWords.train_codebook([])
+
+
+def test_without_regions_an_annotator_reads_the_same():
+    words, pixels = DenseWords(shipped_codebook("sift")), paint("kite")[0]
+    (whole,), (divided,) = words.describe([pixels], regions=False), words.describe([pixels])
+    assert (whole.region_count, divided.region_count > 1) == (1, True)
+    assert np.array_equal(whole.words, divided.words)
+    assert np.abs(whole.embedding.astype(int) - divided.embedding).max() <= 1
