@@ -4,7 +4,6 @@ import hashlib
 import io
 import shutil
 from collections.abc import Callable
-from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal
 
@@ -68,6 +67,8 @@ def _precision_of(converted: Path) -> str:
 
 
 def has_gpu_runtime() -> bool:
+    from importlib import metadata  # slow to import, and every command reads this module's stage names
+
     return any(metadata.distributions(name="onnxruntime-gpu"))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from time import monotonic
 
+from annotate.siglip.store import DOWNLOADING
 from webapp.cli.output import note, printable
 
 LOG_SECONDS = 10
@@ -50,6 +51,8 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
     def report(name: str, done: int, total: int) -> None:
         nonlocal stage
+        if name == DOWNLOADING:
+            name, done, total = f"{name}, MB", done // 10**6, total // 10**6
         now = monotonic()
         if stage is None or stage.name != name:
             stage = _Stage(name, done, now)
