@@ -64,7 +64,7 @@ def _sure_cut(margins: Array, targets: Array) -> float:
     order = np.argsort(-margins[judged])
     falling, right = margins[judged][order], targets[judged][order] > 0
     # A tag that nearly every photo has is easy to guess, so the few without it count for as many.
-    weight = max(1.0, right.sum() / max(np.count_nonzero(~right), 1))
+    weight = max(1.0, right.sum() / max(int(np.count_nonzero(~right)), 1))
     found, wrong = right.cumsum(), weight * (~right).cumsum()
     enough = found >= max(FEWEST_EXAMPLES - 1, LEAST_RECALL * right.sum())
     sure = np.flatnonzero(right & enough & (falling > LEAST_MARGIN) & (found >= PRECISION * (found + wrong)))

@@ -18,7 +18,8 @@ PHOTO_SHARE = 0.5
 
 
 def residuals(regions: Array, photo: Array) -> Array:
-    return regions - PHOTO_SHARE * photo
+    rest: Array = regions - PHOTO_SHARE * photo
+    return rest
 
 
 def learn_region_codes(sample: Array) -> dict[str, Array]:

@@ -34,7 +34,8 @@ def guess(vectors: Array, verdicts: Array) -> Array:
     if len(examples) > 1:  # an example's likeness to itself says nothing
         likeness[verdicts > 0] = (likeness[verdicts > 0] * len(examples) - 1) / (len(examples) - 1)
     cut, unit = _scale(likeness, verdicts, verdicts > 0)
-    return (likeness - cut) / unit
+    scaled: Array = (likeness - cut) / unit
+    return scaled
 
 
 def learn_from_few(vectors: Array, verdicts: Array) -> LinearSvms:

@@ -96,7 +96,7 @@ def _accuracy(held: Array, targets: Array) -> float:
     """The share of held-out, labelled photos whose best class is one of theirs."""
     judged = (targets > 0).any(axis=1) & ~np.isnan(held).all(axis=1)
     best = np.nan_to_num(held, nan=-np.inf).argmax(axis=1)
-    return float((judged & (targets[np.arange(len(held)), best] > 0)).sum() / max(judged.sum(), 1))
+    return float((judged & (targets[np.arange(len(held)), best] > 0)).sum() / max(int(judged.sum()), 1))
 
 
 def _calibrate(held: Array, targets: Array, held_strangers: Array, missed: float) -> Sigmoids:

@@ -85,7 +85,7 @@ def _colour_and_texture(pixels: Pixels, shape: tuple[int, int]) -> list[Array]:
     colour = cv2.cvtColor(_resize(fine, shape), cv2.COLOR_RGB2Lab).astype(np.float32)
     colour = (colour - 128) * np.array([LIGHTNESS_WEIGHT * 100 / 255, 1, 1], np.float32)
 
-    low = cv2.cvtColor(fine, cv2.COLOR_RGB2GRAY).astype(np.float32) * (100 / 255)
+    low: Array = cv2.cvtColor(fine, cv2.COLOR_RGB2GRAY).astype(np.float32) * (100 / 255)
     bands = []
     for step in (1, 2):
         padded = cv2.copyMakeBorder(low, 0, step, 0, step, cv2.BORDER_REPLICATE)

@@ -22,7 +22,7 @@ class AgainstRest:
     def __init__(self, vectors: Array, targets: Array, gamma: float) -> None:
         self._gamma = gamma
         if gamma:
-            count = min(MAX_LANDMARKS, (targets > 0).any(axis=1).sum() + CLASSLESS_LANDMARKS)
+            count = min(MAX_LANDMARKS, int((targets > 0).any(axis=1).sum()) + CLASSLESS_LANDMARKS)
             self._kernel = nystrom(vectors[spread_sample(rarest_class(targets), count)], gamma)
             self._features, self._targets = self._kernel.features(vectors), targets
         else:

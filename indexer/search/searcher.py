@@ -35,7 +35,7 @@ class Searcher:
         scores = evaluation.scores(tree, generation.visible)
         ids = np.flatnonzero(scores > 0)
         if not len(ids):
-            return self._nothing_matched(query, tree, generation, evaluation)
+            return self._nothing_matched(query, tree, generation, evaluation, limit)
         page = _ranked(ids, scores, generation.recency, sort, offset + limit)[offset:]
         return Results(
             total=len(ids),
@@ -119,7 +119,7 @@ class Searcher:
         return respell(query, lambda: generation.facets.spellings, is_known)
 
     def _nothing_matched(
-        self, query: str, tree: Node, generation: Generation, evaluation: Evaluation
+        self, query: str, tree: Node, generation: Generation, evaluation: Evaluation, limit: int
     ) -> Results:
         if not generation.visible.any():
             return Results(0, (), message="The library has no photos yet.")
@@ -131,7 +131,7 @@ class Searcher:
             return results
         filters = And(tuple(part for part in parts if not isinstance(part, Plain)))
         allowed = evaluation.unvetoed(phrase, evaluation.scores(filters, generation.visible) > 0)
-        ids = np.asarray(self._library.meaning.nearest(phrase, allowed, NEAREST), np.int64)
+        ids = np.asarray(self._library.meaning.nearest(phrase, allowed, min(limit, NEAREST)), np.int64)
         nearest = self._hits(ids, np.zeros(generation.size), lambda _: f"nearest to “{phrase}”, but no match")
         return replace(results, nearest=nearest)
 

@@ -75,6 +75,7 @@ def test_results_end_where_relevance_ends(library, query, photos):
 def test_the_nearest_photos_are_offered_but_are_no_hits(library):
     results = library.search("submarine name:png")
     assert (results.total, len(results.nearest)) == (0, 2)
+    assert library.search("submarine name:png", limit=1).nearest == results.nearest[:1]
 
 
 def test_a_keyword_ranks_above_a_match_by_meaning_and_each_says_why(library):

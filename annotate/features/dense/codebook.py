@@ -94,7 +94,7 @@ def _basis(appearance: Array, components: int) -> Array:
 
 def _side_by_side(vocabularies: Sequence[Array]) -> dict[str, Array]:
     """One table in which each channel has its own rows and columns, scaled to words of about unit length."""
-    table = np.zeros(np.sum([centroids.shape for centroids in vocabularies], axis=0), np.float16)
+    table = np.zeros(np.sum([centroids.shape for centroids in vocabularies], axis=0).tolist(), np.float16)
     gains = np.zeros(len(table), np.float32)
     row = column = 0
     for centroids in vocabularies:
