@@ -71,7 +71,7 @@ def _least_scores(targets: Array, concepts: Concepts) -> Array:
     examples = (targets > 0).sum(axis=0)
     bounds = [HINT_BOUNDS[concepts.by_name[name].kind] for name in concepts.names]
     least = np.clip(HINTS_BY_SHARE * len(targets) / np.maximum(examples, 1), *np.reshape(bounds, (-1, 2)).T)
-    return np.where(examples >= FEWEST_EXAMPLES, least, SHOWN_SCORE).astype(np.float32)
+    return np.asarray(np.where(examples >= FEWEST_EXAMPLES, least, SHOWN_SCORE), np.float32)
 
 
 def _learnable(targets: Array, concepts: Concepts, *kinds: str) -> list[int]:

@@ -150,4 +150,5 @@ def _fused(words: Array, fits: Array) -> Array:
     sureness = (words - SHOWN_SCORE) / (1 - SHOWN_SCORE)
     sure = SHOWN_SCORE + (1 - SHOWN_SCORE) * ((1 - TIE_BREAK) * sureness + TIE_BREAK * meant)
     unsure = words + (SHOWN_SCORE - words) * meant / 2
-    return np.where(words >= SHOWN_SCORE, sure, np.maximum(unsure, np.finfo(np.float32).eps))
+    fused: Array = np.where(words >= SHOWN_SCORE, sure, np.maximum(unsure, np.finfo(np.float32).eps))
+    return fused
