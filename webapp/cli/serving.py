@@ -5,7 +5,8 @@ import logging
 import signal
 import socket
 import threading
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -63,9 +64,9 @@ def serve(folders: tuple[Path, ...], features: str | None, host: str, port: int,
         with suppress(KeyboardInterrupt), closing(library):
             note(f"Serving {library.path} at {_url(listener)} (Ctrl-C stops)")
             library.jobs.watch()
-            _start_indexing(library, features)
-            server.run()  # until Ctrl-C or SIGTERM
-            note("Stopping")
+            with _first_job(library, features):
+                server.run()  # until Ctrl-C or SIGTERM
+                note("Stopping")
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -85,24 +86,33 @@ def _url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def _start_indexing(library: "Library", features: str | None) -> None:
+@contextmanager
+def _first_job(library: "Library", features: str | None) -> Iterator[None]:
+    """Brings the library up to date in the background, then loads what a first search would wait for."""
     if not library.folders.roots():
         note("The library is empty. Open that address to choose a folder.")
-        if not features:
-            return
-    bar = ExitStack()
-    library.jobs.start(options=IndexOptions(features=features), progress=bar.enter_context(progress_bar()))
+    bar, stopping = ExitStack(), threading.Event()
+    if features or library.folders.roots():
+        library.jobs.start(
+            options=IndexOptions(features=features), progress=bar.enter_context(progress_bar())
+        )
 
-    def announce_end() -> None:
+    def follow() -> None:
         with bar:
             library.jobs.wait()
-        if photos := library.count():
+        if (photos := library.count()) and not stopping.is_set():
             note(f"The library has {count(photos, 'photo')}.")
-            if threading.main_thread().is_alive():
-                with suppress(SightwordsError):  # a search that needs what failed says so itself
-                    library.searcher.warm_up()
+            with suppress(SightwordsError):  # a search that needs what failed says so itself
+                library.searcher.warm_up()
 
-    threading.Thread(target=announce_end, name="first job").start()
+    follower = threading.Thread(target=follow, name="first job")
+    follower.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        library.jobs.stop()
+        follower.join()  # it may be importing, which fails once the interpreter has begun to exit
 
 
 class _PrintableFormatter(logging.Formatter):
