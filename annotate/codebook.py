@@ -28,6 +28,10 @@ class Codebook:
         return f"{self.kind}-{digest.hexdigest()[:12]}"
 
 
+def kind_of(codebook_key: str) -> str:
+    return codebook_key.partition("-")[0]
+
+
 def write_codebooks(codebooks: Iterable[Codebook]) -> bytes:
     """A codebook file, which holds at most one codebook of each kind."""
     arrays = {f"{book.kind}/{name}": array for book in codebooks for name, array in book.arrays.items()}
@@ -51,7 +55,7 @@ def shipped_codebook(kind: str) -> Codebook:
 
 
 def shipped_with_key(key: str) -> Codebook | None:
-    kind = key.partition("-")[0]
+    kind = kind_of(key)
     if (SHIPPED / f"{kind}.npz").exists() and shipped_codebook(kind).key == key:
         return shipped_codebook(kind)
     return None

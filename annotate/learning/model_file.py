@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol, Self
 
 from annotate.arrays import Array, read_archive, write_archive
-from annotate.codebook import Codebook, shipped_with_key
+from annotate.codebook import Codebook, kind_of, shipped_with_key
 from annotate.errors import SightwordsError
 from annotate.features.kinds import KINDS
 from annotate.tag import Tagger
@@ -56,7 +56,7 @@ def read_model(data: bytes, codebooks: Callable[[str], Codebook] | None = None) 
     header, arrays = read_archive("model", data)
     try:
         kind, key = str(header["kind"]), str(header["codebook"])
-        if kind not in MODEL_KINDS or key.partition("-")[0] not in KINDS:
+        if kind not in MODEL_KINDS or kind_of(key) not in KINDS:
             raise SightwordsError("This kind of model needs a newer Sightwords. Upgrade to use it.")
         carried = {name.removeprefix(CARRIED): arrays.pop(name) for name in list(arrays) if CARRIED in name}
         module, name = MODEL_KINDS[kind]
@@ -77,7 +77,7 @@ def read_model_file(path: Path, codebooks: Callable[[str], Codebook] | None = No
 
 def _codebook(key: str, carried: dict[str, Array], find: Callable[[str], Codebook] | None) -> Codebook:
     if carried:
-        codebook = Codebook(key.partition("-")[0], carried)
+        codebook = Codebook(kind_of(key), carried)
         if codebook.key != key:
             raise ValueError("the codebook has changed")
         return codebook

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from annotate.codebook import kind_of
 from annotate.errors import NotFoundError, SightwordsError
-from indexer.catalog.store import kind_of
 from indexer.paths import typed_path
 from indexer.records import ModelInfo, Origin, Progress, no_progress
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from annotate.codebook import Codebook, codebook_file, read_codebooks, shipped_codebook
+from annotate.codebook import Codebook, codebook_file, kind_of, read_codebooks, shipped_codebook
 from annotate.description import Description
 from annotate.errors import SightwordsError
 from annotate.features.kinds import Extractor, extractor
@@ -19,10 +19,6 @@ _COMPLETE = """
         AND NOT EXISTS (SELECT 1 FROM features WHERE photo_id = id AND codebook = ?)
     )
 """
-
-
-def kind_of(codebook_key: str) -> str:
-    return codebook_key.partition("-")[0]
 
 
 class FeatureStore:

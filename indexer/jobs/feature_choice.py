@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from annotate.codebook import Codebook, read_codebooks, shipped_codebook
+from annotate.codebook import Codebook, kind_of, read_codebooks, shipped_codebook
 from annotate.errors import SightwordsError
 from annotate.features.kinds import DEFAULT_FEATURES, FEATURE_SETS
-from indexer.catalog.store import kind_of
 from indexer.records import IndexOptions, Progress
 
 if TYPE_CHECKING:
