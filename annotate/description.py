@@ -17,7 +17,7 @@ def _nothing() -> Array:
 class Description:
     words: Array
     """uint16 rows of the codebook's centroids, k to a place: (rows, columns, k) on a grid, else (n, k)."""
-    segments: Array
+    region_map: Array
     """uint8 (height, width), stretched over the whole photo: the region of each cell, numbered from 0."""
     embedding: Array
     """int8 (d,): the direction of one vector for the whole photo."""
@@ -28,7 +28,7 @@ class Description:
 
     @property
     def region_count(self) -> int:
-        return int(self.segments.max()) + 1
+        return int(self.region_map.max()) + 1
 
     @property
     def vector(self) -> Array:
@@ -36,7 +36,7 @@ class Description:
         return unit_rows(self.embedding)
 
     def to_bytes(self) -> bytes:
-        return pack(self.words, self.segments, self.embedding, self.positions, self.region_codes)
+        return pack(self.words, self.region_map, self.embedding, self.positions, self.region_codes)
 
     @classmethod
     def from_bytes(cls, record: bytes) -> Self:

@@ -25,7 +25,7 @@ class Tag:
     source: Source
     box: Box | None = None
     regions: tuple[int, ...] = ()
-    """The mask: numbers of regions in the `segments` of the description that was tagged."""
+    """The mask: numbers of regions in the `region_map` of the description that was tagged."""
 
 
 class Tagger(Protocol):

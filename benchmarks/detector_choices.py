@@ -57,9 +57,9 @@ def cross_validate(descriptions, tables, names, recipe, seed):
         )
         found |= zip(held, np.split(detections.found, detections.starts[1:-1]), strict=True)
     detected = np.concatenate([found[row] for row in range(len(tables))])
-    segments, pixels = agreements(detected, np.concatenate(tables), first_regions(descriptions)[:-1])
+    region_map, pixels = agreements(detected, np.concatenate(tables), first_regions(descriptions)[:-1])
     concepts = [names.index(name) for name in FIFTEEN]
-    return segments.mean_f1(concepts), pixels.mean_f1(concepts)
+    return region_map.mean_f1(concepts), pixels.mean_f1(concepts)
 
 
 def outline_f1(descriptions, tables, names):

@@ -15,7 +15,7 @@ import numpy as np
 
 from annotate.codebook import shipped_codebook
 from annotate.learning.model_file import write_model
-from annotate.regions.fitting import Examples, Trainer
+from annotate.regions.fitting import Trainer, TrainingRegions
 from annotate.regions.recipes import RECIPES
 from annotate.regions.selection import SELECTIONS, prefixes, trial_negatives
 from benchmarks.detector_choices import compare_choices
@@ -51,13 +51,13 @@ def selections(options):
         for place, selection in enumerate(SELECTIONS):
             scored = evaluate_detectors(train(msrc, setup, selection), msrc / "test")
             concepts = [scored.model.names.index(name) for name in FIFTEEN]
-            columns.append([scored.segments.quality(concept).f1 for concept in concepts])
-            interval = "{:.2f} to {:.2f}".format(*scored.segments.interval(concepts))
+            columns.append([scored.region_map.quality(concept).f1 for concept in concepts])
+            interval = "{:.2f} to {:.2f}".format(*scored.region_map.interval(concepts))
             means.append(
                 (
                     setup,
                     selection,
-                    scored.segments.mean_f1(concepts),
+                    scored.region_map.mean_f1(concepts),
                     interval,
                     scored.pixels.mean_f1(concepts),
                 )
@@ -75,7 +75,9 @@ def steps(options):
     msrc, codebook, recipe = options.data / "msrc", shipped_codebook("sift"), RECIPES["tuned"]
     labels = read_labels(msrc / "train")
     described = describe_photos(list(labels.photos), codebook).photos
-    trainer = Trainer(codebook, Examples(list(described.values()), labels.truth(list(described))), recipe)
+    trainer = Trainer(
+        codebook, TrainingRegions(list(described.values()), labels.truth(list(described))), recipe
+    )
     validation, test = (
         describe_marked(masks, masks.photos, labels.names, codebook).examples
         for masks in (read_masks(msrc / "validation"), read_masks(msrc / "test"))

@@ -68,7 +68,7 @@ def same_object(library: Library, data: Path, seed: int) -> Iterator[tuple[str, 
     yield row(f"phone shots with their cover left out, {among}, verified", absent)
 
 
-def strangers(library: Library, data: Path) -> Iterator[tuple[str, str, float]]:
+def absent_objects(library: Library, data: Path) -> Iterator[tuple[str, str, float]]:
     paths = sorted((data / "assorted" / "test").glob("*.jpg"))
     firsts = [library.examples.similar(path, limit=1).hits[0] for path in paths]
     among = f"assorted/test among {library.count():,}"
@@ -117,7 +117,7 @@ def main() -> None:
         print_table(header, scenes(indexed("scenes", "imagenette/test")))
         large = indexed("all", *TARGETS, *DISTRACTORS)
         print_table(
-            header, [*same_object(large, data, given.seed), *strangers(large, data), stored_bytes(large)]
+            header, [*same_object(large, data, given.seed), *absent_objects(large, data), stored_bytes(large)]
         )
 
 

@@ -114,7 +114,7 @@ def whoosh_searcher(library: Library, folder: Path) -> float:
     with index.open_dir(folder).searcher() as searcher:
 
         def search(tag: str) -> None:
-            either = query.Or([query.Term("tag", name) for name in library.vocabulary.covered(tag)])
+            either = query.Or([query.Term("tag", name) for name in library.concept_list.covered(tag)])
             results = searcher.search(either, limit=60, groupedby=facets, maptype=sorting.Count)
             _ = len(results), [results.groups(name) for name in facets]
 

@@ -22,11 +22,11 @@ def synthesise(codebook, labels):
     size, words = len(codebook.arrays["photo_axes"]), len(codebook.arrays["centroids"])
     spectrum = np.arange(1, size + 1) ** -0.3
     centres = random.normal(size=(labels.max() + 1, size))
-    segments = np.zeros((1, 1), np.uint8)
+    region_map = np.zeros((1, 1), np.uint8)
     return [
         Description(
             random.integers(words, size=(22, 22, 2), dtype=np.uint16),
-            segments,
+            region_map,
             quantise_direction(random.normal(centres[label], NOISE) * spectrum),
         )
         for label in labels

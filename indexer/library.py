@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from annotate.concepts.vocabulary import Concepts, read_concepts
+from annotate.concepts.concept_list import ConceptList, read_concept_list
 from annotate.errors import SightwordsError
 from indexer import upkeep
 from indexer.catalog.corrections import Corrections
@@ -24,11 +24,11 @@ from indexer.search.searcher import Searcher
 
 if TYPE_CHECKING:
     from indexer.exchange.exchange import Exchange
-    from indexer.learning.teaching import Teaching
+    from indexer.indexes.visual_index import VisualIndex
+    from indexer.learning.teacher import Teacher
+    from indexer.search.by_example.example_search import ExampleSearch
+    from indexer.search.by_example.records import DuplicateGroup
     from indexer.search.meaning import Meaning
-    from indexer.visual.examples import Examples
-    from indexer.visual.indexes.visual_index import VisualIndex
-    from indexer.visual.records import DuplicateGroup
 
 
 _DERIVED_FOLDERS = {"keywords", "thumbnails", "uploads", "visual"}
@@ -70,19 +70,19 @@ class Library:
         self.jobs = Jobs(self)
         self.keywords = KeywordIndex(self)
         self.searcher = Searcher(self)
-        self._concepts: tuple[str, Concepts] | None = None
+        self._concepts: tuple[str, ConceptList] | None = None
 
     @cached_property
     def visual(self) -> "VisualIndex":
-        from indexer.visual.indexes.visual_index import VisualIndex
+        from indexer.indexes.visual_index import VisualIndex
 
         return VisualIndex(self)
 
     @cached_property
-    def examples(self) -> "Examples":
-        from indexer.visual.examples import Examples
+    def examples(self) -> "ExampleSearch":
+        from indexer.search.by_example.example_search import ExampleSearch
 
-        return Examples(self)
+        return ExampleSearch(self)
 
     @cached_property
     def meaning(self) -> "Meaning":
@@ -91,10 +91,10 @@ class Library:
         return Meaning(self)
 
     @cached_property
-    def teaching(self) -> "Teaching":
-        from indexer.learning.teaching import Teaching
+    def teaching(self) -> "Teacher":
+        from indexer.learning.teacher import Teacher
 
-        return Teaching(self)
+        return Teacher(self)
 
     @cached_property
     def exchange(self) -> "Exchange":
@@ -103,11 +103,11 @@ class Library:
         return Exchange(self)
 
     @property
-    def vocabulary(self) -> Concepts:
+    def concept_list(self) -> ConceptList:
         """The library's own concepts.csv, as it is now, or else the shipped list."""
         signature = self.concepts_signature()
         if self._concepts is None or self._concepts[0] != signature:
-            self._concepts = signature, read_concepts(self.path / "concepts.csv" if signature else None)
+            self._concepts = signature, read_concept_list(self.path / "concepts.csv" if signature else None)
         return self._concepts[1]
 
     def concepts_signature(self) -> str:
@@ -142,7 +142,7 @@ class Library:
         return self.searcher.search(query, limit, offset, sort, facets)
 
     def duplicates(self) -> Sequence["DuplicateGroup"]:
-        from indexer.visual.duplicates import find_duplicates
+        from indexer.search.duplicates import find_duplicates
 
         return find_duplicates(self)
 

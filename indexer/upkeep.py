@@ -19,7 +19,7 @@ def check(library: "Library", repair: bool, progress: Progress) -> Checkup:
     if (verdict := library.catalog.value("PRAGMA quick_check(1)")) != "ok":
         return Checkup((f"The catalog is damaged ({verdict}). Restore it from a backup.",), ())
     try:
-        _ = library.vocabulary
+        _ = library.concept_list
     except SightwordsError as error:  # every search and repair needs it, and only a person can mend it
         return Checkup((str(error),), ())
     found = _derived_problems(library)

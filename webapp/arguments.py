@@ -7,7 +7,7 @@ from typing import TypeVar, get_args
 from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Sort
-from indexer.visual.records import MODES, Mode
+from indexer.search.by_example.records import MODES, Mode
 
 SORTS: tuple[Sort, ...] = get_args(Sort)
 VERDICTS = {"yes": True, "no": False, "none": None}

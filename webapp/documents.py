@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 from annotate.tag import Tag
 from indexer import records
 from indexer.files.metadata.record import Metadata
-from indexer.visual import records as visual
+from indexer.search.by_example import records as visual
 from webapp.arguments import spell_marks
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ import numpy as np
 
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
+from annotate.concepts.concept_list import Concept, ConceptList
 from annotate.concepts.phrases import Embed, phrase_vectors
-from annotate.concepts.vocabulary import Concept, Concepts
 from annotate.description import Description, first_regions
 from annotate.features.region_codes import region_embeddings
 
@@ -57,12 +57,12 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class TextModel:
-    concepts: Concepts
+    concepts: ConceptList
     vectors: Array
     """int8, a row for each of `concepts.phrases`."""
 
     @classmethod
-    def of(cls, concepts: Concepts, embed: Embed) -> Self:
+    def of(cls, concepts: ConceptList, embed: Embed) -> Self:
         return cls(concepts, phrase_vectors(concepts.phrases, embed))
 
     def evidence(self, codebook: Codebook, descriptions: Sequence[Description]) -> Evidence:
@@ -84,7 +84,9 @@ class TextModel:
         shares = self._shares(REGION_SHARPNESS * region_fits, everything)
         region_fits -= SUBJECT_LEAK * np.repeat(photo_fits, np.diff(starts), axis=1)
         shares[:, self._stuff] = self._shares(STUFF_SHARPNESS * region_fits, self._stuff)
-        areas = np.concatenate([np.bincount(each.segments.ravel()) / each.segments.size for each in batch])
+        areas = np.concatenate(
+            [np.bincount(each.region_map.ravel()) / each.region_map.size for each in batch]
+        )
         # The root mean square over the photo's area: a small, sure region counts, and a large one more.
         squares = np.square(shares) * areas[:, None].astype(np.float32)
         claims = np.sqrt(np.add.reduceat(squares, starts[:-1]))
@@ -130,7 +132,7 @@ class TextModel:
 
     @classmethod
     def from_parts(cls, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
-        concepts = Concepts(
+        concepts = ConceptList(
             Concept(str(name), kind, tuple(parents), looks=tuple(looks))
             for name, kind, parents, looks in header["concepts"]
         )

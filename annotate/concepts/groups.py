@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.concepts.vocabulary import Concepts
+from annotate.concepts.concept_list import ConceptList
 from annotate.description import Description
 
 FEWEST_EXAMPLES = 5
@@ -20,7 +20,7 @@ SILENCE_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
-class Said:
+class HumanLabels:
     """What people have said of one tag. Photos are rows of the sample."""
 
     keyworded: frozenset[int] = frozenset()
@@ -42,11 +42,11 @@ class Said:
 @dataclass(frozen=True, eq=False)
 class Sample:
     descriptions: Sequence[Description]
-    said: Mapping[str, Said] = field(default_factory=dict)
+    said: Mapping[str, HumanLabels] = field(default_factory=dict)
     """By the tag's name; a concept of the list goes by its own name, not a synonym."""
 
 
-def concept_targets(sample: Sample, concepts: Concepts, odds: Array) -> Array:
+def concept_targets(sample: Sample, concepts: ConceptList, odds: Array) -> Array:
     """(photos, concepts) signed weights: the text model's confident opinions, overruled by people's."""
     targets = (odds > CONFIDENT_ODDS).astype(np.float32) - (odds < UNLIKELY_ODDS)
     columns = {name: column for column, name in enumerate(concepts.names)}
@@ -59,7 +59,7 @@ def concept_targets(sample: Sample, concepts: Concepts, odds: Array) -> Array:
     return targets
 
 
-def people_targets(sample: Sample, names: Sequence[str], concepts: Concepts) -> Array:
+def people_targets(sample: Sample, names: Sequence[str], concepts: ConceptList) -> Array:
     """(photos, names) signed weights from people alone.
 
     Whoever labelled a photo and left this tag out probably did not see it there.

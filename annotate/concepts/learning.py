@@ -6,12 +6,12 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
+from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.evidence import TextModel
-from annotate.concepts.groups import FEWEST_EXAMPLES, Said, Sample, concept_targets
+from annotate.concepts.groups import FEWEST_EXAMPLES, HumanLabels, Sample, concept_targets
 from annotate.concepts.own_tags import learn_own_tags
 from annotate.concepts.region_learning import Group, RegionLearner
 from annotate.concepts.tagger import LibraryTagger
-from annotate.concepts.vocabulary import Concepts
 from annotate.learning.annotator import Annotator
 from annotate.learning.fitting import train_annotator
 from annotate.learning.recipes import LIBRARY
@@ -31,7 +31,7 @@ HINTS_BY_SHARE = 0.001
 def learn_tagger(
     codebook: Codebook,
     sample: Sample,
-    concepts: Concepts,
+    concepts: ConceptList,
     text: TextModel | None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> LibraryTagger | None:
@@ -45,7 +45,7 @@ def learn_tagger(
         for column in _learnable(targets, concepts, "thing", "stuff")[:MOST_DETECTORS]:
             name = concepts.names[column]
             groups[name] = Group(
-                targets[:, column], sample.said.get(name, Said()), evidence.shares[:, column]
+                targets[:, column], sample.said.get(name, HumanLabels()), evidence.shares[:, column]
             )
         scenes = _learn_scenes(codebook, sample, concepts, targets)
         least = _least_scores(targets, concepts)
@@ -63,7 +63,7 @@ def learn_tagger(
     return LibraryTagger(codebook, text, scenes, own, tuple(groups), detectors, least)
 
 
-def _least_scores(targets: Array, concepts: Concepts) -> Array:
+def _least_scores(targets: Array, concepts: ConceptList) -> Array:
     """Wrong hints grow with the library and right ones with the concept, so a rare one needs surer hints.
 
     One without examples gives none: a library that has no giraffe must not answer "giraffe".
@@ -74,7 +74,7 @@ def _least_scores(targets: Array, concepts: Concepts) -> Array:
     return np.asarray(np.where(examples >= FEWEST_EXAMPLES, least, SHOWN_SCORE), np.float32)
 
 
-def _learnable(targets: Array, concepts: Concepts, *kinds: str) -> list[int]:
+def _learnable(targets: Array, concepts: ConceptList, *kinds: str) -> list[int]:
     """The columns of these kinds that have examples enough, commonest first."""
     examples, others = (targets > 0).sum(axis=0), (targets <= 0).sum(axis=0)
     return [
@@ -85,7 +85,9 @@ def _learnable(targets: Array, concepts: Concepts, *kinds: str) -> list[int]:
     ]
 
 
-def _learn_scenes(codebook: Codebook, sample: Sample, concepts: Concepts, targets: Array) -> Annotator | None:
+def _learn_scenes(
+    codebook: Codebook, sample: Sample, concepts: ConceptList, targets: Array
+) -> Annotator | None:
     columns = [column for column in _learnable(targets, concepts, "scene") if (targets[:, column] < 0).any()]
     if not columns:
         return None

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from annotate.arrays import Array, read_archive, unit_rows, write_archive
-from annotate.concepts.vocabulary import read_concepts
+from annotate.concepts.concept_list import read_concept_list
 from annotate.description import quantise_direction
 
 SHIPPED_PHRASES = Path(__file__).with_name("phrases.npz")
@@ -72,7 +72,7 @@ def phrase_vectors(phrases: Sequence[str], embed: Embed) -> Array:
 
 
 def write_shipped(embed: Embed) -> None:
-    prompts = [prompt(phrase) for phrase in read_concepts().phrases]
+    prompts = [prompt(phrase) for phrase in read_concept_list().phrases]
     arrays = {
         "vectors": np.array([quantise_direction(vector) for vector in embed(prompts)]),
         "nonsense": unit_rows(embed([prompt(word) for word in NONSENSE]).mean(axis=0)),

@@ -7,7 +7,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
-from annotate.concepts.groups import PERSON_WEIGHT, Said
+from annotate.concepts.groups import PERSON_WEIGHT, HumanLabels
 from annotate.description import Description, first_regions
 from annotate.regions.histograms import stacked_regions
 from annotate.regions.selection import Marked, Selector
@@ -32,7 +32,7 @@ COST = 0.3
 class Group:
     targets: Array
     """By photo: above 0 shows the concept, below 0 does not, and the size is the weight."""
-    said: Said
+    said: HumanLabels
     shares: Array | None = None
     """By region: the text model's opinion, where it knows the concept."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from annotate.concepts.vocabulary import Concepts
+from annotate.concepts.concept_list import ConceptList
 from annotate.tag import SHOWN_SCORE, Tag
 
 MOST_SHOWN = 7
@@ -13,7 +13,7 @@ SAME_PLACE = 0.5
 """The share of a tag's regions that another must have too, for both to be about the same thing."""
 
 
-def sifted(candidates: Sequence[Tag], concepts: Concepts) -> list[Tag]:
+def sifted(candidates: Sequence[Tag], concepts: ConceptList) -> list[Tag]:
     """Surest first. A sure tag that is not shown becomes a hint, unless a shown one already implies it.
 
     Every candidate's `regions` say where it is; only a shown tag with a box keeps them.
@@ -34,11 +34,11 @@ def sifted(candidates: Sequence[Tag], concepts: Concepts) -> list[Tag]:
     ]
 
 
-def _kind(tag: Tag, concepts: Concepts) -> str | None:
+def _kind(tag: Tag, concepts: ConceptList) -> str | None:
     return concepts.by_name[tag.name].kind if tag.name in concepts.by_name else None
 
 
-def _rivals(tag: Tag, surer: Tag, concepts: Concepts) -> bool:
+def _rivals(tag: Tag, surer: Tag, concepts: ConceptList) -> bool:
     """Two guesses at the same thing: soccer and rugby for one game, or cow and horse for one animal."""
     kind = _kind(tag, concepts)
     if kind != _kind(surer, concepts) or kind in (None, "group"):

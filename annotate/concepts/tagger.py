@@ -9,9 +9,9 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
+from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.evidence import Evidence, TextModel
 from annotate.concepts.showing import sifted
-from annotate.concepts.vocabulary import Concepts
 from annotate.description import Description, first_regions
 from annotate.learning.annotator import Annotator
 from annotate.regions.histograms import stacked_regions
@@ -96,7 +96,7 @@ class LibraryTagger:
         for column in np.flatnonzero(scores):
             name, score = self.names[column], float(scores[column])
             if name in self._detector and (found := _mask(margins[:, self._detector[name]])).any():
-                box = box_of(found[description.segments]) if score >= SHOWN_SCORE else None
+                box = box_of(found[description.region_map]) if score >= SHOWN_SCORE else None
                 tags.append(Tag(name, score, "region", box, _numbers(found)))
             else:
                 regions = _numbers(_mask(shares[:, column])) if column < shares.shape[1] else ()
@@ -111,8 +111,8 @@ class LibraryTagger:
         return {name: number for number, name in enumerate(self.detected)}
 
     @cached_property
-    def _concepts(self) -> Concepts:
-        return self.text.concepts if self.text else Concepts(())
+    def _concepts(self) -> ConceptList:
+        return self.text.concepts if self.text else ConceptList(())
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header: dict[str, Any] = {"detected": self.detected}

@@ -9,7 +9,7 @@ from annotate.arrays import Array, Pixels, unit_rows
 from annotate.codebook import Codebook
 from annotate.description import Description
 from annotate.errors import SightwordsError
-from annotate.features.vocabulary import Vocabulary, learn_centroids
+from annotate.features.kmeans import Vocabulary, learn_centroids
 from annotate.matching.detection import SIFT_LENGTH, detect
 from annotate.regions.segmentation import segment, undivided
 from annotate.sampling import even_sample
@@ -28,12 +28,12 @@ class DogWords:
     def describe(self, photos: Sequence[Pixels], regions: bool = True) -> list[Description]:
         return [self._describe(pixels, (segment if regions else undivided)(pixels)) for pixels in photos]
 
-    def _describe(self, pixels: Pixels, segments: Array) -> Description:
+    def _describe(self, pixels: Pixels, region_map: Array) -> Description:
         frames, descriptors = detect(pixels, AREA, MAX_KEYPOINTS)
         height, width = pixels.shape[:2]
         positions = (frames[:, :2] * max(height, width) / (width, height) * 256).clip(0, 255)
         words = self._vocabulary.nearest(unit_rows(descriptors)).astype(np.uint16)[:, None]
-        return Description(words, segments, np.zeros(0, np.int8), positions.astype(np.uint8))
+        return Description(words, region_map, np.zeros(0, np.int8), positions.astype(np.uint8))
 
     @classmethod
     def train_codebook(cls, photos: Iterable[Pixels], model_dir: Path | None = None) -> Codebook:

@@ -34,7 +34,7 @@ SAMPLE_PATCHES = 64
 class _Seen:
     tokens: Array
     """(GRID * GRID, d), blurred."""
-    segments: Array
+    region_map: Array
     photo: Array
     regions: Array
 
@@ -54,7 +54,7 @@ class PatchWords:
         codes = self._words.encode(unit_rows((seen.tokens - self._mean) @ self._axes))
         return Description(
             words=(codes + PART_WORDS * np.arange(PARTS)).astype(np.uint16).reshape(GRID, GRID, PARTS),
-            segments=seen.segments,
+            region_map=seen.region_map,
             embedding=quantise_direction(seen.photo),
             region_codes=self._regions.encode(seen.regions, seen.photo),
         )
@@ -80,16 +80,16 @@ def _look(tower: ImageTower, photos: Iterable[Pixels], regions: bool = True) -> 
     remaining = iter(photos)
     while batch := list(islice(remaining, tower.batch)):
         for pixels, tokens in zip(batch, tower.tokens(batch), strict=True):
-            segments = (segment if regions else undivided)(pixels)
+            region_map = (segment if regions else undivided)(pixels)
             # Squared, so that patches on a border, which show the neighbour too, count for little.
-            embeddings = tower.pool(tokens, _coverage(segments) ** 2)
-            yield _Seen(_blurred(unit_rows(tokens)), segments, embeddings[0], embeddings[1:])
+            embeddings = tower.pool(tokens, _coverage(region_map) ** 2)
+            yield _Seen(_blurred(unit_rows(tokens)), region_map, embeddings[0], embeddings[1:])
 
 
-def _coverage(segments: Array) -> Array:
+def _coverage(region_map: Array) -> Array:
     """(regions, GRID, GRID): the share of each patch that each region covers."""
-    masks = (segments == np.arange(segments.max() + 1)[:, None, None]).astype(np.float32)
-    down, across = (_overlaps(cells) for cells in segments.shape)
+    masks = (region_map == np.arange(region_map.max() + 1)[:, None, None]).astype(np.float32)
+    down, across = (_overlaps(cells) for cells in region_map.shape)
     coverage: Array = down @ masks @ across.T
     return coverage
 

@@ -10,9 +10,9 @@ from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.description import Description
 from annotate.learning.annotator import Annotator
+from annotate.learning.background_negatives import background_negatives
 from annotate.learning.photo_vectors import VECTORS
-from annotate.learning.recipes import TUNED, Recipe
-from annotate.learning.strangers import strangers
+from annotate.learning.recipes import TUNED, AnnotatorRecipe
 from annotate.sampling import deal_folds, rarest_class
 from annotate.svm.calibration import Sigmoids, fit_sigmoids
 from annotate.svm.solvers import AgainstRest, InPairs
@@ -20,9 +20,9 @@ from annotate.tag import Box
 
 ENOUGH_HELD_OUT = 8000
 """Photos. Once this many have been held out, further folds add time and no precision."""
-STRANGER_WEIGHT = 3
-"""In fitting, the strangers weigh at most this many times the photos, or they would swamp a small class."""
-STRANGERS_A_PHOTO = 30
+BACKGROUND_WEIGHT = 3
+"""Background negatives weigh at most this many times the photos, or they would swamp a small class."""
+BACKGROUND_A_PHOTO = 30
 """Scores are calibrated for a library with this many ordinary photos to each photo of the classes."""
 LEAST_LOSS, LOSS_AN_ERROR = 0.1, 3
 """Keeping them out may cost a class this share of its photos, plus this many times the error rate. No more,
@@ -46,15 +46,15 @@ def train_annotator(
     descriptions: Sequence[Description],
     names: Sequence[str],
     targets: Array,
-    recipe: Recipe = TUNED,
+    recipe: AnnotatorRecipe = TUNED,
     crops: Sequence[Crop] = (),
 ) -> Annotator:
     """`targets` is (photos, classes): above 0 shows the class, below 0 does not; the size is a weight."""
-    photos, others = len(descriptions), strangers(codebook) if recipe.strangers else []
+    photos, others = len(descriptions), background_negatives(codebook) if recipe.background_negatives else []
     everything = [*descriptions, *(crop.description for crop in crops)]
     vectors = VECTORS[recipe.vectors](codebook, everything, [None] * photos + [crop.box for crop in crops])
     vectors = np.vstack([vectors, *others])
-    negatives = np.full((len(others), len(names)), -min(1, STRANGER_WEIGHT * photos / max(len(others), 1)))
+    negatives = np.full((len(others), len(names)), -min(1, BACKGROUND_WEIGHT * photos / max(len(others), 1)))
     rows = np.vstack(
         [targets, *(_crop_targets(crop, targets) for crop in crops), negatives], dtype=np.float32
     )
@@ -76,7 +76,7 @@ def train_annotator(
 
 
 def _trials(
-    vectors: Array, rows: Array, folds: Array, recipe: Recipe, photos: int
+    vectors: Array, rows: Array, folds: Array, recipe: AnnotatorRecipe, photos: int
 ) -> Iterator[tuple[float, float, float, Array, InPairs | AgainstRest]]:
     for gamma in recipe.gammas:
         solver = (InPairs if recipe.pairwise else AgainstRest)(vectors, rows, gamma)
@@ -99,20 +99,20 @@ def _accuracy(held: Array, targets: Array) -> float:
     return float((judged & (targets[np.arange(len(held)), best] > 0)).sum() / max(int(judged.sum()), 1))
 
 
-def _calibrate(held: Array, targets: Array, held_strangers: Array, missed: float) -> Sigmoids:
+def _calibrate(held: Array, targets: Array, held_background: Array, missed: float) -> Sigmoids:
     """The labelled photos set each curve's slope. Its 0.5 point is the highest of three cuts."""
-    weight = STRANGERS_A_PHOTO * len(held) / max(len(held_strangers), 1)
+    weight = BACKGROUND_A_PHOTO * len(held) / max(len(held_background), 1)
     affordable = min(1.0, LEAST_LOSS + LOSS_AN_ERROR * (1 - _accuracy(held, targets)))
     # The only example of a class was judged by an SVM that had never seen the class.
     held = np.where((targets > 0).sum(axis=0) > 1, held, np.nan)
     if ((targets > 0).sum(axis=1) <= 1).all() and (targets != 0).all():
         # Rival classes share one curve, so the best score is always the best margin.
-        held, targets, held_strangers = (each.reshape(-1, 1) for each in (held, targets, held_strangers))
+        held, targets, held_background = (each.reshape(-1, 1) for each in (held, targets, held_background))
     fitted = fit_sigmoids(held, targets)
     cuts = -fitted.offset / fitted.slope
-    if len(held_strangers):
-        weights = np.vstack([targets, np.full_like(held_strangers, -weight)])
-        diluted = fit_sigmoids(np.vstack([held, held_strangers]), weights)
+    if len(held_background):
+        weights = np.vstack([targets, np.full_like(held_background, -weight)])
+        diluted = fit_sigmoids(np.vstack([held, held_background]), weights)
         cuts = np.maximum(cuts, np.minimum(-diluted.offset / diluted.slope, _own(held, targets, affordable)))
     if missed:
         # The negatives seldom include near relatives, such as another breed of dog. Where the classes

@@ -17,7 +17,7 @@ from annotate.tag import Tagger
 MODEL_KINDS = {
     "annotator": ("annotate.learning.annotator", "Annotator"),
     "detectors": ("annotate.regions.detectors", "Detectors"),
-    "taught": ("annotate.learning.teaching", "TaughtConcept"),
+    "taught": ("annotate.learning.taught_tag", "TaughtTag"),
     "library": ("annotate.concepts.tagger", "LibraryTagger"),
 }
 CARRIED = "codebook/"

@@ -6,7 +6,7 @@ DEFAULT_RECIPE = "tuned"
 
 
 @dataclass(frozen=True)
-class Recipe:
+class AnnotatorRecipe:
     name: str
     words: str | None
     """The kind of word whose vocabulary it learns from the training photos; None reads the feature set's."""
@@ -18,16 +18,20 @@ class Recipe:
     gammas: tuple[float, ...]
     """The grid that cross-validation searches. A gamma of 0 is a linear SVM."""
     folds: int
-    strangers: bool = False
+    background_negatives: bool = False
     """Whether stand-ins for ordinary photos join the negatives."""
     missed: float = 0.0
     """The share of a class's photos, the least typical, that may go untagged to keep look-alikes out."""
 
 
-PAPER = Recipe("paper", "dog", "histogram", True, (2, 8, 32, 512), (0.125, 0.5, 2, 8), 5, missed=0.045)
-TUNED = Recipe("tuned", None, "pooled", False, (10,), (0.5,), 5, strangers=True, missed=0.045)
+PAPER = AnnotatorRecipe(
+    "paper", "dog", "histogram", True, (2, 8, 32, 512), (0.125, 0.5, 2, 8), 5, missed=0.045
+)
+TUNED = AnnotatorRecipe(
+    "tuned", None, "pooled", False, (10,), (0.5,), 5, background_negatives=True, missed=0.045
+)
 """Its vectors have unit length, and accuracy is flat for costs of 2 to 100, so it needs no search."""
-LIBRARY = Recipe("library", None, "pooled", False, (1,), (0,), 3)
+LIBRARY = AnnotatorRecipe("library", None, "pooled", False, (1,), (0,), 3)
 """For the hundreds of weakly labelled concepts that a library learns by itself, in seconds."""
 
 RECIPES = {recipe.name: recipe for recipe in (TUNED, PAPER)}

@@ -10,7 +10,7 @@ import numpy as np
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.errors import SightwordsError
-from annotate.features.vocabulary import Vocabulary, learn_centroids
+from annotate.features.kmeans import Vocabulary, learn_centroids
 from annotate.matching.detection import MIRRORED_BINS, root_sift
 
 DIMENSIONS = 64

@@ -26,7 +26,7 @@ def communities(vectors: Array) -> list[Array]:
 
 def kmeans_clusters(vectors: Array) -> list[Array]:
     """The plain alternative: every row in exactly one cluster."""
-    from annotate.features.vocabulary import Vocabulary, learn_centroids  # loads faiss
+    from annotate.features.kmeans import Vocabulary, learn_centroids  # loads faiss
 
     count = min(MOST_MEANS, max(4, len(vectors) // ROWS_TO_A_MEAN))
     nearest = Vocabulary(learn_centroids(vectors, count)).nearest(vectors)

@@ -113,15 +113,15 @@ class Detectors:
         if not descriptions:
             return []
         detections = self.detect(descriptions)
-        return [self._tags(detections, photo, each.segments) for photo, each in enumerate(descriptions)]
+        return [self._tags(detections, photo, each.region_map) for photo, each in enumerate(descriptions)]
 
-    def _tags(self, detections: Detections, photo: int, segments: Array) -> list[Tag]:
+    def _tags(self, detections: Detections, photo: int, region_map: Array) -> list[Tag]:
         scores, rows = detections.scores[photo], slice(*detections.starts[photo : photo + 2])
         tags: dict[str, Tag] = {}
         for concept in sorted(np.flatnonzero(scores >= HINT_SCORE), key=lambda concept: -scores[concept]):
             chosen, margins = detections.found[rows, concept], detections.margins[rows, concept]
             chosen = chosen if chosen.any() else margins == margins.max()
-            box, regions = box_of(chosen[segments]), tuple(np.flatnonzero(chosen).tolist())
+            box, regions = box_of(chosen[region_map]), tuple(np.flatnonzero(chosen).tolist())
             for keyword in keywords(self.names[concept]):
                 tags.setdefault(keyword, Tag(keyword, float(scores[concept]), "region", box, regions))
         return list(tags.values())

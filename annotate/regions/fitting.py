@@ -10,7 +10,7 @@ from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.description import Description, first_regions
 from annotate.regions.detectors import VECTORS, Detectors, photo_evidence, unbeaten
-from annotate.regions.recipes import Recipe
+from annotate.regions.recipes import DetectorRecipe
 from annotate.regions.selection import Choice, Marked, Selection, best_cuts
 from annotate.regions.truth import BACKGROUND, VOID
 from annotate.sampling import deal_folds, rarest_class, shuffled_sample
@@ -36,7 +36,7 @@ LOWEST_THRESHOLD = -0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class TrainingRegions:
     descriptions: Sequence[Description]
     tags: Array
     """(photos, concepts) booleans."""
@@ -55,17 +55,17 @@ class Examples:
         known = (labels != VOID)[:, None] & positive.any(axis=0)
         return np.asarray(np.where(positive, 1, -1) * known, np.float32)
 
-    def of_concepts(self, kept: Array) -> "Examples":
+    def of_concepts(self, kept: Array) -> "TrainingRegions":
         """Without the concepts that `kept` is false for, whose regions become background."""
         renumber = np.concatenate([np.where(kept, np.cumsum(kept) - 1, BACKGROUND), [BACKGROUND, VOID]])
         labels = None if self.labels is None else renumber[self.labels]
-        return Examples(self.descriptions, self.tags[:, kept], labels)
+        return TrainingRegions(self.descriptions, self.tags[:, kept], labels)
 
 
 class Trainer:
     """Holds the training regions' features, which all selections share."""
 
-    def __init__(self, codebook: Codebook, photos: Examples, recipe: Recipe) -> None:
+    def __init__(self, codebook: Codebook, photos: TrainingRegions, recipe: DetectorRecipe) -> None:
         self._codebook, self.photos, self._recipe = codebook, photos, recipe
         self._tagged = photos.tags[photos.photo_of_region]
         self._vectors = self._vectorise(photos)
@@ -74,14 +74,14 @@ class Trainer:
         landmarks = shuffled_sample(np.arange(len(self._vectors)), TRIAL_LANDMARKS)
         self._trial_kernel = self._kernel(self._vectors[landmarks, self._own])
         self._trial = self._trial_kernel.features(self._vectors[:, self._own])
-        self._marked: dict[Examples, Array] = {}
+        self._marked: dict[TrainingRegions, Array] = {}
 
     def group(self, concept: int) -> Array:
         """The rows of the regions that the concept's clusters number."""
         sample = shuffled_sample(np.flatnonzero(self.photos.tags[:, concept]), GROUP_PHOTOS)
         return np.flatnonzero(np.isin(self.photos.photo_of_region, sample))
 
-    def marked(self, concept: int, examples: Examples) -> Marked:
+    def marked(self, concept: int, examples: TrainingRegions) -> Marked:
         """The regions that masks label, as selection sees them."""
         known = examples.mask_targets.any(axis=1)
         if examples not in self._marked:
@@ -92,7 +92,7 @@ class Trainer:
         """The regions of the concept's photos, and those of the others, as selection sees them."""
         return self._trial[self.group(concept)], self._trial[~self._tagged[:, concept]]
 
-    def choose(self, concept: int, validation: Examples | None) -> Choice:
+    def choose(self, concept: int, validation: TrainingRegions | None) -> Choice:
         selector = self._recipe.selector
         clusters = selector.cluster(self._vectors[self.group(concept), self._own])
         guide = self.marked(concept, validation) if validation else None
@@ -103,7 +103,7 @@ class Trainer:
         names: Sequence[str],
         selection: Selection,
         choices: Sequence[Choice],
-        validation: Examples | None,
+        validation: TrainingRegions | None,
     ) -> Detectors:
         """`choices` come from `choose`; a strong selection needs none."""
         parts = [self.photos, *([validation] if validation else [])]
@@ -140,7 +140,7 @@ class Trainer:
             _calibrate(evidence, self.photos.tags),
         )
 
-    def _vectorise(self, examples: Examples) -> Array:
+    def _vectorise(self, examples: TrainingRegions) -> Array:
         vectorise = VECTORS[self._recipe.vectors]
         return np.concatenate([vectorise(self._codebook, each) for each in examples.descriptions])
 

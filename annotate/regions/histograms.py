@@ -13,15 +13,15 @@ from annotate.regions.maps import stretch
 
 def word_shares(description: Description) -> tuple[Array, Array]:
     """The photo's distinct words, and (regions, words): the share of each region that each word takes."""
-    segments, regions = description.segments, description.region_count
+    region_map, regions = description.region_map, description.region_count
     words, columns = np.unique(description.words, return_inverse=True)
     if description.words.ndim == 3:
         # A place on a border counts for each region by the part of it that the region covers.
-        shape = tuple(np.maximum(segments.shape, columns.shape[:2]))
-        owners, columns = stretch(segments, shape), stretch(columns, shape)
+        shape = tuple(np.maximum(region_map.shape, columns.shape[:2]))
+        owners, columns = stretch(region_map, shape), stretch(columns, shape)
     else:
-        x, y = ((description.positions + 0.5) / 256 * segments.shape[::-1]).astype(np.intp).T
-        owners = segments[y, x]
+        x, y = ((description.positions + 0.5) / 256 * region_map.shape[::-1]).astype(np.intp).T
+        owners = region_map[y, x]
     cells = owners[..., None].astype(np.intp) * len(words) + columns
     counts = np.bincount(cells.ravel(), minlength=regions * len(words)).reshape(regions, len(words))
     return words, (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).astype(np.float32)
@@ -43,7 +43,7 @@ def region_vectors(codebook: Codebook, description: Description) -> Array:
 
 def region_places(description: Description) -> Array:
     """(regions, 5) fractions: top, bottom, width, distance from the vertical midline, and root of area."""
-    masks = description.segments == np.arange(description.region_count)[:, None, None]
+    masks = description.region_map == np.arange(description.region_count)[:, None, None]
     rows, columns = masks.any(axis=2), masks.any(axis=1)
     top, bottom = rows.argmax(axis=1), rows.shape[1] - rows[:, ::-1].argmax(axis=1)
     width = columns.mean(axis=1)

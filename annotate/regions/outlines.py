@@ -15,9 +15,9 @@ BLUR_CELLS = 0.7
 TOLERANCE_PIXELS = 1.0
 
 
-def outlines(segments: Array, regions: Sequence[int]) -> list[Polygon]:
+def outlines(region_map: Array, regions: Sequence[int]) -> list[Polygon]:
     """The borders of these regions together, holes included, in fractions of the photo."""
-    cells = np.isin(segments, regions).astype(np.float32)
+    cells = np.isin(region_map, regions).astype(np.float32)
     enlarged = cv2.resize(cells, None, fx=ENLARGEMENT, fy=ENLARGEMENT, interpolation=cv2.INTER_NEAREST)
     smooth = cv2.GaussianBlur(enlarged, (0, 0), BLUR_CELLS * ENLARGEMENT, borderType=cv2.BORDER_REPLICATE)
     # Blurring keeps a region of a few cells under one half everywhere.

@@ -6,7 +6,7 @@ from annotate.regions.selection import Selector
 
 
 @dataclass(frozen=True)
-class Recipe:
+class DetectorRecipe:
     vectors: str
     """A key of `detectors.VECTORS`."""
     selector: Selector
@@ -17,6 +17,6 @@ class Recipe:
 
 
 RECIPES = {
-    "tuned": Recipe("in context", Selector(), gamma=2.0, competes=True),
-    "paper": Recipe("histogram", Selector(tuned=False), gamma=0.5, competes=False),
+    "tuned": DetectorRecipe("in context", Selector(), gamma=2.0, competes=True),
+    "paper": DetectorRecipe("histogram", Selector(tuned=False), gamma=0.5, competes=False),
 }

@@ -59,8 +59,8 @@ def segment(pixels: Pixels) -> Array:
         labels = _components(costs.argmin(axis=0).reshape(shape))
         labels = _merge_similar(_dissolve_small(labels, cells), cells, contrast)
     by_area = np.argsort(-np.bincount(labels.ravel()), kind="stable")
-    segments: Array = np.argsort(by_area).astype(np.uint8)[labels]
-    return segments
+    region_map: Array = np.argsort(by_area).astype(np.uint8)[labels]
+    return region_map
 
 
 def undivided(pixels: Pixels) -> Array:

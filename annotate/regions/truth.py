@@ -16,11 +16,11 @@ VOID = -1
 RESAMPLES = 1000
 
 
-def overlaps(segments: Array, labels: Array, concepts: int) -> Array:
+def overlaps(region_map: Array, labels: Array, concepts: int) -> Array:
     """(regions, concepts + 2) pixels of each label in each region. Negative labels index the end."""
     columns = concepts + 2
-    cells = stretch(segments, labels.shape).astype(np.intp) * columns + labels % columns
-    return np.bincount(cells.ravel(), minlength=(int(segments.max()) + 1) * columns).reshape(-1, columns)
+    cells = stretch(region_map, labels.shape).astype(np.intp) * columns + labels % columns
+    return np.bincount(cells.ravel(), minlength=(int(region_map.max()) + 1) * columns).reshape(-1, columns)
 
 
 def true_labels(overlap: Array) -> Array:

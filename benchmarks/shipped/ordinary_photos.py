@@ -2,7 +2,7 @@
 
 from annotate.codebook import shipped_codebook
 from annotate.features.kinds import FEATURE_SETS
-from annotate.learning.strangers import STATISTICS, write_statistics
+from annotate.learning.background_negatives import STATISTICS, write_statistics
 from benchmarks.support import arguments
 from indexer.training.describing import describe_photos
 

@@ -69,7 +69,7 @@ class Corrections:
         return {
             photo_id: Verdict(
                 bool(verdict),
-                regions_under(marked[photo_id].segments, unpack(mask)[0])
+                regions_under(marked[photo_id].region_map, unpack(mask)[0])
                 if mask and photo_id in marked
                 else (),
             )
@@ -149,10 +149,10 @@ class Corrections:
         return ids
 
     def _mask(self, photo_id: int, regions: Sequence[int]) -> str:
-        segments = self._library.photos.segments(photo_id)
-        if unknown := [region for region in regions if not 0 <= region <= int(segments.max())]:
+        region_map = self._library.photos.region_map(photo_id)
+        if unknown := [region for region in regions if not 0 <= region <= int(region_map.max())]:
             raise SightwordsError(f"Photo {photo_id} has no region {unknown[0]}.")
-        return pack(mask_of(segments, regions)).hex()
+        return pack(mask_of(region_map, regions)).hex()
 
     def _verdict_rows(self, ids: list[int], keys: list[str]) -> list[Any]:
         return self._catalog.read(

@@ -179,15 +179,19 @@ class Photos:
         (mask,) = unpack(packed_mask)
         description = self._library.store.descriptions([photo_id]).get(photo_id)
         return Tag(
-            name, 1.0, "user", box_of(mask), regions_under(description.segments, mask) if description else ()
+            name,
+            1.0,
+            "user",
+            box_of(mask),
+            regions_under(description.region_map, mask) if description else (),
         )
 
-    def segments(self, photo_id: int) -> Array:
+    def region_map(self, photo_id: int) -> Array:
         """The map that `Tag.regions` refers to."""
         description = self._library.store.descriptions([photo_id]).get(photo_id)
         if description is None:
             raise NotFoundError(f"Photo {photo_id} has no regions yet. Update the library first.")
-        return description.segments
+        return description.region_map
 
     def original(self, photo_id: int) -> Path:
         path = self.reachable(photo_id)

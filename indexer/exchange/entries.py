@@ -16,7 +16,7 @@ CONCEPT_LIST = "concepts.csv"
 
 
 @dataclass(frozen=True)
-class Said:
+class TagEntry:
     """A person's word on one tag of one photo."""
 
     name: str
@@ -38,7 +38,7 @@ class Identity:
 class PhotoEntry:
     identity: Identity | None
     paths: tuple[str, ...]
-    said: tuple[Said, ...]
+    said: tuple[TagEntry, ...]
     hidden: bool = False
     last_path: str | None = None
     """Of a photo that has no file now. Another photo may lie there, so it is never matched."""
@@ -63,12 +63,12 @@ def gather(library: "Library") -> Entries:
     catalog = library.catalog
     with catalog.snapshot():
         edits, roots = library.corrections.edits(), library.folders.roots()
-        said: dict[int, dict[str, Said]] = defaultdict(dict)
+        said: dict[int, dict[str, TagEntry]] = defaultdict(dict)
         for photo_id, name, verdict, mask in catalog.read(
             "SELECT photo_id, name, verdict, mask FROM corrections ORDER BY id"
         ):
             # Where a merge has left two words on one tag, the later counts.
-            word = Said(name, bool(verdict), unpack(mask)[0] if mask else None)
+            word = TagEntry(name, bool(verdict), unpack(mask)[0] if mask else None)
             said[photo_id][name_key(edits.shown(name))] = word
         paths = defaultdict(list)
         for photo_id, folder_id, path in catalog.read("SELECT photo_id, folder_id, path FROM files"):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotate.arrays import pack
-from annotate.concepts.vocabulary import read_concepts
+from annotate.concepts.concept_list import read_concept_list
 from annotate.errors import NotFoundError, SightwordsError
 from annotate.tables import read_text
 from annotate.wording import name_key
@@ -143,6 +143,6 @@ class Importer:
         if not path.exists():
             with replacing(path) as draft:
                 draft.write_bytes(text.encode(errors="replace"))
-                read_concepts(draft)  # a list that cannot be read would stop every search
+                read_concept_list(draft)  # a list that cannot be read would stop every search
         elif read_text(path) != text:
             self._report.kept.append(Problem(str(path), "The library's own concept list differs, and stays."))

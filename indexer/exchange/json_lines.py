@@ -12,7 +12,7 @@ from annotate.arrays import Array
 from annotate.errors import SightwordsError
 from annotate.tables import read_text
 from indexer.catalog.corrections import clean_name
-from indexer.exchange.entries import Entries, Identity, PhotoEntry, Said
+from indexer.exchange.entries import Entries, Identity, PhotoEntry, TagEntry
 from indexer.jobs.worker import CONTENT_BYTES
 
 FORMAT = 1
@@ -103,8 +103,8 @@ def _photo(record: dict[str, Any]) -> PhotoEntry:
     if unknown := sorted(set(record) - known - set(Identity.__annotations__)):
         raise SightwordsError(f'a photo has no "{unknown[0][:40]}". Its tags are "confirmed" or "rejected".')
     masks = {_name(mask): _mask(_texts(mask, "rows")) for mask in _field(record, "masks", list, [])}
-    said = [Said(name, True, masks.get(name)) for name in map(clean_name, _texts(record, "confirmed"))]
-    said += [Said(clean_name(name), False) for name in _texts(record, "rejected")]
+    said = [TagEntry(name, True, masks.get(name)) for name in map(clean_name, _texts(record, "confirmed"))]
+    said += [TagEntry(clean_name(name), False) for name in _texts(record, "rejected")]
     paths, identity = tuple(_texts(record, "paths")), _identity(record)
     if not (paths or identity):
         raise SightwordsError('a photo needs "content" or "paths".')

@@ -8,7 +8,7 @@ from annotate.tables import read_table
 from annotate.tag import Tag
 from annotate.wording import name_key
 from indexer.catalog.corrections import clean_name
-from indexer.exchange.entries import Entries, PhotoEntry, Said
+from indexer.exchange.entries import Entries, PhotoEntry, TagEntry
 from indexer.exchange.spreadsheet import write_csv
 from indexer.records import Photo
 
@@ -40,7 +40,7 @@ def read_tag_table(path: Path) -> Entries:
     for row in read_table(path, ("path", "tags")):
         try:
             said = tuple(
-                Said(clean_name(name), confirmed)
+                TagEntry(clean_name(name), confirmed)
                 for column, confirmed in (("tags", True), ("rejected", False))
                 for name in row.get(column, "").split(";")
                 if name_key(name)  # a dash stands for no tag

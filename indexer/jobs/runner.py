@@ -162,7 +162,7 @@ class Jobs:
     def watch(self, progress: Progress = no_progress, rescan_seconds: float = RESCAN_SECONDS) -> None:
         """Update the library in the background whenever its folders change, until `stop`."""
         from indexer.files.watching import changes
-        from indexer.visual.uploads import Uploads
+        from indexer.search.by_example.uploads import Uploads
 
         def roots() -> list[str]:
             return [str(root) for root in self._library.folders.roots().values()]

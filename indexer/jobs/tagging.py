@@ -65,5 +65,5 @@ def _in_shown_regions(tag: Tag, own: Description, shown: Description | None) -> 
     if not tag.regions:
         return tag
     return replace(
-        tag, regions=regions_under(shown.segments, mask_of(own.segments, tag.regions)) if shown else ()
+        tag, regions=regions_under(shown.region_map, mask_of(own.region_map, tag.regions)) if shown else ()
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from annotate.concepts.evidence import TextModel
-from annotate.concepts.groups import Said, Sample
+from annotate.concepts.groups import HumanLabels, Sample
 from annotate.concepts.tagger import LibraryTagger
 from annotate.wording import forms, name_key
 from indexer.records import Progress
@@ -25,7 +25,7 @@ BATCH = 1000
 
 def starter(library: "Library") -> LibraryTagger:
     """The text model alone, which needs no photos."""
-    return LibraryTagger(library.store.codebook, TextModel.of(library.vocabulary, library.meaning.embed))
+    return LibraryTagger(library.store.codebook, TextModel.of(library.concept_list, library.meaning.embed))
 
 
 def learn(library: "Library", progress: Progress) -> LibraryTagger | None:
@@ -36,7 +36,7 @@ def learn(library: "Library", progress: Progress) -> LibraryTagger | None:
     return learn_tagger(
         library.store.codebook,
         _sample(library, unlabelled_too=text is not None),
-        library.vocabulary,
+        library.concept_list,
         text,
         lambda done, total: progress("Learning", done, total),
     )
@@ -77,7 +77,7 @@ def _sample(library: "Library", unlabelled_too: bool) -> Sample:
             if name_key(keyword) and name_key(keyword) not in taught:
                 keyworded[learned_as(keyword)].add(row)
     said = {
-        name: Said(
+        name: HumanLabels(
             frozenset(keyworded[name]), frozenset(confirmed[name]), frozenset(rejected[name]), marked[name]
         )
         for name in sorted({*keyworded, *confirmed, *rejected})
@@ -99,7 +99,7 @@ def _in_time_order(library: "Library", ids: Sequence[int]) -> list[int]:
 
 def _naming(library: "Library") -> Callable[[str], str]:
     """One name for all spellings of a tag: the concept's, even if it is shown renamed, else the first."""
-    concepts, edits = library.vocabulary, library.corrections.edits()
+    concepts, edits = library.concept_list, library.corrections.edits()
     known = {name_key(edits.shown(name)): name for name in concepts.names}
     known |= {name_key(name): name for name in concepts.names if edits.shown(name) == name}
 

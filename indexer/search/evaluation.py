@@ -22,11 +22,11 @@ SMALLEST_SCORE = 1e-6
 _POSSESSIVE = re.compile(r"(?<=\w)['\u2019][sS]\b")
 
 
-class Evaluation:
+class QueryEvaluator:
     def __init__(self, library: "Library", generation: Generation) -> None:
         self._library = library
         self._generation = generation
-        self._concepts = library.vocabulary
+        self._concepts = library.concept_list
         self._edits = library.corrections.edits()
         self.by_meaning = library.store.features == "full"
         self.found_by_words: dict[Plain, Array] = {}

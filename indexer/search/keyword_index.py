@@ -148,7 +148,7 @@ class KeywordIndex:
         return Segment.of(self._documents(photo_ids))
 
     def _documents(self, photo_ids: Sequence[int]) -> Iterator[Document]:
-        concepts = set(map(name_key, self._library.vocabulary.names))
+        concepts = set(map(name_key, self._library.concept_list.names))
         for start in range(0, len(photo_ids), 1000):
             ids = photo_ids[start : start + 1000]
             photos = {photo.id: photo for photo in self._library.photos.many(ids)}

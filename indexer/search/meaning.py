@@ -73,7 +73,7 @@ class Meaning:
         store = self._library.store
         descriptions = store.descriptions(_best(fits, CANDIDATES).tolist())
         ids = np.fromiter(descriptions, np.intp)
-        listed = bool(self._library.vocabulary.named(phrase))
+        listed = bool(self._library.concept_list.named(phrase))
         standard = CONCEPT if listed else NAME if is_name(phrase) else DESCRIPTION
         leads = standard.leads(vector, store.codebook, list(descriptions.values()))
         alone, together = standard.cut_offs(int(np.count_nonzero(everyone)))
@@ -91,7 +91,7 @@ class Meaning:
     def _is_learned(self, phrase: str) -> bool:
         generation = self._library.keywords.current()
         tagged = (
-            generation.postings("tag", name_key(name)) for name in self._library.vocabulary.named(phrase)
+            generation.postings("tag", name_key(name)) for name in self._library.concept_list.named(phrase)
         )
         return any(len(ids) >= FEWEST_EXAMPLES for ids, _ in filter(None, tagged))
 
@@ -109,7 +109,7 @@ class Meaning:
 
     def _wording(self, phrase: str) -> str:
         """One wording for all spellings of a concept or look, whose vector is shipped and needs no model."""
-        named = self._library.vocabulary.named(phrase)
+        named = self._library.concept_list.named(phrase)
         if len(named) == 1:
             return named[0]
         phrase = " ".join(fold(phrase).split())

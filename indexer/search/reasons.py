@@ -4,14 +4,14 @@ from annotate.tag import SHOWN_SCORE
 from annotate.wording import forms, name_key, words
 from indexer.records import Photo
 from indexer.search.documents import texts
-from indexer.search.evaluation import Evaluation, spans
+from indexer.search.evaluation import QueryEvaluator, spans
 from indexer.search.query import Node, Phrase, Plain, Taken, leaves
 
 _LABELS = {"text": "caption", "name": "file name", "place": "place", "folder": "folder", "camera": "camera"}
 
 
 class Reasons:
-    def __init__(self, tree: Node, evaluation: Evaluation) -> None:
+    def __init__(self, tree: Node, evaluation: QueryEvaluator) -> None:
         self._evaluation = evaluation
         self._leaves = {leaf: self._sought(leaf) for leaf in leaves(tree)}
 

@@ -10,7 +10,7 @@ from annotate.arrays import Array, highest
 from annotate.errors import SightwordsError
 from annotate.wording import name_key
 from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort
-from indexer.search.evaluation import Evaluation
+from indexer.search.evaluation import QueryEvaluator
 from indexer.search.generation import Generation
 from indexer.search.query import And, Node, Plain, parse
 from indexer.search.reasons import Reasons
@@ -31,7 +31,7 @@ class Searcher:
         if not 0 <= limit <= MAX_LIMIT or offset < 0:
             raise SightwordsError(f"The limit must be from 0 to {MAX_LIMIT:,}, and the offset 0 or more.")
         tree, generation = parse(query), self._library.keywords.current()
-        evaluation = Evaluation(self._library, generation)
+        evaluation = QueryEvaluator(self._library, generation)
         scores = evaluation.scores(tree, generation.visible)
         ids = np.flatnonzero(scores > 0)
         if not len(ids):
@@ -54,12 +54,12 @@ class Searcher:
         generation = self._library.keywords.current()
         if not query.strip():
             return generation.visible.copy()
-        return Evaluation(self._library, generation).scores(parse(query), generation.visible) > 0
+        return QueryEvaluator(self._library, generation).scores(parse(query), generation.visible) > 0
 
     def ranked_ids(self, query: str, sort: Sort = "relevance") -> Array:
         """Every match in order, for those who need more than a page."""
         generation = self._library.keywords.current()
-        scores = Evaluation(self._library, generation).scores(parse(query), generation.visible)
+        scores = QueryEvaluator(self._library, generation).scores(parse(query), generation.visible)
         ids = np.flatnonzero(scores > 0)
         return _ranked(ids, scores, generation.recency, sort, len(ids))
 
@@ -73,7 +73,7 @@ class Searcher:
     def tag_covers(self, limit: int, among: Sequence[Facet] | None = None) -> list[tuple[Facet, Photo]]:
         """The commonest tags, each with the surest of its photos that no earlier one took."""
         generation = self._library.keywords.current()
-        evaluation = Evaluation(self._library, generation)
+        evaluation = QueryEvaluator(self._library, generation)
         covers: dict[int, Facet] = {}
         for facet in generation.facets.in_library["tag"] if among is None else among:
             if len(covers) == limit:
@@ -93,7 +93,7 @@ class Searcher:
         )
 
     def _facets(
-        self, ids: Array, scores: Array, generation: Generation, evaluation: Evaluation
+        self, ids: Array, scores: Array, generation: Generation, evaluation: QueryEvaluator
     ) -> dict[str, tuple[Facet, ...]]:
         table = generation.facets
         counts = table.counts(ids)
@@ -109,17 +109,17 @@ class Searcher:
         )
         return {kind: tuple(facets[kind]) for kind in ("tag", "year", "place", "folder", "camera")}
 
-    def _respelt(self, query: str, generation: Generation, evaluation: Evaluation) -> str | None:
+    def _respelt(self, query: str, generation: Generation, evaluation: QueryEvaluator) -> str | None:
         library = self._library
 
         def is_known(word: str) -> bool:
-            listed = library.vocabulary.named(word) or evaluation.is_indexed(word)
+            listed = library.concept_list.named(word) or evaluation.is_indexed(word)
             return bool(listed) or (evaluation.by_meaning and library.meaning.is_english(word))
 
         return respell(query, lambda: generation.facets.spellings, is_known)
 
     def _nothing_matched(
-        self, query: str, tree: Node, generation: Generation, evaluation: Evaluation, limit: int
+        self, query: str, tree: Node, generation: Generation, evaluation: QueryEvaluator, limit: int
     ) -> Results:
         if not generation.visible.any():
             return Results(0, (), message="The library has no photos yet.")
@@ -136,7 +136,7 @@ class Searcher:
         return replace(results, nearest=nearest)
 
 
-def _recounted(facet: Facet, within: Array, evaluation: Evaluation) -> Facet:
+def _recounted(facet: Facet, within: Array, evaluation: QueryEvaluator) -> Facet:
     """A search for a tag also finds its synonyms and the kinds of it, so its count must too."""
     return Facet(facet.value, evaluation.count_tagged(name_key(facet.value), within), facet.query)
 

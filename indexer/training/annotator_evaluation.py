@@ -20,7 +20,7 @@ from indexer.training.outcome import failures
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class AnnotatorEvaluation:
     """Each array is (photos, the model's classes)."""
 
     names: Sequence[str]
@@ -95,7 +95,7 @@ class Evaluation:
 
 def evaluate_annotator(
     annotator: Annotator, source: Path, *, model_dir: Path | None = None, progress: Progress = no_progress
-) -> Evaluation:
+) -> AnnotatorEvaluation:
     labels = read_labels(source)
     places = {class_key(name): place for place, name in enumerate(annotator.names)}
     shared = {label: places[key] for label, key in enumerate(map(class_key, labels.names)) if key in places}
@@ -114,4 +114,6 @@ def evaluate_annotator(
     margins = annotator.margins(list(described.photos.values()))
     unknown = [name for label, name in enumerate(labels.names) if label not in shared]
     failed = {**labels.skipped, **described.failed}
-    return Evaluation(annotator.names, photos, truth, margins, annotator.sigmoids(margins), unknown, failed)
+    return AnnotatorEvaluation(
+        annotator.names, photos, truth, margins, annotator.sigmoids(margins), unknown, failed
+    )

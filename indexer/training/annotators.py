@@ -8,7 +8,7 @@ import numpy as np
 from annotate.errors import SightwordsError
 from annotate.features.kinds import DEFAULT_FEATURES
 from annotate.learning import fitting
-from annotate.learning.recipes import DEFAULT_RECIPE, RECIPES, Recipe
+from annotate.learning.recipes import DEFAULT_RECIPE, RECIPES, AnnotatorRecipe
 from indexer.records import Progress, no_progress
 from indexer.training.describing import choose_codebook, describe_photos
 from indexer.training.labels.tags import Labels, read_labels
@@ -57,7 +57,7 @@ def train_annotator(
 
 
 def _check_classes(
-    labels: Labels, photos: Sequence[Path], recipe: Recipe, failed: Mapping[Path, str]
+    labels: Labels, photos: Sequence[Path], recipe: AnnotatorRecipe, failed: Mapping[Path, str]
 ) -> None:
     if recipe.pairwise and len(labels.names) > MOST_PAIRWISE_CLASSES:
         raise SightwordsError(

@@ -16,7 +16,7 @@ from annotate.description import Description
 from annotate.errors import SightwordsError
 from annotate.features.dog_words import SAMPLE_PHOTOS
 from annotate.features.kinds import Extractor, WordExtractor, extractor, extractor_type
-from annotate.learning.recipes import Recipe
+from annotate.learning.recipes import AnnotatorRecipe
 from annotate.tag import Box
 from indexer.files.decoding import decode
 from indexer.jobs.pools import MOST_WORKERS
@@ -36,7 +36,7 @@ _extractors: list[Extractor] = []
 
 
 @dataclass(frozen=True)
-class Described:
+class TrainingDescriptions:
     photos: dict[Path, Description] = field(default_factory=dict)
     crops: dict[View, Description] = field(default_factory=dict)
     failed: dict[Path, str] = field(default_factory=dict)
@@ -50,12 +50,12 @@ def describe_photos(
     progress: Progress = no_progress,
     crops: Sequence[View] = (),
     regions: bool = True,
-) -> Described:
+) -> TrainingDescriptions:
     """`crops` are boxes on some of the same photos, each described as if it were a photo.
 
     An annotator needs no `regions`, but reads a cached description that has them just as well.
     """
-    described = Described()
+    described = TrainingDescriptions()
     contents = _contents(photos, described.failed, progress)
     views: list[View] = [*((photo, None) for photo in photos), *crops]
     keys = {view: f"{codebook.key}/{contents[view[0]]}/{view[1]}" for view in views if view[0] in contents}
@@ -82,7 +82,7 @@ def describe_photos(
 
 
 def choose_codebook(
-    recipe: Recipe, features: str, photos: Sequence[Path], progress: Progress = no_progress
+    recipe: AnnotatorRecipe, features: str, photos: Sequence[Path], progress: Progress = no_progress
 ) -> Codebook:
     """The feature set's shipped codebook, or the recipe's own, learned from an even sample of the photos."""
     if recipe.words is None:

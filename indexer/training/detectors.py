@@ -14,7 +14,7 @@ from annotate.errors import SightwordsError
 from annotate.learning.recipes import DEFAULT_RECIPE
 from annotate.learning.recipes import RECIPES as WORD_RECIPES
 from annotate.regions.detectors import Detectors
-from annotate.regions.fitting import Examples, Trainer
+from annotate.regions.fitting import Trainer, TrainingRegions
 from annotate.regions.recipes import RECIPES
 from annotate.regions.selection import SELECTIONS
 from annotate.sampling import rarest_class, spread_sample
@@ -110,7 +110,7 @@ def _examples(
     codebook: Codebook,
     model_dir: Path | None,
     progress: Progress,
-) -> tuple[Sequence[Path], Examples, list[str], Mapping[Path, str]]:
+) -> tuple[Sequence[Path], TrainingRegions, list[str], Mapping[Path, str]]:
     """The readable photos, their regions, the concepts that have an example there, and the other files."""
     if isinstance(source, Masks):
         marked = describe_marked(source, paths, source.names, codebook, model_dir, progress)
@@ -119,7 +119,7 @@ def _examples(
     else:
         described = describe_some(paths, codebook, model_dir, progress)
         photos, failed = list(described.photos), {**source.skipped, **described.failed}
-        examples = Examples(list(described.photos.values()), source.truth(photos))
+        examples = TrainingRegions(list(described.photos.values()), source.truth(photos))
         present = np.asarray(examples.tags.any(axis=0))
     return (
         photos,

@@ -14,7 +14,7 @@ from indexer.training.reports.annotator_page import annotator_report
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Assessment:
     summary: dict[str, Any]
     report: Callable[[], str]
     """Makes the HTML page."""
@@ -22,18 +22,18 @@ class Verdict:
 
 def judge(
     path: Path, labels: Path, *, model_dir: Path | None = None, progress: Progress = no_progress
-) -> Verdict:
+) -> Assessment:
     model = read_model_file(path)
     if isinstance(model, Annotator):
         tags = evaluate_annotator(model, labels, model_dir=model_dir, progress=progress)
-        return Verdict(tags.to_json(), lambda: annotator_report(tags))
+        return Assessment(tags.to_json(), lambda: annotator_report(tags))
     from annotate.regions.detectors import Detectors
     from indexer.training.detectors import evaluate_detectors
     from indexer.training.reports.detector_page import detector_report
 
     if isinstance(model, Detectors):
         regions = evaluate_detectors(model, labels, model_dir=model_dir, progress=progress)
-        return Verdict(regions.to_json(), lambda: detector_report(regions))
+        return Assessment(regions.to_json(), lambda: detector_report(regions))
     raise SightwordsError(
         f'Annotators and detectors can be evaluated, but {path} is a "{model_kind(model)}" model.'
     )

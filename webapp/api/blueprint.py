@@ -5,13 +5,13 @@ from typing import Any
 from flask import Blueprint
 from werkzeug import Response
 
-from webapp.api import correcting, operating, photos, searching, teaching
+from webapp.api import correcting, operating, photos, searching, taught_tags
 from webapp.api.openapi import describe
 from webapp.api.routes import Route, Routes
 from webapp.security.gate import open_to
 
 _own = Routes("Description")
-TOPICS = (searching.routes, photos.routes, correcting.routes, teaching.routes, operating.routes, _own)
+TOPICS = (searching.routes, photos.routes, correcting.routes, taught_tags.routes, operating.routes, _own)
 
 
 @_own.add("GET", "/openapi.json", "viewer")

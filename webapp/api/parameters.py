@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Sort
-from indexer.visual import records as visual
+from indexer.search.by_example import records as visual
 from webapp import arguments
 from webapp.context import visible_photo
 

@@ -30,7 +30,7 @@ def get_regions(id: PhotoId) -> Regions:
 
     A tag's `regions` are these numbers, and so give its mask.
     """
-    return Regions(current_library().photos.segments(id).tolist())
+    return Regions(current_library().photos.region_map(id).tolist())
 
 
 @routes.add("GET", "/photos/{id}/thumbnail", "viewer", media_type="image/jpeg")

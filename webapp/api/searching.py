@@ -6,7 +6,7 @@ from typing import Annotated
 
 from annotate.errors import SightwordsError
 from indexer.records import Completion, Facet
-from indexer.visual.records import Correspondences
+from indexer.search.by_example.records import Correspondences
 from webapp import documents
 from webapp.api import parameters
 from webapp.api.parameters import Limit, Offset, Order, PhotoId, Query, Region

@@ -10,7 +10,7 @@ from annotate.errors import NotFoundError
 from annotate.tag import Box
 from indexer.paths import typed_path
 from indexer.records import MAX_LIMIT, Photo, Results, Sort
-from indexer.visual.records import MODES, DuplicateGroup, Mode
+from indexer.search.by_example.records import MODES, DuplicateGroup, Mode
 from webapp import documents
 from webapp.arguments import DEFAULT_LIMIT, MAX_ID, SORTS, parse_box
 from webapp.cli.command import Command, Parsed, open_library

@@ -8,7 +8,7 @@ from werkzeug import Response
 from annotate.errors import SightwordsError
 from indexer.files.decoding import decode
 from indexer.files.thumbnails import encode_thumbnail
-from indexer.visual.records import Point
+from indexer.search.by_example.records import Point
 from webapp.context import current_library, visible_photo
 from webapp.pages.filters import picture
 from webapp.pages.listings import ExampleSearch

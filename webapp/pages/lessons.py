@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from flask import request, url_for
 
 from indexer.catalog.corrections import clean_name
-from indexer.learning.teaching import Examples
+from indexer.learning.teacher import LessonExamples
 from webapp.arguments import parse_id, parse_ids, parse_marks, spell_marks
 from webapp.context import current_library
 from webapp.pages.listings import KeywordSearch, joined
@@ -22,7 +22,7 @@ class Draft:
     are, and saving from an old page loses no correction made since."""
 
     name: str
-    stored: Examples
+    stored: LessonExamples
     yes: tuple[int, ...]
     no: tuple[int, ...]
     regions: Mapping[int, tuple[int, ...]]

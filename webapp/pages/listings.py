@@ -10,8 +10,8 @@ from flask import request, url_for
 
 from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Facet, Hit, Results, Sort
+from indexer.search.by_example.records import Mode
 from indexer.search.query import QueryError
-from indexer.visual.records import Mode
 from webapp.arguments import parse_box, parse_id, parse_ids, parse_mode, parse_offset, parse_sort
 from webapp.context import current_library, visible_photo
 from webapp.pages.rendering import wants_fragment

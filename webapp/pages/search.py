@@ -77,7 +77,7 @@ def _finished(listing: KeywordSearch, total: int) -> KeywordSearch | None:
     known = {word for completion in completions for word in words(completion.label)}
     # By meaning, even half a word finds photos.
     is_stump = listing.query.isalpha() and not (
-        name_key(listing.query) in known or library.vocabulary.named(listing.query)
+        name_key(listing.query) in known or library.concept_list.named(listing.query)
     )
     if not completions or (total and not is_stump):
         return None

@@ -19,13 +19,17 @@ def tag_shapes(photo: Photo) -> list[TagShape]:
     """In drawing order: the smallest last, so that each can be pointed at, and the surest of equals."""
     located = [(tag, tag.box) for tag in reversed(photo.tags) if tag.box]
     located.sort(key=lambda pair: -pair[1][2] * pair[1][3])
-    segments = current_library().photos.segments(photo.id) if any(tag.regions for tag, _ in located) else None
+    region_map = (
+        current_library().photos.region_map(photo.id) if any(tag.regions for tag, _ in located) else None
+    )
     return [
         TagShape(
             tag.name,
             _path(
                 photo,
-                outlines(segments, tag.regions) if segments is not None and tag.regions else [_corners(box)],
+                outlines(region_map, tag.regions)
+                if region_map is not None and tag.regions
+                else [_corners(box)],
             ),
         )
         for tag, box in located
@@ -34,10 +38,10 @@ def tag_shapes(photo: Photo) -> list[TagShape]:
 
 def segment_paths(photo: Photo) -> dict[int, str]:
     """By region number."""
-    segments = current_library().photos.segments(photo.id)
+    region_map = current_library().photos.region_map(photo.id)
     return {
-        region: _path(photo, outlines(segments, [region]))
-        for region in sorted(set(segments.ravel().tolist()))
+        region: _path(photo, outlines(region_map, [region]))
+        for region in sorted(set(region_map.ravel().tolist()))
     }
 
 

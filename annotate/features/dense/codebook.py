@@ -11,7 +11,7 @@ from annotate.errors import SightwordsError
 from annotate.features.dense.encoder import CHANNELS, Channel, FisherEncoder, descriptors, word_space
 from annotate.features.dense.fisher import learn_mixture
 from annotate.features.dense.patches import Patches, to_lab, working_size
-from annotate.features.vocabulary import learn_centroids
+from annotate.features.kmeans import learn_centroids
 from annotate.regions.segmentation import segment, undivided
 from annotate.sampling import even_sample
 

@@ -60,7 +60,7 @@ class FisherEncoder:
         self._bases = {name: arrays[f"{name}_basis"] for name in CHANNELS}
         self._mixtures = {name: Mixture(arrays[f"{name}_mixture"]) for name in CHANNELS}
 
-    def encode(self, pixels: Pixels, segments: Array | None) -> tuple[Array, list[Array]]:
+    def encode(self, pixels: Pixels, region_map: Array | None) -> tuple[Array, list[Array]]:
         """The joined Fisher vectors of the photo and its regions, and each channel's grid of descriptors."""
         lab = to_lab(working_size(pixels))
         vectors, grids = [], []
@@ -69,11 +69,11 @@ class FisherEncoder:
             found = [descriptors(channel, patches, self._bases[name]) for patches in scales]
             rows = np.concatenate([grid.reshape(-1, grid.shape[-1]) for grid in found])
             importance = np.concatenate([_importance(patches.context).ravel() for patches in scales])
-            if segments is None:
+            if region_map is None:
                 fishers = self._mixtures[name].encode(rows, importance)
             else:
-                owners = np.concatenate([_owners(segments, grid).ravel() for grid in found])
-                fishers = self._mixtures[name].encode(rows, importance, owners, int(segments.max()) + 1)
+                owners = np.concatenate([_owners(region_map, grid).ravel() for grid in found])
+                fishers = self._mixtures[name].encode(rows, importance, owners, int(region_map.max()) + 1)
             vectors.append(channel.share * fishers)
             grids.append(found[channel.word_scale])
         return np.hstack(vectors), grids
@@ -87,9 +87,9 @@ def _importance(context: Array) -> Array:
     return weights
 
 
-def _owners(segments: Array, grid: Array) -> Array:
+def _owners(region_map: Array, grid: Array) -> Array:
     """The region under the centre of each patch."""
     for axis, count in enumerate(grid.shape[:2]):
         centres = (np.arange(count) + WINDOW / 2) / (count + WINDOW - 1)
-        segments = segments.take((centres * segments.shape[axis]).astype(np.intp), axis=axis)
-    return segments
+        region_map = region_map.take((centres * region_map.shape[axis]).astype(np.intp), axis=axis)
+    return region_map

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
-from annotate.features.vocabulary import Vocabulary, learn_centroids
+from annotate.features.kmeans import Vocabulary, learn_centroids
 
 EM_STEPS = 8
 VARIANCE_FLOOR = 0.02

@@ -16,7 +16,7 @@ from annotate.description import Description, quantise_direction
 from annotate.features.dense.codebook import learn_codebook
 from annotate.features.dense.encoder import CHANNELS, FisherEncoder, word_space
 from annotate.features.dense.patches import WINDOW
-from annotate.features.vocabulary import Vocabulary
+from annotate.features.kmeans import Vocabulary
 from annotate.regions.segmentation import segment, undivided
 
 PLACES = 22 * 22
@@ -52,8 +52,8 @@ class DenseWords:
         return [self._describe(pixels, regions) for pixels in photos]
 
     def _describe(self, pixels: Pixels, regions: bool) -> Description:
-        segments = (segment if regions else undivided)(pixels)
-        fishers, grids = self._encoder.encode(pixels, segments if regions else None)
+        region_map = (segment if regions else undivided)(pixels)
+        fishers, grids = self._encoder.encode(pixels, region_map if regions else None)
         words = []
         for channel, grid, (first, vocabulary) in zip(
             CHANNELS.values(), grids, self._vocabularies, strict=True
@@ -65,7 +65,7 @@ class DenseWords:
         codes *= CODE_PEAK / np.maximum(np.abs(codes).max(axis=1, keepdims=True), 1e-12)
         return Description(
             words=np.stack(words, axis=-1).astype(np.uint16),
-            segments=segments,
+            region_map=region_map,
             embedding=quantise_direction(self._embed(fishers[0])),
             region_codes=np.rint(codes).astype(np.int8),
         )

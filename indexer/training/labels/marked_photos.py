@@ -11,11 +11,11 @@ from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.description import Description, first_regions
 from annotate.errors import SightwordsError
-from annotate.regions.fitting import Examples
+from annotate.regions.fitting import TrainingRegions
 from annotate.regions.truth import BACKGROUND, VOID, overlaps, true_labels
 from annotate.wording import forms, keywords, name_key
 from indexer.records import Progress, no_progress
-from indexer.training.describing import Described, describe_photos
+from indexer.training.describing import TrainingDescriptions, describe_photos
 from indexer.training.labels.masks import Masks
 from indexer.training.labels.tags import class_key
 
@@ -29,9 +29,9 @@ class MarkedPhotos:
     failed: Mapping[Path, str]
 
     @cached_property
-    def examples(self) -> Examples:
+    def examples(self) -> TrainingRegions:
         pixels = np.add.reduceat(self.overlap[:, :BACKGROUND], first_regions(self.descriptions)[:-1])
-        return Examples(self.descriptions, pixels > 0, true_labels(self.overlap))
+        return TrainingRegions(self.descriptions, pixels > 0, true_labels(self.overlap))
 
 
 def places_in(concepts: Sequence[str], labels: Sequence[str]) -> list[int]:
@@ -47,7 +47,7 @@ def places_in(concepts: Sequence[str], labels: Sequence[str]) -> list[int]:
 
 def describe_some(
     photos: Sequence[Path], codebook: Codebook, model_dir: Path | None, progress: Progress
-) -> Described:
+) -> TrainingDescriptions:
     """Unreadable photos are left out, unless that leaves none."""
     described = describe_photos(photos, codebook, model_dir, progress)
     if not described.photos:
@@ -68,7 +68,7 @@ def describe_marked(
     renumber = np.array([*places_in(concepts, masks.names), BACKGROUND, VOID])
     tables = []
     for photo, description in described.photos.items():
-        tables.append(overlaps(description.segments, renumber[masks.labels(photo)], len(concepts)))
+        tables.append(overlaps(description.region_map, renumber[masks.labels(photo)], len(concepts)))
         progress("Reading masks", len(tables), len(described.photos))
     return MarkedPhotos(
         list(described.photos), list(described.photos.values()), np.concatenate(tables), described.failed

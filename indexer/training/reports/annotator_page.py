@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from annotate.arrays import Array
 from indexer.files.decoding import decode
-from indexer.training.annotator_evaluation import Evaluation
+from indexer.training.annotator_evaluation import AnnotatorEvaluation
 from indexer.training.reports.parts import (
     PICTURE_SIDE,
     figure,
@@ -34,7 +34,7 @@ COLUMNS = {
 }
 
 
-def annotator_report(evaluation: Evaluation) -> str:
+def annotator_report(evaluation: AnnotatorEvaluation) -> str:
     summary = evaluation.to_json()
     counted = "each photo's best class" if evaluation.exclusive else "the tags that a library would show"
     mistakes = list(_mistakes(evaluation))
@@ -62,7 +62,7 @@ def annotator_report(evaluation: Evaluation) -> str:
     )
 
 
-def _confusion(evaluation: Evaluation) -> Markup:
+def _confusion(evaluation: AnnotatorEvaluation) -> Markup:
     names = evaluation.names
     if evaluation.exclusive:
         counts = evaluation.confusion
@@ -101,7 +101,7 @@ def _cells(counts: Array, right: int) -> Iterator[Markup]:
         yield cell.format(colour, shade, count) if count else Markup("<td></td>")
 
 
-def _mistakes(evaluation: Evaluation) -> Iterator[Markup]:
+def _mistakes(evaluation: AnnotatorEvaluation) -> Iterator[Markup]:
     names, truth, scores = evaluation.names, evaluation.truth, evaluation.scores
     if evaluation.exclusive:
         wrong = evaluation.best & ~truth & (evaluation.known[:, None] | evaluation.shown)

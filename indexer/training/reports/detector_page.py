@@ -70,7 +70,7 @@ def detector_report(evaluation: DetectorEvaluation) -> str:
         "Detector evaluation",
         figures(headlines(summary) | {key.title(): training.get(key) for key in ("selection", "recipe")}),
         section(
-            "Concepts",
+            "ConceptList",
             "A segment is scored when one label covers more than two thirds of it, as "
             f"{summary['scored_regions']:,} of {summary['regions']:,} are here. F1 by pixel counts every "
             "labelled pixel. Photo AP is the average precision of a search for the concept.",
@@ -121,9 +121,9 @@ def _sheet(cluster: ShownCluster, chosen: bool, opener: Opener) -> Markup:
     return Markup("<h4>{}</h4>{}").format(heading, sheet)
 
 
-def _tile(pixels: Pixels, segments: Array, region: int) -> Markup:
+def _tile(pixels: Pixels, region_map: Array, region: int) -> Markup:
     """The photo, faded but for the region, whose outline keeps a white one visible."""
-    inside = stretch(segments, pixels.shape[:2]) == region
+    inside = stretch(region_map, pixels.shape[:2]) == region
     tile = np.where(inside[..., None], pixels, pixels // 3 + 170)
     tile[binary_dilation(inside) & ~inside] = OUTLINE
     return figure(tile, "")

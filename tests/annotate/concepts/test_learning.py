@@ -5,10 +5,10 @@ import pytest
 
 from annotate.arrays import read_archive, write_archive
 from annotate.codebook import shipped_codebook
+from annotate.concepts.concept_list import ConceptList, read_concept_list
 from annotate.concepts.evidence import TextModel
-from annotate.concepts.groups import PERSON_WEIGHT, Said, Sample, concept_targets
+from annotate.concepts.groups import PERSON_WEIGHT, HumanLabels, Sample, concept_targets
 from annotate.concepts.learning import learn_tagger
-from annotate.concepts.vocabulary import Concepts, read_concepts
 from annotate.errors import SightwordsError
 from annotate.features.kinds import extractor
 from annotate.learning.model_file import read_model, write_model
@@ -16,7 +16,7 @@ from annotate.regions.maps import stretch
 from annotate.tag import SHOWN_SCORE
 from tests.painting import LABELS, THINGS, paint
 
-FULL, SIFT, CONCEPTS = shipped_codebook("full"), shipped_codebook("sift"), read_concepts()
+FULL, SIFT, CONCEPTS = shipped_codebook("full"), shipped_codebook("sift"), read_concept_list()
 TEXT = TextModel.of(CONCEPTS, embed=None)
 PAINTED = [paint(thing, seed) for thing in THINGS for seed in range(10)]
 BALLS, FENCES, KITES = range(10), range(10, 20), range(20, 30)
@@ -49,8 +49,8 @@ def having(name, tags):
 
 
 def share_in_mask(tag, description, row, label):
-    truth = stretch(PAINTED[row][1], description.segments.shape) == LABELS.index(label)
-    return truth[np.isin(description.segments, tag.regions)].mean()
+    truth = stretch(PAINTED[row][1], description.region_map.shape) == LABELS.index(label)
+    return truth[np.isin(description.region_map, tag.regions)].mean()
 
 
 def test_a_detector_is_learned_with_no_labels_and_finds_the_right_regions(tagger, full):
@@ -84,13 +84,13 @@ def test_too_few_examples_leave_it_to_the_text_model(full, count):
 
 
 def test_an_empty_list_tags_nothing(full):
-    nothing = Concepts(())
+    nothing = ConceptList(())
     tagger = learn_tagger(FULL, Sample(full), nothing, TextModel.of(nothing, embed=None))
     assert not any(read_model(write_model(tagger)).tag(full))
 
 
 def test_rejections_carry_over_to_photos_like_them(tagger, full):
-    said = {"grass": Said(rejected=frozenset(FENCES[:7]))}
+    said = {"grass": HumanLabels(rejected=frozenset(FENCES[:7]))}
     before, after = (
         set(having("grass", each.tag(full)))
         for each in (tagger, learn_tagger(FULL, Sample(full, said), CONCEPTS, TEXT))
@@ -101,7 +101,7 @@ def test_rejections_carry_over_to_photos_like_them(tagger, full):
 def test_people_overrule_the_text_model_and_a_kind_counts_for_its_parents():
     odds = np.full((3, len(CONCEPTS.names)), -9.0)
     odds[2, CONCEPTS.names.index("duck")] = 9
-    sample = Sample([None] * 3, {"duck": Said(frozenset({0, 2}), frozenset({1}), frozenset({2}))})
+    sample = Sample([None] * 3, {"duck": HumanLabels(frozenset({0, 2}), frozenset({1}), frozenset({2}))})
     targets = concept_targets(sample, CONCEPTS, odds)
     assert targets[:, CONCEPTS.names.index("duck")].tolist() == [1, PERSON_WEIGHT, -PERSON_WEIGHT]
     assert targets[:, CONCEPTS.names.index("bird")].tolist() == [1, 1, -1]
@@ -109,9 +109,10 @@ def test_people_overrule_the_text_model_and_a_kind_counts_for_its_parents():
 
 def test_keywords_teach_what_can_be_seen_and_nothing_else(sift):
     said = {
-        thing: Said(frozenset(rows[:7])) for thing, rows in zip(THINGS, (BALLS, FENCES, KITES), strict=True)
+        thing: HumanLabels(frozenset(rows[:7]))
+        for thing, rows in zip(THINGS, (BALLS, FENCES, KITES), strict=True)
     }
-    said["holiday"] = Said(frozenset({0, 3, 5, 11, 14, 16, 20, 22, 25}))
+    said["holiday"] = HumanLabels(frozenset({0, 3, 5, 11, 14, 16, 20, 22, 25}))
     tagger = read_model(write_model(learn_tagger(SIFT, Sample(sift, said), CONCEPTS, None)))
     assert set(tagger.names) == set(THINGS)
     assert [[(tag.name, tag.source) for tag in tags] for tags in tagger.tag(sift[9::10])] == [
@@ -123,17 +124,17 @@ def test_keywords_teach_what_can_be_seen_and_nothing_else(sift):
     "rows", [(), BALLS[:4], range(30), range(0, 30, 2)], ids=["none", "few", "all", "any"]
 )
 def test_without_a_text_model_or_a_learnable_keyword_there_is_no_tagger(sift, rows):
-    assert learn_tagger(SIFT, Sample(sift, {"x": Said(frozenset(rows))}), CONCEPTS, None) is None
+    assert learn_tagger(SIFT, Sample(sift, {"x": HumanLabels(frozenset(rows))}), CONCEPTS, None) is None
 
 
 def test_marked_regions_guide_a_detector(sift):
     def ball_regions(row):
-        segments = sift[row].segments
-        truth = stretch(PAINTED[row][1], segments.shape) == LABELS.index("ball")
-        return tuple(r for r in range(sift[row].region_count) if truth[segments == r].mean() > 0.5)
+        region_map = sift[row].region_map
+        truth = stretch(PAINTED[row][1], region_map.shape) == LABELS.index("ball")
+        return tuple(r for r in range(sift[row].region_count) if truth[region_map == r].mean() > 0.5)
 
     marked = {row: ball_regions(row) for row in BALLS[:2]}
-    said = Said(confirmed=frozenset(BALLS[:8]), rejected=frozenset(range(14, 26)), marked=marked)
+    said = HumanLabels(confirmed=frozenset(BALLS[:8]), rejected=frozenset(range(14, 26)), marked=marked)
     found = having("toy", learn_tagger(SIFT, Sample(sift, {"toy": said}), CONCEPTS, None).tag(sift))
     assert set(found) == set(BALLS)
     assert found[9].source == "region"

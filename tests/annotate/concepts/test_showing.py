@@ -1,10 +1,10 @@
 import pytest
 
+from annotate.concepts.concept_list import read_concept_list
 from annotate.concepts.showing import MOST_HINTS, MOST_SHOWN, sifted
-from annotate.concepts.vocabulary import read_concepts
 from annotate.tag import SHOWN_SCORE, Tag
 
-CONCEPTS = read_concepts()
+CONCEPTS = read_concept_list()
 WHOLE = (0.0, 0.0, 1.0, 1.0)
 
 

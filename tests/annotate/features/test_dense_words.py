@@ -52,7 +52,7 @@ def test_a_mirror_image_has_the_same_embedding(words):
 def test_region_codes_tell_sky_from_grass(words):
     codes = []
     for description in words.describe([paint("ball", 0)[0], paint("kite", 1)[0]]):
-        codes += [description.region_codes[description.segments[row, 0]].astype(float) for row in (0, -1)]
+        codes += [description.region_codes[description.region_map[row, 0]].astype(float) for row in (0, -1)]
     sky, grass, other_sky, other_grass = (code / np.linalg.norm(code) for code in codes)
     assert min(sky @ other_sky, grass @ other_grass) > sky @ other_grass + 0.3
 

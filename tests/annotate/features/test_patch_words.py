@@ -25,8 +25,8 @@ def described(words, thing, seed):
     """A stored description, and its regions that hold most of the sky, of the grass and of the thing."""
     pixels, labels = paint(thing, seed)
     description = Description.from_bytes(words.describe([pixels])[0].to_bytes())
-    labels = stretch(labels, description.segments.shape)
-    places = [description.segments[labels == LABELS.index(name)] for name in ("sky", "grass", thing)]
+    labels = stretch(labels, description.region_map.shape)
+    places = [description.region_map[labels == LABELS.index(name)] for name in ("sky", "grass", thing)]
     return description, [np.bincount(place).argmax() for place in places]
 
 

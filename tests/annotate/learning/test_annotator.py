@@ -10,7 +10,7 @@ from annotate.codebook import Codebook, shipped_codebook, write_codebooks
 from annotate.description import Description, quantise_direction
 from annotate.errors import SightwordsError
 from annotate.features.kinds import FEATURE_SETS
-from annotate.learning import fitting, strangers
+from annotate.learning import background_negatives, fitting
 from annotate.learning.fitting import Crop, train_annotator
 from annotate.learning.metrics import calibration_error
 from annotate.learning.model_file import read_model, write_model
@@ -64,25 +64,25 @@ def test_photos_of_other_things_get_no_tag(recipe, classes):
 
 @pytest.mark.parametrize("features", FEATURE_SETS)
 def test_statistics_of_ordinary_photos_match_each_shipped_codebook(features):
-    assert np.linalg.norm(strangers.strangers(shipped_codebook(features)), axis=1) == pytest.approx(
-        1, abs=1e-4
-    )
+    assert np.linalg.norm(
+        background_negatives.background_negatives(shipped_codebook(features)), axis=1
+    ) == pytest.approx(1, abs=1e-4)
 
 
 def test_ordinary_photos_keep_out_what_merely_resembles_a_class(monkeypatch):
     """The first class always has thing 5 in it, as half of all photos do."""
     things, recipe = [(0, 5), (1,)] * 10, replace(TUNED, missed=0)
     assert shown(train(things, recipe, NAMES[:2]), [(5,)]) == [["ram", "tup"]]
-    data = strangers.write_statistics({CODEBOOK: photos([(5,), (6,)] * 100)})
-    monkeypatch.setattr(strangers, "_shipped", lambda: read_archive("statistics", data)[1])
+    data = background_negatives.write_statistics({CODEBOOK: photos([(5,), (6,)] * 100)})
+    monkeypatch.setattr(background_negatives, "_shipped", lambda: read_archive("statistics", data)[1])
     assert shown(train(things, recipe, NAMES[:2]), [(5,), (0, 5)]) == [[], ["ram", "tup"]]
 
 
 def test_a_class_that_is_common_among_ordinary_photos_is_still_tagged(monkeypatch):
-    data = strangers.write_statistics(
+    data = background_negatives.write_statistics(
         {CODEBOOK: photos([(thing,) for thing in (0, 4, 5, 6, 7, 8)] * 40, noise=0.15)}
     )
-    monkeypatch.setattr(strangers, "_shipped", lambda: read_archive("statistics", data)[1])
+    monkeypatch.setattr(background_negatives, "_shipped", lambda: read_archive("statistics", data)[1])
     annotator = train([(0,), (1,)] * 20, names=NAMES[:2], noise=0.15)
     assert (annotator.scores(photos([(0,)] * 100, 1, noise=0.15))[:, 0] >= SHOWN_SCORE).mean() > 0.7
 

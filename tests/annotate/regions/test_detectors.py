@@ -10,7 +10,7 @@ from annotate.errors import SightwordsError
 from annotate.features.kinds import extractor
 from annotate.learning.model_file import read_model, write_model
 from annotate.regions.detectors import unbeaten
-from annotate.regions.fitting import Examples, Trainer
+from annotate.regions.fitting import Trainer, TrainingRegions
 from annotate.regions.maps import box_of, stretch
 from annotate.regions.recipes import RECIPES
 from annotate.regions.selection import SELECTIONS
@@ -28,9 +28,9 @@ def describe(pictures):
 def examples(seeds):
     pictures, masks = zip(*(paint(thing, seed) for thing in THINGS for seed in seeds), strict=True)
     descriptions = describe(pictures)
-    tables = [overlaps(each.segments, mask - 1, 5) for each, mask in zip(descriptions, masks, strict=True)]
+    tables = [overlaps(each.region_map, mask - 1, 5) for each, mask in zip(descriptions, masks, strict=True)]
     tags = np.array([table[:, :5].any(axis=0) for table in tables])
-    return Examples(descriptions, tags, true_labels(np.concatenate(tables)))
+    return TrainingRegions(descriptions, tags, true_labels(np.concatenate(tables)))
 
 
 def train(photos, validation, selection, names=NAMES):
@@ -65,31 +65,31 @@ def test_a_tag_says_where_its_thing_is(photos, validation, selection):
         assert ("sphere" in shown) == (thing == "ball")
         for name in (thing, "sky", "grass"):
             truth = mask == LABELS.index(name)
-            found = stretch(np.isin(description.segments, shown[name].regions), mask.shape)
+            found = stretch(np.isin(description.region_map, shown[name].regions), mask.shape)
             assert (truth & found).sum() > 0.75 * (truth | found).sum()
         assert shown[thing].box == pytest.approx(box_of(mask == LABELS.index(thing)), abs=0.1)
 
 
 def test_tags_alone_find_the_thing_among_a_tag_s_regions(photos):
-    detectors = train(Examples(photos.descriptions, photos.tags), None, "population")
+    detectors = train(TrainingRegions(photos.descriptions, photos.tags), None, "population")
     for thing in THINGS:
         pixels, mask = paint(thing, seed=30)
         [description] = describe([pixels])
         tag = next(tag for tag in detectors.tag([description])[0] if tag.name in THINGS)
-        found = stretch(np.isin(description.segments, tag.regions), mask.shape)
+        found = stretch(np.isin(description.region_map, tag.regions), mask.shape)
         assert tag.name == thing
         assert found[mask == LABELS.index(thing)].mean() > 0.8
 
 
 def test_guided_selections_never_read_the_training_masks(photos, validation, guided):
-    unmasked = train(Examples(photos.descriptions, photos.tags), validation, "guided")
+    unmasked = train(TrainingRegions(photos.descriptions, photos.tags), validation, "guided")
     assert write_model(unmasked) == write_model(guided)
 
 
 def test_a_wider_concept_shares_regions_with_the_ones_that_imply_it(photos):
     things = photos.tags[:, 2:]
     tags = np.column_stack([things, things[:, 0] | things[:, 2]])
-    detectors = train(Examples(photos.descriptions, tags), None, "population", (*THINGS, "toy"))
+    detectors = train(TrainingRegions(photos.descriptions, tags), None, "population", (*THINGS, "toy"))
     regions = {tag.name: set(tag.regions) for tag in detectors.tag(describe([paint("kite", 30)[0]]))[0]}
     assert regions["kite"] & regions["toy"]
     assert detectors.rivals[3].tolist() == [False, True, False, False]

@@ -60,10 +60,10 @@ def test_a_label_must_cover_more_than_two_thirds(labels, expected):
 
 
 def test_pixels_count_the_segments_that_are_not_scored():
-    segments = np.array([[0, 0, 1, 1, 2, 2, 3, 3]], np.uint8)
+    region_map = np.array([[0, 0, 1, 1, 2, 2, 3, 3]], np.uint8)
     labels = np.array([[0, 0, 0, BACKGROUND, VOID, VOID, BACKGROUND, BACKGROUND]])
     detected = np.array([[True], [False], [True], [True]])
-    by_segment, by_pixel = agreements(detected, overlaps(segments, labels, 1), np.array([0, 2]))
+    by_segment, by_pixel = agreements(detected, overlaps(region_map, labels, 1), np.array([0, 2]))
     assert (by_segment.quality(0).precision, by_segment.quality(0).recall) == (0.5, 1)
     assert (by_pixel.quality(0).precision, by_pixel.quality(0).recall) == (0.5, 2 / 3)
     assert by_segment.interval([0]) == pytest.approx((2 / 3, 1))

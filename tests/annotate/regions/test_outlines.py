@@ -10,18 +10,18 @@ def areas(polygons):
 
 
 def test_a_region_with_a_hole_has_two_borders_and_joined_regions_have_one():
-    segments = np.zeros((40, 60), np.uint8)
-    segments[10:30, 15:45] = 1
-    assert areas(outlines(segments, [0])) == pytest.approx([0.25, 1], abs=0.01)
-    assert areas(outlines(segments, [0, 1])) == [1]
-    (inner,) = outlines(segments, [1])
+    region_map = np.zeros((40, 60), np.uint8)
+    region_map[10:30, 15:45] = 1
+    assert areas(outlines(region_map, [0])) == pytest.approx([0.25, 1], abs=0.01)
+    assert areas(outlines(region_map, [0, 1])) == [1]
+    (inner,) = outlines(region_map, [1])
     assert [*np.min(inner, axis=0), *np.max(inner, axis=0)] == pytest.approx(
         [0.25, 0.25, 0.75, 0.75], abs=0.01
     )
 
 
 def test_a_single_cell_is_drawn_and_an_absent_region_is_not():
-    segments = np.zeros((40, 60), np.uint8)
-    segments[20, 30] = 1
-    assert len(outlines(segments, [1])) == 1
-    assert outlines(segments, [2]) == []
+    region_map = np.zeros((40, 60), np.uint8)
+    region_map[20, 30] = 1
+    assert len(outlines(region_map, [1])) == 1
+    assert outlines(region_map, [2]) == []

@@ -23,13 +23,13 @@ def noise(shape):
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("picture", [blotches, noise])
 def test_every_cell_is_in_one_connected_region(picture, shape):
-    segments = segment(picture(shape))
-    areas = np.bincount(segments.ravel())
-    assert segments.dtype == np.uint8
+    region_map = segment(picture(shape))
+    areas = np.bincount(region_map.ravel())
+    assert region_map.dtype == np.uint8
     assert len(areas) <= MOST_REGIONS
     assert areas.tolist() == sorted(areas, reverse=True)
-    assert areas.min() >= SMALLEST_REGION * segments.size
-    assert [ndimage.label(segments == region)[1] for region in range(len(areas))] == [1] * len(areas)
+    assert areas.min() >= SMALLEST_REGION * region_map.size
+    assert [ndimage.label(region_map == region)[1] for region in range(len(areas))] == [1] * len(areas)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -42,22 +42,22 @@ def test_a_flat_picture_is_one_region(shape, grain):
 @pytest.mark.parametrize("thing", THINGS)
 def test_regions_follow_the_painted_things_in_a_small_map(thing):
     pixels, labels = paint(thing)
-    segments = segment(pixels)
-    assert overlaps(segments, labels, len(LABELS)).max(axis=1).sum() > 0.94 * labels.size
-    assert len(zlib.compress(segments.tobytes())) < 512
-    assert np.array_equal(segments, segment(pixels))
+    region_map = segment(pixels)
+    assert overlaps(region_map, labels, len(LABELS)).max(axis=1).sum() > 0.94 * labels.size
+    assert len(zlib.compress(region_map.tobytes())) < 512
+    assert np.array_equal(region_map, segment(pixels))
 
 
 def test_two_spots_of_one_colour_are_two_regions():
     pixels = np.full((120, 240, 3), 255, np.uint8)
     pixels[30:90, 20:80] = pixels[30:90, 160:220] = (200, 0, 0)
-    segments = segment(pixels)
-    middle = segments[len(segments) // 2]
+    region_map = segment(pixels)
+    middle = region_map[len(region_map) // 2]
     assert len({middle[len(middle) * percent // 100] for percent in (20, 50, 80)}) == 3
 
 
 def test_texture_alone_parts_regions():
     pixels = np.full((240, 240, 3), 128, np.uint8)
     pixels[:, 120:] = np.where(np.arange(240) // 2 % 2, 48, 208)[:, None, None]
-    segments = segment(pixels)
-    assert segments[30, 10] == segments[5, 20] != segments[30, 50] == segments[5, 40]
+    region_map = segment(pixels)
+    assert region_map[30, 10] == region_map[5, 20] != region_map[30, 50] == region_map[5, 40]

@@ -78,7 +78,7 @@ def test_an_export_carries_all_that_was_entered_even_to_photos_yet_to_come(
     assert (again.unmatched, again.kept) == ([], [])
     assert entered(empty_library) == entered(corrected)
     assert len(found(empty_library, 'tag:"red thing"')) == len(found(corrected, 'tag:"red thing"')) > 3
-    assert list(empty_library.vocabulary.names) == ["ball"]
+    assert list(empty_library.concept_list.names) == ["ball"]
 
 
 def lines(path, *records):

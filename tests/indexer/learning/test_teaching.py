@@ -6,7 +6,7 @@ import pytest
 from annotate.errors import NotFoundError, SightwordsError
 from annotate.regions.maps import stretch
 from indexer.learning import teaching
-from indexer.learning.teaching import Examples
+from indexer.learning.teacher import LessonExamples
 from indexer.records import IndexOptions
 from tests.conftest import SIFT
 from tests.painting import LABELS, paint, save_photo
@@ -30,8 +30,8 @@ def tagged(library, name="zorp"):
 
 
 def ball_mask(library, ids, seed):
-    segments = library.photos.segments(ids[f"ball-{seed}"])
-    return segments, stretch(paint("ball", seed)[1], segments.shape) == LABELS.index("ball")
+    region_map = library.photos.region_map(ids[f"ball-{seed}"])
+    return region_map, stretch(paint("ball", seed)[1], region_map.shape) == LABELS.index("ball")
 
 
 BALLS = [f"ball-{seed}" for seed in range(6)]
@@ -70,23 +70,23 @@ def test_a_saved_concept_tags_the_library_and_later_photos_and_outlives_retraini
 def test_clicked_regions_give_the_tag_a_place(library, ids):
     marks = {}
     for seed in (0, 1):
-        segments, ball = ball_mask(library, ids, seed)
+        region_map, ball = ball_mask(library, ids, seed)
         marks[ids[f"ball-{seed}"]] = tuple(
-            int(r) for r in np.unique(segments) if ball[segments == r].mean() > 0.5
+            int(r) for r in np.unique(region_map) if ball[region_map == r].mean() > 0.5
         )
     library.teaching.save("zorp", named(ids, *BALLS[:3]), regions=marks)
     assert library.teaching.examples("zorp").regions == marks
     for seed in (3, 4, 5):
         (tag,) = [tag for tag in library.photos.get(ids[f"ball-{seed}"]).tags if tag.name == "zorp"]
-        segments, ball = ball_mask(library, ids, seed)
-        chosen = np.isin(segments, tag.regions)
+        region_map, ball = ball_mask(library, ids, seed)
+        chosen = np.isin(region_map, tag.regions)
         assert tag.source == "region" and (chosen & ball).sum() / (chosen | ball).sum() > 0.6
 
 
 def test_refining_under_another_spelling_or_a_new_name_replaces_the_one_concept(library, ids):
     library.teaching.save("zorp", named(ids, *BALLS[:3]), named(ids, "kite-0"), {ids["ball-0"]: [0]})
     library.teaching.save("ZORP", named(ids, *BALLS[:2]))
-    assert library.teaching.examples("zorp") == Examples(tuple(sorted(named(ids, *BALLS[:2]))))
+    assert library.teaching.examples("zorp") == LessonExamples(tuple(sorted(named(ids, *BALLS[:2]))))
     library.corrections.rename("zorp", "blip")
     library.teaching.save("blip", named(ids, "kite-0", "kite-1", "kite-2"))
     assert library.teaching.list() == ("zorp",)

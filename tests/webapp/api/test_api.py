@@ -140,7 +140,7 @@ def test_photos(api, photos, library):
     )
     assert photo["taken"] == "2015-06-10T12:00:00"
     assert {"name": "holiday", "score": 1, "source": "file", "box": None, "regions": []} in photo["tags"]
-    assert api.get_regions(id=photo["id"])["rows"] == library.photos.segments(photo["id"]).tolist()
+    assert api.get_regions(id=photo["id"])["rows"] == library.photos.region_map(photo["id"]).tolist()
     for picture in api.get_thumbnail, api.get_preview:
         assert Image.open(io.BytesIO(picture(id=photo["id"]))).size == (320, 240)
     assert api.get_original(id=photo["id"]) == path.read_bytes()

@@ -13,7 +13,7 @@ from annotate.matching.pairs import Pairs, pairs_by_descriptor, pairs_by_word
 from annotate.matching.query import View
 from annotate.matching.verification import BEYOND_DOUBT, Match, match
 from indexer.records import MAX_LIMIT
-from indexer.visual.example import Example, stored_keypoints
+from indexer.search.by_example.example import Example, stored_keypoints
 
 if TYPE_CHECKING:
     from indexer.library import Library

@@ -9,9 +9,9 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
-from indexer.visual.indexes.postings import KeypointIndex, build_keypoints
-from indexer.visual.indexes.segments import SegmentChain
-from indexer.visual.indexes.vectors import VectorIndex, build_vectors
+from indexer.indexes.postings import KeypointIndex, build_keypoints
+from indexer.indexes.segments import SegmentChain
+from indexer.indexes.vectors import VectorIndex, build_vectors
 
 if TYPE_CHECKING:
     from indexer.library import Library

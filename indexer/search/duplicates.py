@@ -15,10 +15,10 @@ from annotate.errors import SightwordsError
 from annotate.matching.copies import miniature_distances, near_pairs, same_picture, same_shape
 from annotate.matching.miniature import MINIATURE_BYTES
 from indexer.files.decoding import decode
+from indexer.indexes.postings import KeypointIndex
 from indexer.records import Photo
-from indexer.visual.example import stored_keypoints
-from indexer.visual.indexes.postings import KeypointIndex
-from indexer.visual.records import Copy, CopyKind, DuplicateGroup
+from indexer.search.by_example.example import stored_keypoints
+from indexer.search.by_example.records import Copy, CopyKind, DuplicateGroup
 
 if TYPE_CHECKING:
     from indexer.library import Library

@@ -14,17 +14,17 @@ from annotate.arrays import Array
 from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Hit, Photo, Results
-from indexer.visual.example import WHOLE, Example, Given
-from indexer.visual.objects import Finding, ObjectSearch
-from indexer.visual.records import MODES, Correspondences, Mode, Point
-from indexer.visual.scenes import SceneSearch
-from indexer.visual.uploads import Uploads
+from indexer.search.by_example.example import WHOLE, Example, Given
+from indexer.search.by_example.objects import Finding, ObjectSearch
+from indexer.search.by_example.records import MODES, Correspondences, Mode, Point
+from indexer.search.by_example.scenes import SceneSearch
+from indexer.search.by_example.uploads import Uploads
 
 if TYPE_CHECKING:
     from indexer.library import Library
 
 REMEMBERED = 8
-"""Examples kept described, so that the next page and the match view need not do it again."""
+"""ExampleSearch kept described, so that the next page and the match view need not do it again."""
 REMEMBERED_BYTES = 2_000_000
 SCENES = MAX_LIMIT
 """Every photo is similar in some degree, so the list is cut here."""
@@ -32,7 +32,7 @@ SCENE_CEILING, LIKELY_CEILING = 0.7, 0.8
 """Scores fall in three bands: similar scenes, likely matches, and verified matches up to 1."""
 
 
-class Examples:
+class ExampleSearch:
     def __init__(self, library: "Library") -> None:
         self._library = library
         self.uploads = Uploads(library.path / "uploads")

@@ -19,7 +19,7 @@ from filelock import FileLock
 
 from annotate.arrays import Array
 from indexer.catalog.database import Catalog
-from indexer.visual.indexes.array_file import DamagedFileError, map_arrays, write_arrays
+from indexer.indexes.array_file import DamagedFileError, map_arrays, write_arrays
 
 SEGMENT_PHOTOS = 1 << 15
 """Bounds the memory and time of writing one, and lets 16 bits number its photos."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from annotate.arrays import Array, highest, pack, unit_rows, unpack
 from annotate.description import Description, quantise_direction
-from indexer.visual.indexes.segments import SEGMENT_PHOTOS, Generation
+from indexer.indexes.segments import SEGMENT_PHOTOS, Generation
 
 APPROXIMATE_FROM = 200_000
 """Fewer allowed photos than this are all compared, which takes under 5 ms."""

@@ -11,7 +11,7 @@ from annotate.matching.keypoints import Keypoints
 from annotate.matching.miniature import miniature_hash
 from annotate.matching.quantiser import WORDS
 from annotate.matching.query import View
-from indexer.visual.indexes.segments import Generation
+from indexer.indexes.segments import Generation
 
 
 def build_keypoints(records: Iterable[bytes], count: int) -> dict[str, Array]:

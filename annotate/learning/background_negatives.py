@@ -34,7 +34,7 @@ def write_statistics(photos: Mapping[Codebook, Sequence[Description]]) -> bytes:
     return write_archive("statistics", {}, arrays)
 
 
-def strangers(codebook: Codebook) -> list[Array]:
+def background_negatives(codebook: Codebook) -> list[Array]:
     """Seeded pooled vectors; none for a codebook that is not shipped."""
     if (statistics := _shipped().get(codebook.key)) is None:
         return []

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image, ImageOps
 
 from annotate.errors import NotFoundError, SightwordsError
-from indexer.visual import objects, uploads
-from indexer.visual.records import MODES
+from indexer.search.by_example import objects, uploads
+from indexer.search.by_example.records import MODES
 from tests.conftest import SIFT
 from tests.painting import paint, save_photo
 
@@ -83,7 +83,7 @@ def test_a_query_and_hiding_narrow_the_search(library):
 
 
 def test_pages_join_up_beyond_the_shortlist(library, monkeypatch):
-    monkeypatch.setattr("indexer.visual.scenes.SHORTLIST", 6)
+    monkeypatch.setattr("indexer.search.by_example.scenes.SHORTLIST", 6)
     example = encoded(painted("fence", 3))
     pages = [library.examples.similar(example, limit=4, offset=offset) for offset in range(0, 24, 4)]
     assert [name for page in pages for name in names(page)] == names(library.examples.similar(example))

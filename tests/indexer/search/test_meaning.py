@@ -106,7 +106,7 @@ def test_a_library_of_one_photo(tmp_path):
 
 
 def test_an_edited_concept_list_takes_effect_at_the_next_run(library):
-    shipped = (library.vocabulary.all, found(library, "tag:checkerboard"))
+    shipped = (library.concept_list.all, found(library, "tag:checkerboard"))
     rows = [f"{concept.name},{concept.kind}" for concept in shipped[0] if concept.kind != "ignored"]
     (library.path / "concepts.csv").write_text(
         "\n".join(["name,kind,synonyms", *rows, "checkerboard,scene,damier"])

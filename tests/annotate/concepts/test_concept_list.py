@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 
 from annotate.arrays import unit_rows
+from annotate.concepts.concept_list import MAX_LOOKS, read_concept_list
 from annotate.concepts.phrases import phrase_vectors, prompt, shipped_phrases
-from annotate.concepts.vocabulary import MAX_LOOKS, read_concepts
 from annotate.errors import SightwordsError
 from annotate.siglip.towers import TextTower
 
-SHIPPED = read_concepts()
+SHIPPED = read_concept_list()
 HEADER = "name,kind,parent,synonyms,looks\n"
 
 
 def written(tmp_path, text, encoding="utf-8"):
     (tmp_path / "concepts.csv").write_text(text, encoding)
-    return read_concepts(tmp_path / "concepts.csv")
+    return read_concept_list(tmp_path / "concepts.csv")
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ REGION_WEIGHT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class TaughtConcept:
+class TaughtTag:
     codebook: Codebook
     name: str
     photos: LinearSvms
@@ -59,7 +59,7 @@ class TaughtConcept:
             return Tag(self.name, score, "annotator")
         margins = self.regions.margins(region_vectors(self.codebook, description))[:, 0]
         chosen = margins >= min(0, margins.max())
-        box = box_of(chosen[description.segments])
+        box = box_of(chosen[description.region_map])
         return Tag(self.name, score, "region", box, tuple(np.flatnonzero(chosen).tolist()))
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -87,7 +87,7 @@ def teach(
     descriptions: Sequence[Description],
     verdicts: Array,
     marks: Mapping[int, Sequence[int]],
-) -> tuple[TaughtConcept, Array]:
+) -> tuple[TaughtTag, Array]:
     """The concept, and its log-odds for these photos.
 
     `verdicts` has 1 for an example, -1 for a rejected photo and 0 for the rest. `marks` gives, by an
@@ -96,14 +96,14 @@ def teach(
     vectors = pooled_vectors(codebook, descriptions)
     if not marks:
         photos = learn_from_few(vectors, verdicts)
-        return TaughtConcept(codebook, name, photos), photos.margins(vectors)[:, 0]
+        return TaughtTag(codebook, name, photos), photos.margins(vectors)[:, 0]
     regions = _learn_regions(codebook, descriptions, verdicts, guess(vectors, verdicts), marks)
     best = _best_margins(codebook, regions, descriptions)
     gain = REGION_WEIGHT * np.sqrt(vectors.var(axis=0).sum()) / max(float(best.std()), 1e-3)
     vectors = np.column_stack([vectors, gain * best])
     photos = learn_from_few(vectors, verdicts)
     scaled = LinearSvms(regions.weights * gain, regions.bias * gain)
-    return TaughtConcept(codebook, name, photos, scaled), photos.margins(vectors)[:, 0]
+    return TaughtTag(codebook, name, photos, scaled), photos.margins(vectors)[:, 0]
 
 
 def _learn_regions(

@@ -14,8 +14,8 @@ from filelock import FileLock
 from annotate.arrays import unit_rows
 from annotate.description import Description, quantise_direction
 from annotate.errors import SightwordsError
+from indexer.indexes import segments, vectors
 from indexer.library import Library
-from indexer.visual.indexes import segments, vectors
 
 DIMENSIONS = 64
 KEY = "sift-test"

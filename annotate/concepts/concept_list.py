@@ -37,7 +37,7 @@ class Concept:
         return tuple(dict.fromkeys(own + self.looks))
 
 
-class Concepts:
+class ConceptList:
     def __init__(self, concepts: Iterable[Concept]) -> None:
         self.all = tuple(concepts)
         self.by_name = {concept.name: concept for concept in self.all}
@@ -93,7 +93,7 @@ def _reach(start: Iterable[str], links: dict[str, list[str]]) -> tuple[str, ...]
     return tuple(found)
 
 
-def read_concepts(path: Path | None = None) -> Concepts:
+def read_concept_list(path: Path | None = None) -> ConceptList:
     """The list in `path` if there is such a file, else the shipped one."""
     source = path if path is not None and path.exists() else SHIPPED_CONCEPTS
     rows: dict[str, Row] = {}
@@ -106,7 +106,7 @@ def read_concepts(path: Path | None = None) -> Concepts:
                 f'{source}, line {row.line}: "{row["name"]}" is on line {rows[key].line} too.'
             )
         rows[key] = row
-    concepts = Concepts(_concept(source, row, rows) for row in rows.values())
+    concepts = ConceptList(_concept(source, row, rows) for row in rows.values())
     if len(concepts.phrases) > MAX_LOOKS:
         raise SightwordsError(f"{source} has more than the limit of {MAX_LOOKS:,} names and looks.")
     if source != SHIPPED_CONCEPTS:
@@ -128,7 +128,7 @@ def _concept(source: Path, row: Row, rows: dict[str, Row]) -> Concept:
     )
 
 
-def _refuse_loops(source: Path, concepts: Concepts, rows: dict[str, Row]) -> None:
+def _refuse_loops(source: Path, concepts: ConceptList, rows: dict[str, Row]) -> None:
     for concept in concepts.all:
         if any(concept.name in (parent, *concepts.ancestors(parent)) for parent in concept.parents):
             line = rows[name_key(concept.name)].line

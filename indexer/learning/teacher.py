@@ -9,7 +9,7 @@ import numpy as np
 
 from annotate.arrays import Array, highest, unit_rows
 from annotate.errors import NotFoundError, SightwordsError
-from annotate.learning.teaching import TaughtConcept, teach
+from annotate.learning.taught_tag import TaughtTag, teach
 from annotate.sampling import shuffled_sample
 from annotate.svm.calibration import logistic
 from annotate.wording import name_key
@@ -31,7 +31,7 @@ Marks = Mapping[int, Sequence[int]]
 
 
 @dataclass(frozen=True)
-class Examples:
+class LessonExamples:
     yes: tuple[int, ...]
     no: tuple[int, ...] = ()
     regions: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Lesson:
     """How many unjudged photos would get the tag. An estimate beyond a few thousand photos."""
 
 
-class Teaching:
+class Teacher:
     def __init__(self, library: "Library") -> None:
         self._library = library
 
@@ -103,10 +103,10 @@ class Teaching:
                 corrections.set(name, [photo], True, examples.regions.get(photo, ()))
         self._library.jobs.retag(progress)
 
-    def examples(self, name: str) -> Examples:
+    def examples(self, name: str) -> LessonExamples:
         """All that people have said of a tag, whether in a lesson or on a photo's page."""
         verdicts = self._library.corrections.about(name)
-        return Examples(
+        return LessonExamples(
             tuple(sorted(photo for photo, verdict in verdicts.items() if verdict.confirmed)),
             tuple(sorted(photo for photo, verdict in verdicts.items() if not verdict.confirmed)),
             {photo: verdict.regions for photo, verdict in verdicts.items() if verdict.regions},
@@ -140,26 +140,26 @@ class Teaching:
         key = name_key(edits.shown(name))
         return next((own for own in self.list() if name_key(edits.shown(own)) == key), name)
 
-    def _checked(self, yes: Iterable[int], no: Iterable[int], regions: Marks | None) -> Examples:
+    def _checked(self, yes: Iterable[int], no: Iterable[int], regions: Marks | None) -> LessonExamples:
         marks = {photo: tuple(sorted(set(marked))) for photo, marked in (regions or {}).items() if marked}
-        examples = Examples(tuple(dict.fromkeys([*yes, *marks])), tuple(dict.fromkeys(no)), marks)
+        examples = LessonExamples(tuple(dict.fromkeys([*yes, *marks])), tuple(dict.fromkeys(no)), marks)
         if both := set(examples.yes) & set(examples.no):
             raise SightwordsError(f"Photo {min(both)} is given both as an example and as a counter-example.")
         judged = {*examples.yes, *examples.no}
         if unknown := judged - {photo.id for photo in self._library.photos.many(judged)}:
             raise NotFoundError(f"The library has no photo {min(unknown)}.")
         for photo, marked in marks.items():
-            if strays := set(marked) - set(range(int(self._library.photos.segments(photo).max()) + 1)):
+            if strays := set(marked) - set(range(int(self._library.photos.region_map(photo).max()) + 1)):
                 raise SightwordsError(f"Photo {photo} has no region {min(strays)}.")
         return examples
 
-    def _unjudged(self, examples: Examples) -> Array:
+    def _unjudged(self, examples: LessonExamples) -> Array:
         """A mask by photo id."""
         mask = self._library.searcher.matching("")
         mask[[photo for photo in (*examples.yes, *examples.no) if photo < len(mask)]] = False
         return mask
 
-    def _learn(self, name: str, examples: Examples, unjudged: Array) -> tuple[TaughtConcept, Array, Array]:
+    def _learn(self, name: str, examples: LessonExamples, unjudged: Array) -> tuple[TaughtTag, Array, Array]:
         """The concept, the unjudged photos that it learned from, and their log-odds."""
         sample = shuffled_sample(np.flatnonzero(unjudged), SAMPLE)
         said = dict.fromkeys(sorted(examples.yes), 1) | dict.fromkeys(sorted(examples.no), -1)
