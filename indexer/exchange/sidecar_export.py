@@ -10,8 +10,8 @@ from annotate.errors import SightwordsError
 from indexer.exchange.reports import SidecarReport
 from indexer.exchange.xmp_editing import with_keywords
 from indexer.files.metadata.xmp import MAX_SIDECAR_BYTES
+from indexer.files.naming import PHOTO_EXTENSIONS
 from indexer.files.replacing import replacing
-from indexer.files.scanning import PHOTO_EXTENSIONS
 from indexer.files.sidecars import xmp_names
 from indexer.records import Photo, Problem
 

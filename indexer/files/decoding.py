@@ -46,15 +46,19 @@ class Decoded:
     notes: tuple[str, ...] = ()
 
 
-def decode(source: Source, side: int = WORKING_SIDE) -> Decoded:
-    """The first frame, with its longest side at most `side`. A small photo is never enlarged."""
+def decode(source: Source, side: int = WORKING_SIDE, orientation: int | None = None) -> Decoded:
+    """The first frame, with its longest side at most `side`. A small photo is never enlarged.
+
+    `orientation` takes the place of the file's own. A file that may be sound raises a `SightwordsError`
+    that is also an `OSError` or a `MemoryError`.
+    """
     with reading(source) as file:
         format = identify(file)
         if format == "RAW":
-            return _decode_raw(file, side)
+            return _decode_raw(file, side, orientation)
         # Pillow, libheif and libvips turn these two themselves, and report their upright size.
         turned = format in ("TIFF", "HEIF")
-        orientation = 1 if turned else blocks_of(file, format).exif.get(Base.Orientation)
+        orientation = orientation or (1 if turned else blocks_of(file, format).exif.get(Base.Orientation))
         notes: list[str] = []
         try:
             shrunk = _with_pillow(file, format, side, notes)
@@ -90,10 +94,10 @@ def _with_libvips(file: IO[bytes], format: str, side: int) -> tuple[Image.Image,
     return shrink_streaming(file, format, side)
 
 
-def _decode_raw(file: IO[bytes], side: int) -> Decoded:
+def _decode_raw(file: IO[bytes], side: int, orientation: int | None) -> Decoded:
     notes: tuple[str, ...] = ()
     with raw.open_raw(file) as camera_file:
-        size, orientation = raw.geometry(camera_file)
+        size, own_orientation = raw.geometry(camera_file)
         check_size(size, "RAW")
         image = raw.preview(camera_file)
     if image is None or max(image.size) < min(side, max(size) / 2) * SHORTFALL:
@@ -104,7 +108,7 @@ def _decode_raw(file: IO[bytes], side: int) -> Decoded:
             if image is None:
                 raise
             notes = ("The sensor data cannot be read, so the camera's small preview stands in for it.",)
-    return _upright(_shrink(image, side), size, orientation, "RAW", notes)
+    return _upright(_shrink(image, side), size, orientation or own_orientation, "RAW", notes)
 
 
 def _tolerate_missing_end(image: ImageFile.ImageFile, file: IO[bytes], notes: list[str]) -> None:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import stat
 import warnings
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from PIL import Image, ImageFile, PngImagePlugin, TiffImagePlugin, UnidentifiedI
 from PIL.ExifTags import Base
 
 from annotate.errors import SightwordsError
+from indexer.files.signatures import HEAD_BYTES, format_of
 
 Source = Path | bytes
 Size = tuple[int, int]
@@ -30,23 +30,23 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 PngImagePlugin.MAX_TEXT_CHUNK = 32 * 2**20  # Photoshop's edit history outgrows the default of 1 MiB
 warnings.filterwarnings("ignore", module=r"PIL\.")  # about damaged fields, which are simply left out
 
-SIGNATURES = {
-    "JPEG": rb"\xff\xd8\xff",
-    "PNG": rb"\x89PNG\r\n\x1a\n",
-    "WEBP": rb"RIFF....WEBP",
-    "GIF": rb"GIF8[79]a",
-    "BMP": rb"BM",
-    "RAW": rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD-RAW|....ftypcrx |II....HEAPCCDR|\0MRM",
-    "TIFF": rb"II[*+]\0|MM\0[*+]",
-    "AVIF": rb"....ftyp(....){0,8}avi[fs]",
-    "HEIF": rb"....ftyp(hei[cxms]|hev[cxms]|mif[12]|msf1)",
-    "video": rb"....(ftyp|moov|mdat|wide)|RIFF....AVI |\x1aE\xdf\xa3",
-}
-"""In order: the first that matches a file's start decides. Pillow's plugins have the same names."""
-
 # Most RAW formats are TIFFs whose first picture is a thumbnail. These values mark sensor data.
 SENSOR_PHOTOMETRICS = (32803, 34892)  # colour filter array, linear raw
 SENSOR_COMPRESSIONS = (32767, 34713, 65535)  # Sony, Nikon, Pentax
+
+
+class DeliveryError(SightwordsError, OSError):
+    """The disk or share did not deliver the file, which may well be sound."""
+
+    def __str__(self) -> str:
+        return f"The file cannot be read: {self.strerror}."
+
+
+class ShortOfMemoryError(SightwordsError, MemoryError):
+    """The file may well be sound."""
+
+    def __str__(self) -> str:
+        return "There is not enough memory to decode this image."
 
 
 @contextmanager
@@ -66,12 +66,12 @@ def reading(source: Source) -> Iterator[IO[bytes]]:
     except Image.DecompressionBombError as error:
         raise _too_many_pixels(MAX_PIXELS) from error
     except MemoryError as error:
-        raise SightwordsError("There is not enough memory to decode this image.") from error
+        raise ShortOfMemoryError from error
     except UnidentifiedImageError as error:
         raise SightwordsError("The image's header is damaged, or of a kind that cannot be read.") from error
     except Exception as error:  # decoders raise every type, from SyntaxError to ZeroDivisionError
         if isinstance(error, OSError) and error.strerror:
-            raise SightwordsError(f"The file cannot be read: {error.strerror}.") from error
+            raise DeliveryError(error.errno, error.strerror) from error
         raise SightwordsError(f"The image is damaged: {' '.join(str(error).split())}") from error
 
 
@@ -93,9 +93,8 @@ def needs_extra(what: str, extra: str) -> SightwordsError:
 
 
 def identify(file: IO[bytes]) -> str:
-    """A key of `SIGNATURES`. The file's name plays no part."""
-    head = file.read(64)
-    found = next((name for name, magic in SIGNATURES.items() if re.match(magic, head, re.DOTALL)), None)
+    """A key of `signatures.SIGNATURES`. The file's name plays no part."""
+    found = format_of(file.read(HEAD_BYTES))
     if found == "video":
         raise SightwordsError("This is a video. Videos are not indexed.")
     if found is None:

@@ -1,41 +1,37 @@
-"""Lists the photos under a root, and says what was left out or could not be seen. No file is opened."""
+"""Lists the photos under a root, and says what was left out or could not be seen."""
 
-import fnmatch
+import mimetypes
 import os
-import re
 import stat
-import unicodedata
 import zlib
 from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from indexer.files.sidecars import sidecar_names
+from indexer.files import naming
+from indexer.files.exclusions import Exclusions
+from indexer.files.naming import PHOTO_EXTENSIONS, SIDECAR_EXTENSIONS
+from indexer.files.sidecars import sidecar_key, sidecars_of
+from indexer.files.signatures import HEAD_BYTES, is_picture
 
 Stamp = tuple[int, int, int]
 """Size, time of change in nanoseconds, and a checksum of both for the sidecars (0 for none)."""
-
-# Names only choose what to look at. A file's content decides its format.
-PHOTO_EXTENSIONS = frozenset(
-    """jpg jpeg jpe jfif mpo png apng webp avif gif bmp tif tiff heic heif hif
-    dng cr2 cr3 crw nef nrw arw sr2 srf raf orf rw2 rwl pef srw 3fr iiq erf kdc dcr mrw""".split()  # noqa: SIM905
-)
-VIDEO_EXTENSIONS = frozenset("mp4 m4v mov avi mkv webm mts m2ts mpg mpeg 3gp wmv flv".split())  # noqa: SIM905
-UNREAD_EXTENSIONS = frozenset(("jxl", "jp2", "psd", "xcf", "x3f"))
-SIDECAR_EXTENSIONS = frozenset(("xmp", "json"))
-SYSTEM_FOLDERS = re.compile(
-    r"\..*|@eadir|[@#$]recycle(\.bin)?|recycle[rd]|#snapshot|@recently-snapshot|@__thumb|__macosx"
-    r"|system volume information|lost\+found|.*\.lrdata",
-    re.IGNORECASE | re.DOTALL,
-)
-"""Hidden folders, recycle bins, snapshots, and the previews of a NAS or of Lightroom."""
 
 VIDEO = "Videos are not indexed."
 UNREAD_FORMAT = "This image format is not supported."
 OUTSIDE_LINK = "This link leads outside the library's folders, and is not followed."
 BROKEN_LINK = "This link leads nowhere."
 NOT_A_FILE = "This is not a regular file."
+HIDDEN_NAME = "Its name starts with a dot, which hides it. Rename it to have it indexed."
+IN_ICLOUD = "This photo is in iCloud, and not on this computer. Download it to have it indexed."
+LEFTOVER = "Its name marks it as a backup or an unfinished download. Rename it to have it indexed."
+PACKAGE = (
+    "Another program keeps this folder, and mixes previews with its photos. To bring them in, export them "
+    "from that program with their metadata (in Photos: File > Export > Export Unmodified Originals, with "
+    "IPTC as XMP). Or name this folder itself to `sightwords index`, which takes its originals alone, but "
+    "also those that are hidden or recently deleted there."
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +43,12 @@ class Scan:
     unreadable: dict[str, str] = field(default_factory=dict)
     """Files and folders whose state is unknown, with the reason. Nothing in them may be taken as gone."""
     skipped: dict[str, str] = field(default_factory=dict)
+    folders: dict[str, str] = field(default_factory=dict)
+    """The real path of each folder that was listed."""
+    excluded: set[str] = field(default_factory=set)
+    """The files and folders that a pattern left out. What such a folder holds is not named."""
+    matched_patterns: set[str] = field(default_factory=set)
+    """The patterns, as they were given, that left something out."""
 
 
 def scan(
@@ -61,33 +63,24 @@ def scan(
     return _Walk(root, excluded, skip, follow_links, roots).run()
 
 
-def exclusions(root: str, patterns: Sequence[str]) -> re.Pattern[str] | None:
-    """Matches "/" + a relative path. A pattern applies at any depth unless it starts with "/"."""
-    parts = []
-    for pattern in filter(None, map(str.strip, patterns)):
-        pattern = unicodedata.normalize("NFC", pattern)
-        if pattern.startswith(root + os.sep):
-            pattern = pattern.removeprefix(root)
-        pattern = re.sub(r"^\./", "/", pattern.replace("\\", "/"))
-        pattern = pattern.replace("[", "[[]")  # brackets are common in folder names, and rare as a wildcard
-        parts.append(fnmatch.translate(pattern if pattern.startswith(("/", "*")) else f"*/{pattern}"))
-    return re.compile("|".join(parts), re.IGNORECASE) if parts else None
-
-
 class _Walk:
     def __init__(
         self, root: str, excluded: Sequence[str], skip: Collection[str], follow: bool, roots: Sequence[str]
     ) -> None:
-        self.found = Scan()
-        self.excluded = exclusions(root, excluded)
+        self.root = os.path.realpath(root)
+        self.roots = {self.root, *map(os.path.realpath, roots)}
+        self.exclusions = Exclusions(excluded, self.root, sorted(self.roots))
+        self.found = Scan(matched_patterns=self.exclusions.matched)
         self.follow = follow
         self.skip = {os.path.realpath(folder) for folder in skip}
-        self.roots = {os.path.realpath(folder) for folder in (root, *roots)}
         self.seen = self.skip | self.roots
         # Real paths, so that a loop of links ends. Linked folders wait, so a folder gets its plainest name.
-        self.pending = deque([(os.path.realpath(root), "")])
+        self.pending = deque([(self.root, "")])
 
     def run(self) -> Scan:
+        if self.exclusions.covers_from_above(self.root, is_folder=True):
+            self.found.excluded.add("")
+            return self.found
         while self.pending:
             folder, prefix = self.pending.pop()
             try:
@@ -95,24 +88,33 @@ class _Walk:
                     entries = list(listing)
             except OSError as error:
                 self.found.unreadable[prefix.removesuffix("/")] = _reason(error)
-            else:
-                self._list(entries, prefix)
+                continue
+            self.found.folders[prefix.removesuffix("/")] = folder
+            if not prefix and naming.PACKAGES.fullmatch(Path(folder).name):
+                originals = [one for one in entries if one.name.lower() in naming.ORIGINALS_IN_PACKAGES]
+                entries = originals or entries
+            self._list(entries, prefix)
         return self.found
 
     def _list(self, entries: list[os.DirEntry[str]], prefix: str) -> None:
-        files, excluded = self.found.files, self.excluded
+        files, has_patterns = self.found.files, bool(self.exclusions)
         sidecars: dict[str, tuple[str, os.stat_result]] = {}
         folders, links = [], []
         for entry in entries:
             name = entry.name
             path = prefix + name
-            if name[0] == "." or (excluded and self._is_excluded(path)):
-                continue
             stem, _, extension = name.lower().rpartition(".")
             if not stem:
                 extension = ""
             try:
-                if not entry.is_file(follow_symlinks=False):
+                is_file = entry.is_file(follow_symlinks=False)
+                if has_patterns and self._is_excluded(entry, path, is_file):
+                    self.found.excluded.add(path)
+                    continue
+                if name[0] == ".":
+                    self._report_hidden(name.lower(), path)
+                    continue
+                if not is_file:
                     if entry.is_dir(follow_symlinks=False):
                         folders.append((entry.path, path))
                         continue
@@ -122,15 +124,11 @@ class _Walk:
                     if entry.is_dir():
                         links.append((target, path))
                         continue
-                if extension in PHOTO_EXTENSIONS:
+                if extension in SIDECAR_EXTENSIONS:
+                    sidecars[sidecar_key(name)] = (path, entry.stat())
+                elif extension in PHOTO_EXTENSIONS or self._is_photo_after_all(entry, path, extension):
                     status = entry.stat()
                     files[path] = (status.st_size, status.st_mtime_ns, 0)
-                elif extension in SIDECAR_EXTENSIONS:
-                    sidecars[name.lower()] = (path, entry.stat())
-                elif extension in VIDEO_EXTENSIONS:
-                    self.found.skipped[path] = VIDEO
-                elif extension in UNREAD_EXTENSIONS:
-                    self.found.skipped[path] = UNREAD_FORMAT
             except FileNotFoundError:
                 continue  # gone since the folder was listed
             except OSError as error:
@@ -140,15 +138,40 @@ class _Walk:
         if sidecars:
             self._attach(entries, prefix, sidecars)
 
-    def _is_excluded(self, path: str) -> bool:
-        return bool(self.excluded and self.excluded.match(unicodedata.normalize("NFC", f"/{path}")))
+    def _is_excluded(self, entry: os.DirEntry[str], path: str, is_file: bool) -> bool:
+        is_folder = not is_file and os.path.isdir(entry)  # noqa: PTH112
+        if self.exclusions.covers(path, entry.path, is_folder):
+            return True
+        return entry.is_symlink() and self.exclusions.covers_from_above(os.path.realpath(entry), is_folder)
+
+    def _report_hidden(self, name: str, path: str) -> None:
+        """macOS keeps a file's attributes in `._name`, and a note in `.name.icloud` for one that is away."""
+        extension = name.removesuffix(".icloud").rpartition(".")[2]
+        if extension in PHOTO_EXTENSIONS and not name.startswith("._"):
+            self.found.skipped[path] = IN_ICLOUD if name.endswith(".icloud") else HIDDEN_NAME
+
+    def _is_photo_after_all(self, entry: os.DirEntry[str], path: str, extension: str) -> bool:
+        """For a file without a photo's extension. A picture that will not be indexed is reported here."""
+        if extension in naming.VIDEO_EXTENSIONS:
+            self.found.skipped[path] = VIDEO
+        elif extension in naming.UNREAD_EXTENSIONS:
+            self.found.skipped[path] = UNREAD_FORMAT
+        elif _says_nothing(extension) and _starts_as_picture(entry.path):
+            if not naming.LEFTOVER.fullmatch(entry.name.lower()):
+                return True
+            self.found.skipped[path] = LEFTOVER
+        return False
 
     def _unseen(self, folders: list[tuple[str, str]]) -> list[tuple[str, str]]:
         wanted = []
         for real, path in sorted(folders):
-            left_out = SYSTEM_FOLDERS.fullmatch(path.rpartition("/")[2]) or self._is_excluded(f"{path}/")
-            if not left_out and real not in self.seen:
-                self.seen.add(real)
+            name = path.rpartition("/")[2]
+            if naming.SYSTEM_FOLDERS.fullmatch(name) or real in self.seen:
+                continue
+            self.seen.add(real)
+            if naming.PACKAGES.fullmatch(name) or naming.PACKAGES.fullmatch(real.rpartition(os.sep)[2]):
+                self.found.skipped[path] = PACKAGE
+            else:
                 wanted.append((real, f"{path}/"))
         return wanted
 
@@ -181,12 +204,32 @@ class _Walk:
         for entry in entries:
             path = prefix + entry.name
             if stamp := self.found.files.get(path):
-                own = [sidecars[name] for name in sidecar_names(entry.name.lower()) if name in sidecars]
+                own = [sidecars[key] for key in sidecars_of(entry.name, sidecars)]
                 if own:
                     # Without their names, so that a photo renamed with its sidecars is unchanged.
                     states = [(status.st_size, status.st_mtime_ns) for _, status in own]
                     self.found.files[path] = (stamp[0], stamp[1], zlib.crc32(repr(states).encode()) or 1)
                     self.found.sidecars[path] = tuple(sidecar for sidecar, _ in own)
+
+
+def _says_nothing(extension: str) -> bool:
+    """True of `IMG_0042`, `photo.jpg_large` and `Scan 3.5.2019`. Only such files are opened by a scan."""
+    if extension in naming.COMPANION_EXTENSIONS:
+        return False
+    kind = mimetypes.types_map.get(f".{extension}")
+    return (
+        kind is None
+        or kind in ("application/octet-stream", "application/x-trash")
+        or kind.startswith("image/")
+    )
+
+
+def _starts_as_picture(path: str) -> bool:
+    try:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            return is_picture(file.read(HEAD_BYTES))
+    except PermissionError:
+        return False  # nothing suggests that it is a photo
 
 
 def _within(path: str, folders: Collection[str]) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import watchfiles
 
-from indexer.files.scanning import PHOTO_EXTENSIONS, SIDECAR_EXTENSIONS, SYSTEM_FOLDERS
+from indexer.files.naming import PHOTO_EXTENSIONS, SIDECAR_EXTENSIONS, SYSTEM_FOLDERS
 
 TICK_SECONDS = 0.5
 QUIET_SECONDS = 1.0  # a burst of changes gets one scan

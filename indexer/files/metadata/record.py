@@ -18,9 +18,13 @@ class Metadata:
     creator: str | None = None
     rights: str | None = None
     keywords: tuple[str, ...] = ()
+    orientation: int | None = None
+    """EXIF's code, where a sidecar turns the photo otherwise than its file does. `decode` takes it."""
+    private: bool = False
+    """The program that it came from kept it out of sight: locked, hidden or in the bin."""
 
     def to_json(self) -> str:
-        known = {name: value for name, value in vars(self).items() if value not in (None, ())}
+        known = {name: value for name, value in vars(self).items() if value != getattr(Metadata, name)}
         return json.dumps(known, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod

@@ -14,7 +14,8 @@ from annotate.errors import SightwordsError
 from annotate.tables import read_table
 from annotate.tag import Box
 from annotate.wording import keywords, name_key
-from indexer.files.scanning import SYSTEM_FOLDERS, Scan, scan
+from indexer.files.naming import SYSTEM_FOLDERS
+from indexer.files.scanning import Scan, scan
 
 TAGS_FILE = "tags.csv"
 MAX_CLASSES = 2000
