@@ -6,10 +6,15 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+import numpy as np
+
 from annotate.arrays import Array, read_archive, write_archive
 from annotate.errors import SightwordsError
+from annotate.siglip.models import SIGLIP_1, ImageTextModel, model_named
 
 SHIPPED = Path(__file__).parent / "codebooks"
+UNNAMED_MODELS = {"full": SIGLIP_1}
+"""By kind. Release 0.1.0 had one image-text model, so its codebooks do not name it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,18 @@ class Codebook:
         for name in sorted(self.arrays):
             digest.update(name.encode() + self.arrays[name].tobytes())
         return f"{self.kind}-{digest.hexdigest()[:12]}"
+
+    @property
+    def model(self) -> ImageTextModel | None:
+        """The image-text model whose tokens the words stand for. Search by meaning needs one."""
+        if "model" in self.arrays:
+            return model_named(self.arrays["model"].tobytes().decode(errors="replace"))
+        return UNNAMED_MODELS.get(self.kind)
+
+
+def naming(model: ImageTextModel) -> dict[str, Array]:
+    """The array by which a codebook names its model. As an array, it is part of the key and of every copy."""
+    return {"model": np.frombuffer(model.name.encode(), np.uint8)}
 
 
 def kind_of(codebook_key: str) -> str:

@@ -17,7 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from annotate.arrays import Array, Pixels, unit_rows
-from annotate.siglip.store import REPOSITORY, REVISION, prepare_model
+from annotate.siglip.models import DEFAULT_MODEL
+from annotate.siglip.store import prepare_model
 from annotate.siglip.towers import DIMENSIONS, ImageTower, TextTower
 from annotate.tables import read_table
 from benchmarks.support import arguments, print_table
@@ -41,7 +42,9 @@ def reference(python: str, photos: Sequence[Pixels], texts: Sequence[str]) -> Ou
         np.savez(Path(folder, "photos.npz"), *photos)
         Path(folder, "texts.json").write_text(json.dumps(texts))
         script = Path(__file__).with_name("towers_reference.py")
-        subprocess.run([python, "-P", script, folder, REPOSITORY, REVISION], check=True)
+        subprocess.run(
+            [python, "-P", script, folder, DEFAULT_MODEL.repository, DEFAULT_MODEL.revision], check=True
+        )
         with np.load(Path(folder, "reference.npz")) as arrays:
             return Outputs(**arrays)
 

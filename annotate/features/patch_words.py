@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from annotate.arrays import Array, Pixels, unit_rows
-from annotate.codebook import Codebook
+from annotate.codebook import Codebook, naming
 from annotate.description import Description, quantise_direction
 from annotate.errors import SightwordsError
 from annotate.features.product_quantiser import ProductQuantiser, learn_parts, principal_axes
 from annotate.features.region_codes import learn_region_codes, region_coder, residuals
 from annotate.regions.segmentation import segment, undivided
 from annotate.sampling import even_sample
+from annotate.siglip.models import DEFAULT_MODEL
 from annotate.siglip.towers import GRID, ImageTower
 
 PARTS = 4
@@ -41,7 +42,7 @@ class _Seen:
 
 class PatchWords:
     def __init__(self, codebook: Codebook, model_dir: Path | None = None) -> None:
-        self._tower = ImageTower(model_dir)
+        self._tower = ImageTower(model_dir, codebook.model or DEFAULT_MODEL)
         self._mean = codebook.arrays["token_mean"].astype(np.float32)
         self._axes = codebook.arrays["token_axes"].astype(np.float32)
         self._words = ProductQuantiser(codebook.arrays["token_parts"])
@@ -73,7 +74,8 @@ class PatchWords:
             raise SightwordsError("There are no photos to learn a codebook from.")
         tokens, regions = (np.concatenate(rows) for rows in zip(*kept, strict=True))
         arrays = _learn_words(tokens) | learn_region_codes(regions)
-        return Codebook("full", {name: array.astype(np.float16) for name, array in arrays.items()})
+        halved = {name: array.astype(np.float16) for name, array in arrays.items()}
+        return Codebook("full", halved | naming(DEFAULT_MODEL))
 
 
 def _look(tower: ImageTower, photos: Iterable[Pixels], regions: bool = True) -> Iterator[_Seen]:

@@ -29,7 +29,7 @@ BATCH = 128
 
 def vectors_in_context(codebook: Codebook, description: Description) -> Array:
     """A region's words, code and place; last, the photo's embedding, which tells lake from blue car."""
-    codes = region_embeddings(codebook, description) if codebook.kind == "full" else description.region_codes
+    codes = region_embeddings(codebook, description) if codebook.model else description.region_codes
     parts = (
         LOOKS_WEIGHT * region_vectors(codebook, description),
         LOOKS_WEIGHT * unit_rows(codes),

@@ -10,20 +10,29 @@ from safetensors import safe_open
 from annotate.arrays import Array
 from annotate.siglip.graph import Graph
 from annotate.siglip.layers import HEADS, WIDTH, Layers, Linear, Statistics, Weights
+from annotate.siglip.models import ImageTextModel
 from annotate.siglip.store import Precision
 
-STATISTICS = Path(__file__).parent / "activations.npz"
-"""Made by `python -m benchmarks.shipped.activations`."""
+STATISTICS = "activations.npz"
+"""An artefact of each model, made by `python -m benchmarks.shipped.activations`."""
+TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
+ROWS_AT_ONCE = 8000
 
 
-def convert(source: Path, target: Path, precision: Precision, progress: Callable[[int, int], None]) -> None:
+def convert(
+    model: ImageTextModel,
+    source: Path,
+    target: Path,
+    precision: Precision,
+    progress: Callable[[int, int], None],
+) -> None:
     def weights(name: str) -> Array:
-        # Opened for each tensor, so that the pages of the 800 MB file do not pile up in this process.
+        # Opened for each tensor, so that the pages of the large file do not pile up in this process.
         with safe_open(source / "model.safetensors", "numpy") as file:
             tensor: Array = file.get_tensor(name)
         return tensor
 
-    statistics = dict(np.load(STATISTICS)) if precision != "float32" else None
+    statistics = dict(np.load(model.artefact(STATISTICS))) if precision != "float32" else None
     progress(0, 2)
     _write_image_tower(target / "image.onnx", weights, statistics)
     if precision == "gpu":
@@ -31,9 +40,7 @@ def convert(source: Path, target: Path, precision: Precision, progress: Callable
     _write_pooling_head(target / "pooling.onnx", weights)
     progress(1, 2)
     _write_text_tower(target / "text.onnx", weights, statistics)
-    # Outside the graph, a query reads only the rows of its own tokens.
-    table = weights("text_model.embeddings.token_embedding.weight")
-    np.save(target / "token_vectors.npy", table.astype(np.float16))
+    _write_token_vectors(target / "token_vectors.npy", source / "model.safetensors")
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     _write_probe(target / "probe.onnx")
     progress(2, 2)
@@ -90,6 +97,21 @@ def _write_text_tower(path: Path, weights: Weights, statistics: Statistics | Non
     )
     layers.exact(last, layers.stored("text_model.head"), output="embeddings")
     graph.save({"vectors": ["batch", len(positions), WIDTH]}, {"embeddings": ["batch", WIDTH]})
+
+
+def _write_token_vectors(path: Path, weights_file: Path) -> None:
+    """Outside the graph, so that a query reads only the rows of its own tokens.
+
+    The table is half of the published model, so it is copied a few rows at a time.
+    """
+    with safe_open(weights_file, "numpy") as file:
+        rows = file.get_slice(TOKEN_TABLE).get_shape()[0]
+    with path.open("wb") as table:
+        header = {"descr": "<f2", "fortran_order": False, "shape": (rows, WIDTH)}
+        np.lib.format.write_array_header_1_0(table, header)
+        for start in range(0, rows, ROWS_AT_ONCE):
+            with safe_open(weights_file, "numpy") as file:
+                table.write(file.get_slice(TOKEN_TABLE)[start : start + ROWS_AT_ONCE].astype("<f2").data)
 
 
 def _write_probe(path: Path) -> None:

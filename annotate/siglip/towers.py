@@ -1,14 +1,17 @@
 """SigLIP's two towers. Their embeddings share one space, where the cosine says how well a text fits."""
 
 import sys
+import unicodedata
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
 from annotate.arrays import Array, Pixels, unit_rows
+from annotate.siglip.models import DEFAULT_MODEL, ImageTextModel
 from annotate.siglip.runtime import onnxruntime
 from annotate.siglip.store import prepare_model
 
@@ -16,7 +19,7 @@ DIMENSIONS = 768
 GRID = 14
 PATCH = 16
 TEXT_TOKENS = 64
-PADDING = 1
+END_OF_TEXT = 1
 LONGEST_TEXT = 2000
 """Characters. The 64 tokens are used up well before, and the tokenizer would read all the rest."""
 UNSEEN = -1e4
@@ -76,8 +79,9 @@ def _on_gpu(path: Path) -> _Network | None:
 
 
 class ImageTower:
-    def __init__(self, model_dir: Path | None = None) -> None:
-        folder = prepare_model(model_dir)
+    def __init__(self, model_dir: Path | None = None, model: ImageTextModel = DEFAULT_MODEL) -> None:
+        self.model = model
+        folder = prepare_model(model_dir, model=model)
         self._tower = _on_gpu(folder / "image-gpu.onnx") or _Network(folder / "image.onnx")
         self._head = _Network(folder / "pooling.onnx")
 
@@ -91,7 +95,9 @@ class ImageTower:
         tokens = np.empty((len(photos), GRID * GRID, DIMENSIONS), np.float32)
         for start in range(0, len(photos), self.batch):
             chosen = slice(start, start + self.batch)
-            tokens[chosen] = self._tower.run(np.stack([patches(photo) for photo in photos[chosen]]))
+            tokens[chosen] = self._tower.run(
+                np.stack([patches(photo, self.model) for photo in photos[chosen]])
+            )
         return tokens.reshape(-1, GRID, GRID, DIMENSIONS)
 
     def pool(self, tokens: Array, shares: Array | None = None) -> Array:
@@ -107,6 +113,11 @@ class ImageTower:
         biases = np.where(reader == np.arange(1 + len(means))[:, None], 0, UNSEEN).astype(np.float32)
         return unit_rows(self._head.run(np.concatenate([rows, means], dtype=np.float32), biases))
 
+    def pool_windows(self, tokens: Array, windows: Array) -> Array:
+        """A unit embedding for each boolean (GRID, GRID) of `windows`, from its own tokens alone."""
+        biases = np.where(windows.reshape(-1, GRID * GRID), 0, UNSEEN).astype(np.float32)
+        return unit_rows(self._head.run(np.asarray(tokens, np.float32).reshape(-1, DIMENSIONS), biases))
+
     def embed(self, photos: Sequence[Pixels]) -> Array:
         """(photos, DIMENSIONS) unit rows."""
         rows = [self.pool(tokens) for tokens in self.tokens(photos)]
@@ -114,19 +125,21 @@ class ImageTower:
 
 
 class TextTower:
-    def __init__(self, model_dir: Path | None = None) -> None:
+    def __init__(self, model_dir: Path | None = None, model: ImageTextModel = DEFAULT_MODEL) -> None:
         from tokenizers import Tokenizer
 
-        folder = prepare_model(model_dir)
+        self.model = model
+        folder = prepare_model(model_dir, model=model)
         self._tower = _Network(folder / "text.onnx")
         self._token_vectors = np.load(folder / "token_vectors.npy", mmap_mode="r")
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
 
     def token_ids(self, text: str) -> list[int]:
-        """Cut or padded to TEXT_TOKENS. The mark that ends a text is also the padding."""
+        """Lower-cased, and cut or padded to TEXT_TOKENS, as in the model's training. Accents are kept."""
         encodable = text[:LONGEST_TEXT].encode(errors="ignore").decode()
-        ids = list(self._tokenizer.encode(encodable).ids[: TEXT_TOKENS - 1])
-        return ids + [PADDING] * (TEXT_TOKENS - len(ids))
+        plain = " ".join(unicodedata.normalize("NFC", encodable).lower().split())
+        ids = list(takewhile(END_OF_TEXT.__ne__, self._tokenizer.encode(plain).ids))[: TEXT_TOKENS - 1]
+        return [*ids, END_OF_TEXT] + [self.model.padding_token] * (TEXT_TOKENS - 1 - len(ids))
 
     def token_vectors(self, text: str) -> Array:
         """(TEXT_TOKENS, DIMENSIONS): the tower's input."""
@@ -138,10 +151,12 @@ class TextTower:
         return unit_rows(np.reshape(rows, (-1, DIMENSIONS)))
 
 
-def patches(pixels: Pixels) -> Array:
+def patches(pixels: Pixels, model: ImageTextModel) -> Array:
     """(GRID * GRID, PATCH * PATCH * 3) in -1..1, squashed square as in the model's training."""
     from PIL import Image
 
-    square = np.asarray(Image.fromarray(pixels).resize((GRID * PATCH,) * 2, Image.Resampling.BICUBIC))
+    square = np.asarray(
+        Image.fromarray(pixels).resize((GRID * PATCH,) * 2, Image.Resampling[model.resampling])
+    )
     cut = square.reshape(GRID, PATCH, GRID, PATCH * 3).swapaxes(1, 2).reshape(GRID * GRID, -1)
     return cut.astype(np.float32) / 127.5 - 1

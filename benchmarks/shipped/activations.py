@@ -1,8 +1,8 @@
 """Measures the activations of the float32 towers, and rewrites the statistics that the int8 layers use.
 
-    python -m benchmarks.shipped.activations --data DIR
+    python -m benchmarks.shipped.activations --data DIR [--model NAME]
 
-Raise `annotate.siglip.store.BUILD` after a run whose result is kept.
+Raise the model's `conversion` in `annotate.siglip.models` after a run whose result is kept.
 """
 
 from collections.abc import Iterable
@@ -14,6 +14,7 @@ import onnx
 from annotate.arrays import Array
 from annotate.siglip.conversion import STATISTICS
 from annotate.siglip.layers import MEASURED
+from annotate.siglip.models import DEFAULT_MODEL, MODELS
 from annotate.siglip.runtime import onnxruntime
 from annotate.siglip.store import prepare_model
 from annotate.siglip.towers import TextTower, patches
@@ -35,6 +36,16 @@ SENTENCES = (
     "a black and white portrait of someone laughing",
     "invoice number 4471 from the garage",
     "",
+    "ein kleines Mädchen füttert Enten am Ufer",
+    "un marché couvert plein de fruits et de légumes",
+    "starý hrad na kopci při západu slunce",
+    "кошка спит на подоконнике",
+    "رجل يركب دراجة في الشارع",
+    "海边的一座白色灯塔",
+    "桜の下でお弁当を食べる家族",
+    "बाज़ार में एक हाथी",
+    "🎂",
+    "🏖️ 🐕",
 )
 
 
@@ -64,16 +75,20 @@ def measure(graph: Path, inputs: Iterable[Array]) -> dict[str, Array]:
 
 
 def main() -> None:
-    files = sorted((arguments(__doc__).parse_args().data / "assorted" / "train").rglob("*.jpg"))
+    parser = arguments(__doc__)
+    parser.add_argument("--model", choices=MODELS, default=DEFAULT_MODEL.name)
+    options = parser.parse_args()
+    model = MODELS[options.model]
+    files = sorted((options.data / "assorted" / "train").rglob("*.jpg"))
     photos = [decode(files[index]).pixels for index in np.linspace(0, len(files) - 1, PHOTOS, dtype=int)]
     # Libraries hold blank pages and shots of the inside of a pocket, and the sample has neither.
     photos += [np.full((224, 224, 3), level, np.uint8) for level in (0, 255)]
     words = WORDS.split("; ")
     texts = [*words, *(f"a photo of {word}" for word in words), *SENTENCES]
-    folder = prepare_model(precision="float32")
-    statistics = measure(folder / "image.onnx", map(patches, photos))
-    statistics |= measure(folder / "text.onnx", map(TextTower(folder).token_vectors, texts))
-    np.savez_compressed(STATISTICS, **statistics)
+    folder = prepare_model(precision="float32", model=model)
+    statistics = measure(folder / "image.onnx", (patches(photo, model) for photo in photos))
+    statistics |= measure(folder / "text.onnx", map(TextTower(folder, model).token_vectors, texts))
+    np.savez_compressed(model.artefact(STATISTICS), **statistics)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from huggingface_hub import hf_hub_download
 
 from annotate.errors import SightwordsError
 from annotate.siglip import conversion, store, towers
+from annotate.siglip.models import DEFAULT_MODEL
 from annotate.siglip.store import prepare_model
 from annotate.siglip.towers import ImageTower, TextTower
 from tests.painting import THINGS, paint
@@ -34,7 +35,7 @@ def copy(tmp_path, monkeypatch):
     (tmp_path / "copy").mkdir()
     for name, data in CONTENTS.items():
         (tmp_path / "copy" / name).write_bytes(data)
-        monkeypatch.setitem(store.SHA256, name, hashlib.sha256(data).hexdigest())
+        monkeypatch.setitem(DEFAULT_MODEL.sha256, name, hashlib.sha256(data).hexdigest())
     return tmp_path / "copy"
 
 
@@ -42,7 +43,7 @@ def copy(tmp_path, monkeypatch):
 def conversions(monkeypatch):
     done = []
 
-    def convert(source, target, precision, progress):
+    def convert(model, source, target, precision, progress):
         (target / "image.weights").write_bytes(b"weights")
         progress(1, 2)
         (target / "text.weights").write_bytes(b"weights")
@@ -54,7 +55,10 @@ def conversions(monkeypatch):
 
 def test_the_published_files_convert_to_a_model_that_is_a_model_dir_itself(tmp_path, monkeypatch):
     expected = TextTower().embed(["a boat"])
-    paths = [hf_hub_download(store.REPOSITORY, name, revision=store.REVISION) for name in store.SHA256]
+    paths = [
+        hf_hub_download(DEFAULT_MODEL.repository, name, revision=DEFAULT_MODEL.revision)
+        for name in DEFAULT_MODEL.sha256
+    ]
     monkeypatch.setattr(store, "cache_folder", lambda: tmp_path)
     monkeypatch.setattr(store, "has_gpu_runtime", lambda: True)
     moved = prepare_model(Path(paths[0]).parent).rename(tmp_path / "moved")
@@ -108,7 +112,7 @@ class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         data = CONTENTS.get(self.path.rpartition("/")[2], b"")
         self.send_response(self.server.status)
-        self.send_header("X-Repo-Commit", store.REVISION)
+        self.send_header("X-Repo-Commit", DEFAULT_MODEL.revision)
         self.send_header("ETag", hashlib.sha256(data).hexdigest())
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
@@ -132,7 +136,8 @@ def download(tmp_path):
 
     def run(status):
         server.status = status
-        command = [sys.executable, "-c", "from annotate.siglip import store; print(store._download(print))"]
+        code = "from annotate.siglip import store; print(store._download(store.DEFAULT_MODEL, print))"
+        command = [sys.executable, "-c", code]
         return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
 
     yield run

@@ -9,19 +9,20 @@ from annotate.arrays import unit_rows
 from annotate.siglip import towers
 from annotate.siglip.graph import Graph
 from annotate.siglip.layers import MEASURED, WIDTH, Layers
+from annotate.siglip.models import SIGLIP_1, SIGLIP_2
 from annotate.siglip.runtime import onnxruntime
-from annotate.siglip.towers import GRID, PADDING, TEXT_TOKENS, ImageTower, TextTower
+from annotate.siglip.towers import END_OF_TEXT, GRID, TEXT_TOKENS, ImageTower, TextTower
 from tests.painting import paint
 
 
 @pytest.fixture(scope="module")
 def image_tower():
-    return ImageTower()
+    return ImageTower(None, SIGLIP_2)
 
 
 @pytest.fixture(scope="module")
 def text_tower():
-    return TextTower()
+    return TextTower(None, SIGLIP_2)
 
 
 def test_a_text_is_nearest_to_the_picture_that_it_describes(image_tower, text_tower):
@@ -48,18 +49,34 @@ def test_results_do_not_depend_on_the_batch(image_tower, text_tower):
 def test_the_kernels_for_processors_without_vnni_agree(text_tower, monkeypatch):
     monkeypatch.setattr(towers, "saturates", lambda folder: True)
     texts = ["a lighthouse in a storm"]
-    assert TextTower().embed(texts) @ text_tower.embed(texts).T > 0.995
+    assert TextTower(None, SIGLIP_2).embed(texts) @ text_tower.embed(texts).T > 0.995
 
 
-def test_case_and_punctuation_do_not_change_the_tokens(text_tower):
-    assert text_tower.token_ids("Hello,  World!") == [14647, 459] + [PADDING] * (TEXT_TOKENS - 2)
+def test_case_spacing_and_composition_do_not_change_the_tokens_but_accents_do(text_tower):
+    assert text_tower.token_ids(" A  Dog\n") == [235250, 5929, END_OF_TEXT] + [0] * (TEXT_TOKENS - 3)
+    assert text_tower.token_ids("И\u0306ога") == text_tower.token_ids("йога") != text_tower.token_ids("иога")
+
+
+def test_the_first_model_keeps_its_own_tokens():
+    assert TextTower(None, SIGLIP_1).token_ids("Hello,  World!") == [14647, 459] + [1] * (TEXT_TOKENS - 2)
+
+
+def test_a_window_means_what_lies_in_it(image_tower, text_tower):
+    windows = np.zeros((3, GRID, GRID), bool)
+    windows[0, :2, 4:10] = windows[1, -2:, 4:10] = windows[2] = True
+    (tokens,) = image_tower.tokens([paint("ball", size=(320, 480))[0]])
+    top, bottom, whole = image_tower.pool_windows(tokens, windows)
+    sky, grass = text_tower.embed(["blue sky", "green grass"])
+    assert (top - bottom) @ (sky - grass) > 0
+    assert np.allclose(whole, image_tower.pool(tokens)[0], atol=1e-5)
 
 
 @pytest.mark.parametrize(
-    "text", ["", "   ", "word " * 100_000, "\udcff\x00", "犬 🐕", "</s><pad>"], ids=range(6)
+    "text", ["", "   ", "word " * 100_000, "\udcff\x00", "犬 🐕", "<eos><pad>"], ids=range(6)
 )
 def test_any_text_gives_a_unit_vector(text_tower, text):
-    assert text_tower.token_ids(text)[TEXT_TOKENS - 1 :] == [PADDING]
+    ids = text_tower.token_ids(text)
+    assert len(ids) == TEXT_TOKENS and ids.count(END_OF_TEXT) == 1
     assert np.linalg.norm(text_tower.embed([text])) == pytest.approx(1, abs=1e-5)
 
 
