@@ -8,7 +8,7 @@ from flask import Flask
 from werkzeug.routing import IntegerConverter, Map
 
 from indexer.library import Library
-from webapp.api.blueprint import create_api
+from webapp.api.blueprint import blueprint as api
 from webapp.arguments import MAX_ID
 from webapp.errors import register_error_handlers
 from webapp.pages.blueprints import BLUEPRINTS
@@ -37,7 +37,7 @@ def create_app(library: Library) -> Flask:
     app.url_map.converters["int"] = _IdConverter
     _protect(app, CredentialFile(library.path))
     register_error_handlers(app)
-    for blueprint in (sign_in.blueprint, create_api(), *BLUEPRINTS):
+    for blueprint in (sign_in.blueprint, api, *BLUEPRINTS):
         app.register_blueprint(blueprint)
     return app
 

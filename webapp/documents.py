@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Error:
+class ErrorDocument:
     error: str
 
 
 @dataclass(frozen=True)
-class Photo:
+class PhotoDocument:
     id: int
     path: str
     paths: tuple[str, ...]
@@ -37,7 +37,7 @@ class Photo:
 
 
 @dataclass(frozen=True)
-class Hit(Photo):
+class HitDocument(PhotoDocument):
     score: float
     why: str
     verified: bool
@@ -45,17 +45,17 @@ class Hit(Photo):
 
 
 @dataclass(frozen=True)
-class Results:
+class ResultsDocument:
     total: int
-    hits: list[Hit]
-    nearest: list[Hit]
+    hits: list[HitDocument]
+    nearest: list[HitDocument]
     facets: Mapping[str, tuple[records.Facet, ...]]
     suggestion: str | None
     message: str | None
 
 
 @dataclass(frozen=True)
-class Copy:
+class CopyDocument:
     id: int
     path: str
     kind: visual.CopyKind
@@ -66,42 +66,42 @@ class Copy:
 
 
 @dataclass(frozen=True)
-class DuplicateGroup:
+class DuplicateGroupDocument:
     best: str
-    copies: list[Copy]
+    copies: list[CopyDocument]
     spare_bytes: int
 
 
 @dataclass(frozen=True)
-class Duplicates:
+class DuplicatesDocument:
     total: int
-    groups: list[DuplicateGroup]
+    groups: list[DuplicateGroupDocument]
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangeDocument:
     undo: int
 
 
 @dataclass(frozen=True)
-class Concept:
+class ConceptDocument:
     name: str
     yes: tuple[int, ...]
     no: tuple[int, ...]
     regions: str
 
 
-def photo(record: records.Photo) -> Photo:
-    return Photo(**_photo_fields(record))
+def photo(record: records.Photo) -> PhotoDocument:
+    return PhotoDocument(**_photo_fields(record))
 
 
 def _photo_fields(record: records.Photo) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in members(Photo)}
+    return {name: getattr(record, name) for name in members(PhotoDocument)}
 
 
-def hits(found: Iterable[records.Hit]) -> list[Hit]:
+def hits(found: Iterable[records.Hit]) -> list[HitDocument]:
     return [
-        Hit(
+        HitDocument(
             **_photo_fields(hit.photo),
             score=hit.score,
             why=hit.why,
@@ -112,26 +112,28 @@ def hits(found: Iterable[records.Hit]) -> list[Hit]:
     ]
 
 
-def results(found: records.Results) -> Results:
-    return Results(
+def results(found: records.Results) -> ResultsDocument:
+    return ResultsDocument(
         found.total, hits(found.hits), hits(found.nearest), found.facets, found.suggestion, found.message
     )
 
 
-def duplicate_group(group: visual.DuplicateGroup) -> DuplicateGroup:
-    def copy(found: visual.Copy) -> Copy:
+def duplicate_group(group: visual.DuplicateGroup) -> DuplicateGroupDocument:
+    def copy(found: visual.Copy) -> CopyDocument:
         of = found.photo
-        return Copy(of.id, found.path, found.kind, found.path == group.best, of.width, of.height, of.size)
+        return CopyDocument(
+            of.id, found.path, found.kind, found.path == group.best, of.width, of.height, of.size
+        )
 
-    return DuplicateGroup(group.best, [copy(found) for found in group.copies], group.spare_bytes)
+    return DuplicateGroupDocument(group.best, [copy(found) for found in group.copies], group.spare_bytes)
 
 
-def concept(library: "Library", name: str) -> Concept:
+def concept(library: "Library", name: str) -> ConceptDocument:
     examples = library.teaching.examples(name)
-    return Concept(name, examples.yes, examples.no, spell_marks(examples.regions))
+    return ConceptDocument(name, examples.yes, examples.no, spell_marks(examples.regions))
 
 
-def concepts(library: "Library") -> list[Concept]:
+def concepts(library: "Library") -> list[ConceptDocument]:
     return [concept(library, name) for name in library.teaching.list()]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import pytest
 
-from webapp.api.blueprint import TOPICS
+from tests.webapp.api.described import operations
 from webapp.cli import main
 from webapp.cli.root import COMMANDS
 
@@ -41,12 +41,11 @@ def test_a_command_and_its_options_are_documented(name):
         assert flags - COMMON <= set(re.findall(r"`(--[\w-]+)", section))
 
 
-def test_every_route_is_documented_with_its_arguments():
+def test_every_route_is_documented_with_its_arguments(client):
     rows = re.findall(
         r"^\| `(\w+ /api\S+)` \|(.*?)\|", (DOCS / "api.md").read_text(encoding="utf-8"), re.MULTILINE
     )
     assert {route: set(re.findall(r"`(\w+)`", arguments)) for route, arguments in rows} == {
-        f"{route.method} /api{route.path.format(id='ID')}": {each.name for each in route.arguments} - {"id"}
-        for topic in TOPICS
-        for route in topic.routes
+        f"{route.method} {route.path.format(id='ID')}": set(route.arguments) - {"id"}
+        for route in operations(client)
     }

@@ -1,37 +1,30 @@
 """Gathers the API's routes, and serves their description."""
 
-from typing import Any
-
-from flask import Blueprint
+from flask import Blueprint, current_app, jsonify
 from werkzeug import Response
 
 from webapp.api import correcting, operating, photos, searching, taught_tags
-from webapp.api.openapi import describe
-from webapp.api.routes import Route, Routes
-from webapp.security.gate import open_to
+from webapp.api.routes import Routes, spectree
 
 _own = Routes("Description")
-TOPICS = (searching.routes, photos.routes, correcting.routes, taught_tags.routes, operating.routes, _own)
 
 
 @_own.add("GET", "/openapi.json", "viewer")
-def openapi() -> dict[str, Any]:
+def openapi() -> Response:
     """This description."""
-    return describe(TOPICS)
+    description = spectree.spec
+    for operations in description["paths"].values():
+        for operation in operations.values():
+            view = current_app.view_functions[f"api.{operation['tags'][0]}.{operation['operationId']}"]
+            operation["x-role"] = vars(view)["audience"]
+    # SpecTree lists each query's model as well, though nothing refers to it.
+    schemas = description["components"]["schemas"]
+    description["components"]["schemas"] = {
+        name: schemas[name] for name in schemas if not name.endswith("Query")
+    }
+    return jsonify(description)
 
 
-def create_api() -> Blueprint:
-    blueprint = Blueprint("api", __name__, url_prefix="/api")
-    for topic in TOPICS:
-        for route in topic.routes:
-            _register(blueprint, route)
-    return blueprint
-
-
-def _register(blueprint: Blueprint, route: Route) -> None:
-    @open_to(route.role)
-    def view(**path_values: int) -> Response:
-        return route.answer({name: [str(value)] for name, value in path_values.items()})
-
-    rule = route.path.replace("{", "<int:").replace("}", ">")
-    blueprint.add_url_rule(rule, route.function.__name__, view, methods=[route.method])
+blueprint = Blueprint("api", __name__, url_prefix="/api")
+for topic in searching.routes, photos.routes, correcting.routes, taught_tags.routes, operating.routes, _own:
+    blueprint.register_blueprint(topic)

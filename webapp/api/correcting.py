@@ -11,7 +11,7 @@ from webapp.api.parameters import Limit, Offset
 from webapp.api.routes import Routes
 from webapp.arguments import DEFAULT_LIMIT, VERDICTS
 from webapp.context import current_library
-from webapp.documents import Change
+from webapp.documents import ChangeDocument
 
 routes = Routes("Corrections")
 
@@ -21,20 +21,20 @@ Hidden = Annotated[bool, parameters.flag("False shows it again.")]
 
 
 @dataclass(frozen=True)
-class Undone:
+class UndoneDocument:
     undone: int
 
 
 @dataclass(frozen=True)
-class TagEdits:
+class TagEditsDocument:
     renamed: dict[str, str]
     hidden: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class HiddenPhotos:
+class HiddenPhotosDocument:
     total: int
-    photos: list[documents.Photo]
+    photos: list[documents.PhotoDocument]
 
 
 @routes.add("POST", "/corrections", "operator")
@@ -47,50 +47,50 @@ def correct(
     regions: Annotated[
         Sequence[int], parameters.integers("With `yes` and one photo: where the thing is.")
     ] = (),
-) -> Change:
+) -> ChangeDocument:
     """Add, confirm or reject a tag on some photos."""
     if regions and (len(photos) != 1 or verdict != "yes"):
         raise SightwordsError("regions go with one photo and the verdict yes.")
-    return Change(current_library().corrections.set(name, photos, VERDICTS[verdict], regions))
+    return ChangeDocument(current_library().corrections.set(name, photos, VERDICTS[verdict], regions))
 
 
 @routes.add("POST", "/undo", "operator")
-def undo(undo: Annotated[int, parameters.integer("What the change answered.")]) -> Undone:
+def undo(undo: Annotated[int, parameters.integer("What the change answered.")]) -> UndoneDocument:
     """Undo a change."""
     current_library().corrections.undo(undo)
-    return Undone(undo)
+    return UndoneDocument(undo)
 
 
 @routes.add("POST", "/tags/rename", "operator")
-def rename_tag(name: Name, to: Annotated[str, parameters.text("Its new name.")]) -> Change:
+def rename_tag(name: Name, to: Annotated[str, parameters.text("Its new name.")]) -> ChangeDocument:
     """Rename a tag everywhere. The name of another tag merges the two."""
-    return Change(current_library().corrections.rename(name, to))
+    return ChangeDocument(current_library().corrections.rename(name, to))
 
 
 @routes.add("POST", "/tags/hide", "operator")
-def hide_tag(name: Name, hidden: Hidden = True) -> Change:
+def hide_tag(name: Name, hidden: Hidden = True) -> ChangeDocument:
     """Hide a tag everywhere."""
-    return Change(current_library().corrections.hide_tag(name, hidden))
+    return ChangeDocument(current_library().corrections.hide_tag(name, hidden))
 
 
 @routes.add("GET", "/tags/edits", "operator")
-def list_tag_edits() -> TagEdits:
+def list_tag_edits() -> TagEditsDocument:
     """List the renamed and the hidden tags."""
     edits = current_library().corrections.edits()
-    return TagEdits(edits.renamed, edits.hidden)
+    return TagEditsDocument(edits.renamed, edits.hidden)
 
 
 @routes.add("POST", "/photos/hide", "operator")
-def hide_photos(photos: Photos, hidden: Hidden = True) -> Change:
+def hide_photos(photos: Photos, hidden: Hidden = True) -> ChangeDocument:
     """Hide photos from viewers and from results."""
-    return Change(current_library().corrections.hide_photos(photos, hidden))
+    return ChangeDocument(current_library().corrections.hide_photos(photos, hidden))
 
 
 @routes.add("GET", "/photos/hidden", "operator")
-def list_hidden_photos(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> HiddenPhotos:
+def list_hidden_photos(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> HiddenPhotosDocument:
     """List the hidden photos."""
     photos = current_library().photos
     ids = photos.hidden_ids()
-    return HiddenPhotos(
+    return HiddenPhotosDocument(
         len(ids), [documents.photo(each) for each in photos.many(ids[offset : offset + limit])]
     )

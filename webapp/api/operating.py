@@ -22,46 +22,46 @@ ModelName = Annotated[str, parameters.text("The model's name.")]
 
 
 @dataclass(frozen=True)
-class OperatorStatus(Status):
+class OperatorStatusDocument(Status):
     busy: bool
 
 
 @dataclass(frozen=True)
-class ViewerStatus:
+class ViewerStatusDocument:
     features: str | None
     photos: int
     busy: bool
 
 
 @dataclass(frozen=True)
-class Folders:
+class FoldersDocument:
     folders: tuple[Folder, ...]
 
 
 @dataclass(frozen=True)
-class Problems:
+class ProblemsDocument:
     total: int
     problems: list[Problem]
 
 
 @dataclass(frozen=True)
-class Jobs:
+class JobsDocument:
     busy: bool
     jobs: list[Job]
 
 
 @dataclass(frozen=True)
-class Cancelled:
+class CancelledDocument:
     cancelled: bool
 
 
 @dataclass(frozen=True)
-class Models:
+class ModelsDocument:
     models: tuple[ModelInfo, ...]
 
 
 @routes.add("GET", "/status", "viewer")
-def status() -> OperatorStatus | ViewerStatus:
+def status() -> OperatorStatusDocument | ViewerStatusDocument:
     """Get the counts, folders, models and running job.
 
     `busy` is true while a job runs or waits. A viewer gets only `features`, `photos` and `busy`.
@@ -69,35 +69,35 @@ def status() -> OperatorStatus | ViewerStatus:
     library = current_library()
     busy = library.jobs.busy  # first, so that a client that waits for false then has the final counts
     if is_operator():
-        return OperatorStatus(**vars(library.status()), busy=busy)
-    return ViewerStatus(library.store.features, library.search("", limit=0).total, busy)
+        return OperatorStatusDocument(**vars(library.status()), busy=busy)
+    return ViewerStatusDocument(library.store.features, library.search("", limit=0).total, busy)
 
 
 @routes.add("GET", "/folders", "operator")
-def list_folders() -> Folders:
+def list_folders() -> FoldersDocument:
     """List the folders."""
-    return Folders(current_library().folders.list())
+    return FoldersDocument(current_library().folders.list())
 
 
 @routes.add("POST", "/folders", "operator", status=202)
 def add_folder(
     path: FolderPath,
     features: Annotated[str | None, parameters.choice("By default, the library's.", FEATURE_SETS)] = None,
-) -> Folders:
+) -> FoldersDocument:
     """Add a folder, and index it in the background."""
     current_library().jobs.start([path], IndexOptions(features=features))
     return list_folders()
 
 
 @routes.add("DELETE", "/folders", "operator")
-def remove_folder(path: FolderPath) -> Folders:
+def remove_folder(path: FolderPath) -> FoldersDocument:
     """Forget a folder. Its files stay as they are."""
     current_library().folders.remove(path)
     return list_folders()
 
 
 @routes.add("POST", "/folders/relocate", "operator")
-def relocate_folder(old: FolderPath, new: FolderPath) -> Folders:
+def relocate_folder(old: FolderPath, new: FolderPath) -> FoldersDocument:
     """Say that a folder has moved."""
     current_library().folders.relocate(old, new)
     return list_folders()
@@ -108,36 +108,38 @@ def list_problems(
     kind: Annotated[str, parameters.choice("Unreadable, or left out.", ("failed", "skipped"))] = "failed",
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
-) -> Problems:
+) -> ProblemsDocument:
     """List the files that are not indexed, with the reasons."""
     problems = current_library().folders.problems(kind)
-    return Problems(len(problems), problems[offset : offset + limit])
+    return ProblemsDocument(len(problems), problems[offset : offset + limit])
 
 
 @routes.add("GET", "/jobs", "operator")
-def list_jobs(limit: Limit = DEFAULT_LIMIT) -> Jobs:
+def list_jobs(limit: Limit = DEFAULT_LIMIT) -> JobsDocument:
     """List the running and past jobs, newest first."""
     jobs = current_library().jobs
-    return Jobs(jobs.busy, jobs.history(limit))
+    return JobsDocument(jobs.busy, jobs.history(limit))
 
 
 @routes.add("POST", "/jobs", "operator", status=202)
-def start_job(kind: Annotated[str, parameters.choice("What to do.", tuple(pages.JOBS))] = "update") -> Jobs:
+def start_job(
+    kind: Annotated[str, parameters.choice("What to do.", tuple(pages.JOBS))] = "update",
+) -> JobsDocument:
     """Queue a job over all folders."""
     current_library().jobs.start(options=pages.JOBS[kind])
     return list_jobs()
 
 
 @routes.add("POST", "/jobs/cancel", "operator")
-def cancel_job() -> Cancelled:
+def cancel_job() -> CancelledDocument:
     """Stop the running job after the batch in hand, and drop the queued ones."""
-    return Cancelled(current_library().jobs.cancel())
+    return CancelledDocument(current_library().jobs.cancel())
 
 
 @routes.add("GET", "/models", "operator")
-def list_models() -> Models:
+def list_models() -> ModelsDocument:
     """List the models that tag the library."""
-    return Models(current_library().models.list())
+    return ModelsDocument(current_library().models.list())
 
 
 @routes.add("POST", "/models", "operator")
@@ -147,7 +149,7 @@ def add_model(path: Annotated[str, parameters.path("A model file's path on the s
 
 
 @routes.add("DELETE", "/models", "operator")
-def remove_model(name: ModelName) -> Models:
+def remove_model(name: ModelName) -> ModelsDocument:
     """Remove a model, and the tags that it gave."""
     current_library().models.remove(name)
     return list_models()

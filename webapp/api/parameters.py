@@ -1,8 +1,14 @@
-"""The kinds of argument that routes take. One declaration both reads a value and describes it."""
+"""The kinds of argument that routes take, as Pydantic validators.
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Annotated, Any
+They use the parsers of the pages and the command line, so that all three refuse a value in the same words.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt, PlainValidator, ValidationInfo
+from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import PydanticCustomError
 
 from annotate.errors import SightwordsError
 from annotate.tag import Box
@@ -13,75 +19,80 @@ from webapp.context import visible_photo
 
 TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
-
-@dataclass(frozen=True)
-class Parameter:
-    description: str
-    schema: Mapping[str, Any]
-    parse: Callable[[str, list[Any]], object]
-    """From its name and the values given for it: texts, or files if `is_file`."""
-
-    @property
-    def is_file(self) -> bool:
-        return "contentMediaType" in self.schema
+Parser = Callable[[str, Any], object]
+"""Takes an argument's name, and what was sent for it."""
+_Ids = Annotated[list[NonNegativeInt], Field(max_length=MAX_LIMIT)]
+_File = Annotated[str, Field(json_schema_extra={"contentMediaType": "application/octet-stream"})]
 
 
-def _single(description: str, schema: Mapping[str, Any], parse: Callable[[str, Any], object]) -> Parameter:
-    def read(name: str, values: list[Any]) -> object:
+def repeated(description: str, sent_as: Any, parse: Parser) -> PlainValidator:
+    """An argument that may be given several times. `sent_as` is its type in the OpenAPI description."""
+
+    def validate(values: list[Any], info: ValidationInfo) -> object:
+        try:
+            if any(isinstance(value, str) == (sent_as is _File) for value in values):
+                how = "as a file, in a multipart form" if sent_as is _File else "as text"
+                raise SightwordsError(f"{info.field_name} must be sent {how}.")
+            return parse(str(info.field_name), values)
+        except SightwordsError as refusal:
+            raise PydanticCustomError("refused", "Refused", {"refusal": refusal}) from None
+
+    return PlainValidator(validate, Annotated[sent_as, Field(description=description)])
+
+
+def _single(description: str, sent_as: Any, parse: Parser) -> PlainValidator:
+    def parse_one(name: str, values: list[Any]) -> object:
         if len(values) > 1:
             raise SightwordsError(f"{name} takes one value, not {len(values)}.")
         return parse(name, values[0])
 
-    return Parameter(description, schema, read)
+    return repeated(description, sent_as, parse_one)
 
 
-def text(description: str) -> Parameter:
-    return _single(description, {"type": "string"}, lambda _, value: arguments.parse_text(value))
+def text(description: str) -> PlainValidator:
+    return _single(description, str, lambda _, value: arguments.parse_text(value))
 
 
-def path(description: str) -> Parameter:
-    return _single(description, {"type": "string"}, lambda _, value: arguments.parse_path(value))
+def path(description: str) -> PlainValidator:
+    return _single(description, str, lambda _, value: arguments.parse_path(value))
 
 
-def integer(description: str, highest: int = arguments.MAX_ID) -> Parameter:
-    schema = {"type": "integer", "minimum": 0, "maximum": highest}
-    return _single(description, schema, lambda name, value: arguments.parse_integer(name, value, 0, highest))
+def integer(description: str, highest: int = arguments.MAX_ID) -> PlainValidator:
+    sent_as = Annotated[int, Field(ge=0, le=highest)]
+    return _single(description, sent_as, lambda name, value: arguments.parse_integer(name, value, 0, highest))
 
 
-def choice(description: str, choices: tuple[str, ...]) -> Parameter:
-    schema = {"type": "string", "enum": list(choices)}
-    return _single(description, schema, lambda name, value: arguments.parse_choice(name, value, choices))
+def choice(description: str, choices: tuple[str, ...]) -> PlainValidator:
+    return _single(
+        description, Literal[choices], lambda name, value: arguments.parse_choice(name, value, choices)
+    )
 
 
-def flag(description: str) -> Parameter:
-    def parse(name: str, value: str) -> bool:
-        return TRUTHS[arguments.parse_choice(name, value, tuple(TRUTHS))]
-
-    return _single(description, {"type": "boolean"}, parse)
-
-
-def file(description: str) -> Parameter:
-    schema = {"type": "string", "contentMediaType": "application/octet-stream"}
-    return _single(description, schema, lambda _, value: value.read())
+def flag(description: str) -> PlainValidator:
+    return _single(
+        description, bool, lambda name, value: TRUTHS[arguments.parse_choice(name, value, tuple(TRUTHS))]
+    )
 
 
-def photo_id(description: str) -> Parameter:
-    def parse(name: str, value: str) -> int:
-        return visible_photo(arguments.parse_id(value, name)).id
-
-    return _single(description, {"type": "integer", "minimum": 0}, parse)
+def file(description: str) -> PlainValidator:
+    return _single(description, _File, lambda _, value: value.read())
 
 
-def integers(description: str) -> Parameter:
-    schema = {"type": "array", "items": {"type": "integer", "minimum": 0}, "maxItems": MAX_LIMIT}
-    return Parameter(description, schema, lambda name, values: arguments.parse_ids(values, name))
+def photo_id(description: str) -> PlainValidator:
+    return _single(
+        description, NonNegativeInt, lambda name, value: visible_photo(arguments.parse_id(value, name)).id
+    )
 
 
-def photo_ids(description: str) -> Parameter:
+def integers(description: str) -> PlainValidator:
+    return repeated(description, _Ids, lambda name, values: arguments.parse_ids(values, name))
+
+
+def photo_ids(description: str) -> PlainValidator:
     def parse(name: str, values: list[str]) -> list[int]:
         return [visible_photo(photo_id).id for photo_id in arguments.parse_ids(values, name)]
 
-    return replace(integers(description), parse=parse)
+    return repeated(description, _Ids, parse)
 
 
 Query = Annotated[str, text("A query. An empty one is every photo.")]
@@ -95,8 +106,9 @@ Region = Annotated[
     Box | None,
     _single(
         "`X,Y,W,H`: the part of the example to look for, as fractions of it.",
-        {"type": "string"},
+        str,
         lambda _, value: arguments.parse_box(value),
     ),
 ]
-PhotoId = Annotated[int, photo_id("A photo's id.")]
+PhotoId = Annotated[int, photo_id("A photo's id."), SkipJsonSchema()]
+"""For the id in a route's path, which SpecTree describes from the path itself."""

@@ -1,131 +1,91 @@
-"""Makes a route of a plain function: its signature says what it reads, and what it answers."""
+"""Registers the API's routes with Flask, and with SpecTree, which writes their OpenAPI description."""
 
-import inspect
-import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, TypeVar, get_type_hints
+from importlib.metadata import version
+from inspect import signature
+from typing import Any, TypeVar, get_args
 
-from flask import jsonify, request
+from flask import Blueprint, jsonify
+from pydantic import BaseModel, create_model
+from spectree import SpecTree
+from spectree.plugins.flask_plugin import FlaskPlugin
 from werkzeug import Response
-from werkzeug.exceptions import UnsupportedMediaType
 
-from annotate.errors import SightwordsError
-from webapp.api.parameters import Parameter
-from webapp.documents import to_json
+from webapp.api.reading import BODY_METHODS, read_arguments
+from webapp.api.schemas import Answers, SchemaWriter, schema_name
+from webapp.documents import ErrorDocument, to_json
 from webapp.security.credentials import Role
+from webapp.security.gate import open_to
 
-Function = TypeVar("Function", bound=Callable[..., object])
-
-BODY_METHODS = ("POST", "PUT", "PATCH")
-FORM_TYPES = ("multipart/form-data", "application/x-www-form-urlencoded")
+View = TypeVar("View", bound=Callable[..., object])
 
 
-@dataclass(frozen=True)
-class Argument:
-    name: str
-    parameter: Parameter
-    default: object
+class _KeywordPlugin(FlaskPlugin):
+    """Calls a view with its arguments by name.
 
-    @property
-    def required(self) -> bool:
-        return self.default is inspect.Parameter.empty
+    SpecTree's own plugin takes broken JSON for an empty object, reads a download into memory, and cannot
+    answer with a file name that is not UTF-8.
+    """
 
-
-@dataclass(frozen=True)
-class Route:
-    method: str
-    path: str
-    """Below /api, with an argument's name in braces where it stands in the path."""
-    role: Role
-    function: Callable[..., object]
-    arguments: tuple[Argument, ...]
-    returns: Any
-    media_type: str
-    status: int
-
-    def in_path(self, argument: Argument) -> bool:
-        return f"{{{argument.name}}}" in self.path
-
-    def answer(self, path_values: dict[str, list[str]]) -> Response:
-        given = self._given() | path_values
-        values = {}
-        for argument in self.arguments:
-            if found := [value for value in given.get(argument.name, []) if value != ""]:
-                if any(argument.parameter.is_file == isinstance(value, str) for value in found):
-                    how = "as a file, in a multipart form" if argument.parameter.is_file else "as text"
-                    raise SightwordsError(f"{argument.name} must be sent {how}.")
-                values[argument.name] = argument.parameter.parse(argument.name, found)
-            elif argument.required:
-                raise SightwordsError(f"{argument.name} is missing.")
-        result = self.function(**values)
-        if isinstance(result, Response):
-            return result
-        response = jsonify(to_json(result))
-        response.status_code = self.status
-        return response
-
-    def _given(self) -> dict[str, list[Any]]:
-        given: dict[str, list[Any]] = dict(request.args.lists())
-        if self.method not in BODY_METHODS:
-            return given
-        if request.mimetype in FORM_TYPES:
-            body: dict[str, list[Any]] = {**dict(request.form.lists()), **dict(request.files.lists())}
-        elif not request.get_data():
-            body = {}
-        elif request.is_json:
-            body = _json_fields(request.get_data())
-        else:
-            raise UnsupportedMediaType("Send application/json, or a form.")
-        known = [argument.name for argument in self.arguments]
-        if strange := [name for name in body if name not in known]:
-            # Left unsaid, a misspelt field would make a change other than the one that was meant.
-            raise SightwordsError(
-                f"There is no field {strange[0][:40]!r}. The fields are: {', '.join(known) or 'none'}. "
-                "JSON needs the header `Content-Type: application/json`."
-            )
-        return given | body
+    def validate(self, *route: Any, **path: Any) -> Response | tuple[Response, int]:
+        view, query, json, form, _headers, _cookies, answers, *_settings = route
+        answer = view(**read_arguments(form or json or query, path))
+        return answer if isinstance(answer, Response) else (jsonify(to_json(answer)), answers.status)
 
 
-def _json_fields(data: bytes) -> dict[str, list[Any]]:
-    """Spells a JSON object as a form would, so that one parser serves both."""
-    try:
-        fields = json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise SightwordsError(f"The body is not valid JSON: {error}.") from None
-    if not isinstance(fields, dict):
-        raise SightwordsError("The body must be a JSON object.")
-    return {
-        name: [_spell(name, item) for item in (value if isinstance(value, list) else [value])]
-        for name, value in fields.items()
-    }
+spectree = SpecTree(
+    backend=_KeywordPlugin,
+    model_adapter=SchemaWriter(),  # type: ignore[arg-type]
+    naming_strategy=schema_name,
+    nested_naming_strategy=lambda parent, child: child,
+    validation_error_model=ErrorDocument,
+    mode="strict",
+    annotations=False,
+    title="Sightwords",
+    version=version("sightwords"),
+    description="A server with a password needs a bearer token. One without answers on loopback.",
+    security_schemes=[{"name": "token", "data": {"type": "http", "scheme": "bearer"}}],
+    security=[{}, {"token": []}],
+)
 
 
-def _spell(name: str, value: object) -> str:
-    if isinstance(value, list | dict):
-        raise SightwordsError(f"{name[:40]} must be a plain value, or a list of them.")
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
-
-
-@dataclass
-class Routes:
+class Routes(Blueprint):
     """The routes of one topic."""
 
-    topic: str
-    routes: list[Route] = field(default_factory=list)
+    def __init__(self, topic: str) -> None:
+        super().__init__(topic, __name__)
 
     def add(
-        self, method: str, path: str, role: Role, *, media_type: str = "application/json", status: int = 200
-    ) -> Callable[[Function], Function]:
-        def register(function: Function) -> Function:
-            hints = get_type_hints(function, include_extras=True)
-            arguments = tuple(
-                Argument(name, hints[name].__metadata__[0], parameter.default)
-                for name, parameter in inspect.signature(function).parameters.items()
-            )
-            self.routes.append(
-                Route(method, path, role, function, arguments, hints["return"], media_type, status)
-            )
-            return function
+        self, method: str, rule: str, role: Role, *, media_type: str = "application/json", status: int = 200
+    ) -> Callable[[View], View]:
+        """The view's annotations say what it reads and answers, and its docstring what it does."""
+
+        def register(view: View) -> View:
+            returns = signature(view).return_annotation
+            described = spectree.validate(
+                **_argument_models(view, method),
+                resp=Answers(status, None if returns is Response else returns, media_type),
+                tags=[self.name],
+                operation_id=view.__name__,
+            )(view)
+            self.add_url_rule(rule, view_func=open_to(role)(described), methods=[method])
+            return view
 
         return register
+
+
+def _argument_models(view: Callable[..., object], method: str) -> dict[str, Any]:
+    """Pydantic models of a view's arguments, by the part of a request that holds them."""
+
+    def model(suffix: str, fields: dict[str, Any]) -> type[BaseModel]:
+        return create_model(view.__name__.title().replace("_", "") + suffix, **fields)
+
+    fields = {
+        name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
+        for name, parameter in signature(view).parameters.items()
+    }
+    if method not in BODY_METHODS:
+        return {"query": model("Query", fields)}
+    # JSON cannot hold a file, so a route that takes one also describes a form.
+    texts = {name: each for name, each in fields.items() if get_args(each[0])[0] not in (bytes, bytes | None)}
+    return {"json": model("Body", texts), "form": model("Form", fields) if texts != fields else None}

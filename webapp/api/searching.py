@@ -21,12 +21,12 @@ ExamplePhoto = Annotated[int | None, parameters.photo_id("The example, as the id
 
 
 @dataclass(frozen=True)
-class Completions:
+class CompletionsDocument:
     completions: list[Completion]
 
 
 @dataclass(frozen=True)
-class Tags:
+class TagsDocument:
     total: int
     tags: list[Facet]
 
@@ -40,7 +40,7 @@ def search(
     facets: Annotated[
         bool, parameters.flag("Count all matches by tag, year, place, folder and camera.")
     ] = False,
-) -> documents.Results:
+) -> documents.ResultsDocument:
     """Search by keyword."""
     return documents.results(
         current_library().search(q, limit=limit, offset=offset, sort=sort, facets=facets)
@@ -48,16 +48,16 @@ def search(
 
 
 @routes.add("GET", "/complete", "viewer")
-def complete(q: Annotated[str, parameters.text("What has been typed so far.")] = "") -> Completions:
+def complete(q: Annotated[str, parameters.text("What has been typed so far.")] = "") -> CompletionsDocument:
     """Complete a query's last word with tags and fields."""
-    return Completions(current_library().searcher.complete(q))
+    return CompletionsDocument(current_library().searcher.complete(q))
 
 
 @routes.add("GET", "/tags", "viewer")
-def list_tags(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Tags:
+def list_tags(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> TagsDocument:
     """List the library's tags, commonest first."""
     tags = current_library().searcher.tag_counts()
-    return Tags(len(tags), tags[offset : offset + limit])
+    return TagsDocument(len(tags), tags[offset : offset + limit])
 
 
 @routes.add("POST", "/similar", "viewer")
@@ -71,7 +71,7 @@ def similar(
     less: Annotated[Sequence[int], parameters.photo_ids("Photos to find fewer like.")] = (),
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
-) -> documents.Results:
+) -> documents.ResultsDocument:
     """Search by example.
 
     Give either `image` or `photo`. `q` narrows the search to what that query matches.
@@ -82,7 +82,7 @@ def similar(
     return documents.results(found)
 
 
-@routes.add("POST", "/photos/{id}/match", "viewer")
+@routes.add("POST", "/photos/<int:id>/match", "viewer")
 def match(
     id: PhotoId, image: Image = None, photo: ExamplePhoto = None, box: Region = None
 ) -> Correspondences:
@@ -91,11 +91,11 @@ def match(
 
 
 @routes.add("GET", "/duplicates", "operator")
-def duplicates(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> documents.Duplicates:
+def duplicates(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> documents.DuplicatesDocument:
     """List groups of exact, resized and re-saved copies."""
     groups = current_library().duplicates()
     page = groups[offset : offset + limit]
-    return documents.Duplicates(len(groups), [documents.duplicate_group(group) for group in page])
+    return documents.DuplicatesDocument(len(groups), [documents.duplicate_group(group) for group in page])
 
 
 def _example(image: bytes | None, photo: int | None) -> bytes | int:

@@ -1,7 +1,7 @@
 """Teaching the library a new tag."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 from webapp import documents
@@ -18,41 +18,42 @@ Yes = Annotated[Sequence[int], parameters.photo_ids("Photos that show it.")]
 No = Annotated[Sequence[int], parameters.photo_ids("Photos that do not.")]
 Marks = Annotated[
     Mapping[int, tuple[int, ...]] | None,
-    replace(
-        parameters.text(
-            "Where it is in photos of `yes`: `12.3.4,15.0` is regions 3 and 4 of 12, and 0 of 15."
-        ),
-        parse=lambda _, values: parse_marks(",".join(values)),
+    parameters.repeated(
+        "Where it is in photos of `yes`: `12.3.4,15.0` is regions 3 and 4 of 12, and 0 of 15.",
+        str,
+        lambda _, values: parse_marks(",".join(values)),
     ),
 ]
 
 
 @dataclass(frozen=True)
-class Preview:
+class PreviewDocument:
     total: int
-    hits: list[documents.Hit]
-    unsure: list[documents.Photo]
+    hits: list[documents.HitDocument]
+    unsure: list[documents.PhotoDocument]
 
 
 @dataclass(frozen=True)
-class Concepts:
-    concepts: list[documents.Concept]
+class ConceptsDocument:
+    concepts: list[documents.ConceptDocument]
 
 
 @routes.add("POST", "/concepts/preview", "operator")
-def preview_concept(yes: Yes, no: No = (), regions: Marks = None, limit: Limit = DEFAULT_LIMIT) -> Preview:
+def preview_concept(
+    yes: Yes, no: No = (), regions: Marks = None, limit: Limit = DEFAULT_LIMIT
+) -> PreviewDocument:
     """See what some examples would find, and the photos that are most worth an answer.
 
     Nothing is stored. Sort the `unsure` photos into `yes` and `no`, and ask again.
     """
     lesson = current_library().teaching.preview(yes, no, regions or {}, limit)
-    return Preview(
+    return PreviewDocument(
         lesson.total, documents.hits(lesson.found), [documents.photo(each) for each in lesson.unsure]
     )
 
 
 @routes.add("PUT", "/concepts", "operator")
-def save_concept(name: Name, yes: Yes, no: No = (), regions: Marks = None) -> documents.Concept:
+def save_concept(name: Name, yes: Yes, no: No = (), regions: Marks = None) -> documents.ConceptDocument:
     """Save a concept, and tag the library and all later photos with it.
 
     The examples replace any that it had.
@@ -63,13 +64,13 @@ def save_concept(name: Name, yes: Yes, no: No = (), regions: Marks = None) -> do
 
 
 @routes.add("GET", "/concepts", "operator")
-def list_concepts() -> Concepts:
+def list_concepts() -> ConceptsDocument:
     """List the taught concepts, with their examples."""
-    return Concepts(documents.concepts(current_library()))
+    return ConceptsDocument(documents.concepts(current_library()))
 
 
 @routes.add("DELETE", "/concepts", "operator")
-def delete_concept(name: Name) -> Concepts:
+def delete_concept(name: Name) -> ConceptsDocument:
     """Delete a concept."""
     current_library().teaching.delete(name)
     return list_concepts()

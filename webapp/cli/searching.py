@@ -133,7 +133,9 @@ def _photo_lines(photo: Photo) -> Iterator[str]:
 def duplicates() -> None:
     """List groups of exact, resized and re-saved copies, the best first. Nothing is deleted."""
     groups = open_library().duplicates()
-    document = documents.Duplicates(len(groups), [documents.duplicate_group(group) for group in groups])
+    document = documents.DuplicatesDocument(
+        len(groups), [documents.duplicate_group(group) for group in groups]
+    )
     emit(to_json(document), _duplicate_lines(groups))
 
 

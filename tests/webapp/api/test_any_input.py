@@ -7,7 +7,7 @@ import re
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from webapp.api.blueprint import TOPICS
+from tests.webapp.api.described import operations
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), max_examples=150
@@ -61,26 +61,24 @@ LIKELY = {
 
 # These would index whatever folder a random path names, or run a job for every example.
 STARTS_JOBS = ("add_folder", "relocate_folder", "start_job")
-ROUTES = [route for topic in TOPICS for route in topic.routes if route.function.__name__ not in STARTS_JOBS]
 
 
 @st.composite
-def requests(draw):
+def requests(draw, routes):
     """Mostly fit values, so that the odd one gets past the first check."""
-    route = draw(st.sampled_from(ROUTES))
+    route = draw(st.sampled_from(routes))
     fields = {}
-    for argument in route.arguments:
-        schema = argument.parameter.schema
-        if not argument.parameter.is_file and (argument.required or draw(st.booleans())):
+    for name, schema in route.arguments.items():
+        if "contentMediaType" not in schema and (name in route.required or draw(st.booleans())):
             likely = (
                 st.sampled_from(schema["enum"]) if "enum" in schema else LIKELY.get(schema["type"], texts)
             )
-            fields[argument.name] = draw(likely if draw(st.integers(0, 3)) else anything)
+            fields[name] = draw(likely if draw(st.integers(0, 3)) else anything)
     return route, fields
 
 
 def send(client, route, fields):
-    url = "/api" + route.path.format(id=len(str(fields.pop("id", None))))
+    url = route.path.format(id=len(str(fields.pop("id", None))))
     if route.method in ("POST", "PUT"):
         return client.open(url, method=route.method, json=fields)
     query = {name: str(value).encode(errors="surrogatepass") for name, value in fields.items()}
@@ -92,7 +90,7 @@ def test_any_arguments(app, client):
     statuses = []
 
     @settings(seeded, max_examples=400)
-    @given(requests())
+    @given(requests([route for route in operations(client) if route.name not in STARTS_JOBS]))
     def call(request):
         answer = send(client, *request)
         statuses.append(answer.status_code)

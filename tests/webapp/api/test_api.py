@@ -10,18 +10,7 @@ import pytest
 from PIL import Image
 
 from tests.painting import save_photo
-from webapp.api.blueprint import TOPICS
-from webapp.api.openapi import describe
-
-DESCRIPTION = describe(TOPICS)
-STRICT_SCHEMAS = {
-    name: schema | {"additionalProperties": False}
-    for name, schema in DESCRIPTION["components"]["schemas"].items()
-}
-
-
-def check(value, schema):
-    jsonschema.Draft202012Validator(schema | {"components": {"schemas": STRICT_SCHEMAS}}).validate(value)
+from tests.webapp.api.described import resolve
 
 
 class Api:
@@ -29,15 +18,23 @@ class Api:
 
     def __init__(self, client):
         self._client = client
+        self.description = client.get("/api/openapi.json").json
         self.unused = {
             operation["operationId"]: (method, path, operation)
-            for path, methods in DESCRIPTION["paths"].items()
+            for path, methods in self.description["paths"].items()
             for method, operation in methods.items()
         }
         self._operations = dict(self.unused)
 
     def __getattr__(self, name):
         return lambda refused=None, **fields: self._call(name, refused, fields)
+
+    def _check(self, value, schema):
+        strict = {
+            name: each | {"additionalProperties": False} if "properties" in each else each
+            for name, each in self.description["components"]["schemas"].items()
+        }
+        jsonschema.Draft202012Validator(schema | {"components": {"schemas": strict}}).validate(value)
 
     def _call(self, name, refused, fields):
         method, path, operation = self._operations[name]
@@ -46,14 +43,12 @@ class Api:
         }
         body = {}
         if "image" in fields:
-            assert (
-                fields.keys()
-                <= operation["requestBody"]["content"]["multipart/form-data"]["schema"]["properties"].keys()
-            )
+            schema = operation["requestBody"]["content"]["multipart/form-data"]["schema"]
+            assert fields.keys() <= resolve(self.description, schema)["properties"].keys()
             body = {"data": fields | {"image": (io.BytesIO(fields["image"]), "example")}}
         elif fields:
             schema = operation["requestBody"]["content"]["application/json"]["schema"]
-            check(fields, schema | {"additionalProperties": False})
+            self._check(fields, schema)
             body = {"json": fields}
         url = path.format(id=placed.pop("id", None))
         answer = self._client.open(url, method=method, query_string=placed, **body)
@@ -67,7 +62,7 @@ class Api:
             self.unused.pop(name, None)
         if "schema" not in content:
             return answer.data
-        check(answer.json, content["schema"])
+        self._check(answer.json, content["schema"])
         return answer.json
 
 
@@ -85,7 +80,7 @@ def assert_covered(api, topic):
 
 
 def test_the_description_is_valid_and_has_every_route(app, api):
-    openapi_spec_validator.validate(api.openapi())
+    openapi_spec_validator.validate(api.description)
     served = {
         (method.lower(), rule.rule.replace("<int:id>", "{id}"))
         for rule in app.url_map.iter_rules()
@@ -93,7 +88,7 @@ def test_the_description_is_valid_and_has_every_route(app, api):
         for method in rule.methods - {"HEAD", "OPTIONS"}
     }
     assert served == {
-        (method, path) for path, methods in api.openapi()["paths"].items() for method in methods
+        (method, path) for path, methods in api.description["paths"].items() for method in methods
     }
 
 

@@ -7,7 +7,7 @@ import pytest
 from werkzeug.exceptions import TooManyRequests
 
 from annotate.errors import SightwordsError
-from webapp.api.blueprint import TOPICS
+from tests.webapp.api.described import operations
 from webapp.security import throttle
 from webapp.security.credentials import CredentialFile
 from webapp.security.sign_in import local_url
@@ -93,8 +93,8 @@ def test_a_viewer_can_only_search(app, client, library, passwords):
         if method != "GET" and client.open(path, method=method, headers=headers).status_code != 403
     }
     assert allowed == {"/api/similar", "/api/photos/1/match", "/similar"}
-    for route in (route for topic in TOPICS for route in topic.routes if route.role == "operator"):
-        assert client.open(f"/api{route.path}", method=route.method, headers=headers).status_code == 403
+    for route in (route for route in operations(client) if route.role == "operator"):
+        assert client.open(route.path.format(id=1), method=route.method, headers=headers).status_code == 403
     assert client.get("/library").status_code == 403
     assert set(client.get("/api/status").json) == {"features", "photos", "busy"}
 
