@@ -1,6 +1,5 @@
 """The graphs that are made from the published weights: image tower, pooling head and text tower."""
 
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from annotate.siglip.graph import Graph
 from annotate.siglip.layers import HEADS, WIDTH, Layers, Linear, Statistics, Weights
 from annotate.siglip.models import ImageTextModel
 from annotate.siglip.store import Precision
+from annotate.siglip.tokenising import tokenizer_type
 
 STATISTICS = "activations.npz"
 """An artefact of each model, made by `python -m benchmarks.shipped.activations`."""
@@ -41,7 +41,7 @@ def convert(
     progress(1, 2)
     _write_text_tower(target / "text.onnx", weights, statistics)
     _write_token_vectors(target / "token_vectors.npy", source / "model.safetensors")
-    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    tokenizer_type(model).convert(source / "tokenizer.json", target)
     _write_probe(target / "probe.onnx")
     progress(2, 2)
 

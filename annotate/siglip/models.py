@@ -19,11 +19,13 @@ class ImageTextModel:
     revision: str
     sha256: Mapping[str, str]
     """Of each published file that is needed."""
-    download_bytes: int
+    sizes: Mapping[str, int]
+    """Of the same files, in bytes."""
     conversion: int
     """Rises whenever the graphs or their statistics change, so that an older conversion is not used."""
     resampling: Literal["BICUBIC", "BILINEAR"]
     """Pillow's name for the filter that shrank the photos on which the model was trained."""
+    tokenizer: Literal["unigram", "byte pairs"]
     padding_token: int
 
     @property
@@ -49,9 +51,10 @@ SIGLIP_1 = ImageTextModel(
         "tokenizer.json": "c6e405cb7c670d56636a9402c81023a55bc6c3c53d89cf02b92f5c5005bfe920",
         "model.safetensors": "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
     },
-    download_bytes=815_071_677,
+    sizes={"tokenizer.json": 2_399_357, "model.safetensors": 812_672_320},
     conversion=1,
     resampling="BICUBIC",
+    tokenizer="unigram",
     padding_token=1,
 )
 """The model of release 0.1.0, for the libraries, codebooks and model files that were made with it."""
@@ -65,9 +68,10 @@ SIGLIP_2 = ImageTextModel(
         "tokenizer.json": "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
         "model.safetensors": "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
     },
-    download_bytes=1_535_163_943,
-    conversion=1,
+    sizes={"tokenizer.json": 34_363_039, "model.safetensors": 1_500_800_904},
+    conversion=2,
     resampling="BILINEAR",
+    tokenizer="byte pairs",
     padding_token=0,
 )
 

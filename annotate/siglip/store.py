@@ -3,14 +3,14 @@
 import hashlib
 import io
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from platformdirs import user_cache_path
 
 from annotate.errors import SightwordsError
-from annotate.siglip.models import DEFAULT_MODEL, ImageTextModel
+from annotate.siglip.models import DEFAULT_MODEL, MODELS, ImageTextModel
 
 Progress = Callable[[str, int, int], None]
 """Takes the name of a stage, how much of it is done, and its total."""
@@ -30,27 +30,77 @@ def prepare_model(
 ) -> Path:
     """The folder of the converted model, made now if need be. Once it exists this touches no network.
 
-    `model_dir` holds either the published files or a converted model, and is only ever read.
+    `model_dir`, or a folder in it, holds the published files or a converted model, and is only ever read.
     """
-    if model_dir is not None:
-        if _is_whole(model_dir, model) and precision in (None, _precision_of(model_dir, model)):
-            return model_dir
-        if missing := [name for name in model.sha256 if not (model_dir / name).is_file()]:
-            raise SightwordsError(
-                f"{model_dir} is not a copy of {model.repository}: it lacks {' and '.join(missing)}. "
-                f"{ALTERNATIVES}"
-            )
-    precision = precision or ("gpu" if has_gpu_runtime() else "int8")
-    target = cache_folder() / f"{model.build}-{precision}"
+    source = _copy_in(model_dir, model) if model_dir else None
+    if source and _is_whole(source, model) and precision in (None, _precision_of(source, model)):
+        return source
+    precision = precision or _best_precision()
+    target = _cached(model, precision)
     if not _is_whole(target, model):
         try:
-            _install(model, model_dir, target, precision, progress or (lambda *_: None))
+            _install(model, source, target, precision, progress or (lambda *_: None))
         except OSError as error:
             raise SightwordsError(
                 f"The model could not be converted into {target.parent}: {error}. "
                 "Mend that, or use --features sift, which needs no model."
             ) from error
     return target
+
+
+def download_notice(model_dir: Path | None, model: ImageTextModel) -> str | None:
+    """What `prepare_model` would download, in words for the user, or None if it would download nothing."""
+    if (model_dir and _copy_in(model_dir, model)) or _is_whole(_cached(model, _best_precision()), model):
+        return None
+    from huggingface_hub import try_to_load_from_cache
+
+    lacking = sum(
+        size
+        for name, size in model.sizes.items()
+        if not isinstance(try_to_load_from_cache(model.repository, name, revision=model.revision), str)
+    )
+    return (
+        f"{model.title} ({model.repository}, {lacking / 1e6:,.0f} MB) from Hugging Face" if lacking else None
+    )
+
+
+def _copy_in(model_dir: Path, model: ImageTextModel) -> Path | None:
+    """None if the folder has only another of the models, as one that was set up for release 0.1.0 does."""
+    folders = [model_dir, *sorted(model_dir.glob("*/"))]
+    for holds in (_is_whole, _is_published):
+        if found := next((folder for folder in folders if holds(folder, model)), None):
+            return found
+    if any(
+        _is_whole(folder, other) or _is_published(folder, other)
+        for folder in folders
+        for other in MODELS.values()
+    ):
+        return None
+    if missing := [name for name in model.sha256 if not (model_dir / name).is_file()]:
+        raise SightwordsError(
+            f"{model_dir} is not a copy of {model.repository}: it lacks {' and '.join(missing)}. "
+            f"{ALTERNATIVES}"
+        )
+    return model_dir  # its files have the wrong sizes, and checking them will say which is damaged
+
+
+def _is_published(folder: Path, model: ImageTextModel) -> bool:
+    return _has_sizes(folder, model.sizes)
+
+
+def _has_sizes(folder: Path, sizes: Mapping[str, int]) -> bool:
+    try:
+        return all((folder / name).stat().st_size == size for name, size in sizes.items())
+    except OSError:
+        return False
+
+
+def _best_precision() -> Precision:
+    return "gpu" if has_gpu_runtime() else "int8"
+
+
+def _cached(model: ImageTextModel, precision: Precision) -> Path:
+    return cache_folder() / f"{model.build}-{precision}"
 
 
 def cache_folder() -> Path:
@@ -76,7 +126,7 @@ def _is_whole(folder: Path, model: ImageTextModel) -> bool:
     """False too when a cache cleaner or a broken copy has taken or cut one of the files."""
     try:
         files = [line.split() for line in _receipt(folder, model).read_text().splitlines()[1:]]
-        return bool(files) and all((folder / name).stat().st_size == int(size) for size, name in files)
+        return bool(files) and _has_sizes(folder, {name: int(size) for size, name in files})
     except (OSError, ValueError):
         return False
 

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import cache
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from annotate.arrays import Array, Pixels, unit_rows
 from annotate.siglip.models import DEFAULT_MODEL, ImageTextModel
 from annotate.siglip.runtime import onnxruntime
 from annotate.siglip.store import prepare_model
+from annotate.siglip.tokenising import tokenizer_type
 
 DIMENSIONS = 768
 GRID = 14
@@ -126,19 +126,17 @@ class ImageTower:
 
 class TextTower:
     def __init__(self, model_dir: Path | None = None, model: ImageTextModel = DEFAULT_MODEL) -> None:
-        from tokenizers import Tokenizer
-
         self.model = model
         folder = prepare_model(model_dir, model=model)
         self._tower = _Network(folder / "text.onnx")
         self._token_vectors = np.load(folder / "token_vectors.npy", mmap_mode="r")
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._tokenizer = tokenizer_type(model)(folder)
 
     def token_ids(self, text: str) -> list[int]:
         """Lower-cased, and cut or padded to TEXT_TOKENS, as in the model's training. Accents are kept."""
         encodable = text[:LONGEST_TEXT].encode(errors="ignore").decode()
         plain = " ".join(unicodedata.normalize("NFC", encodable).lower().split())
-        ids = list(takewhile(END_OF_TEXT.__ne__, self._tokenizer.encode(plain).ids))[: TEXT_TOKENS - 1]
+        ids = self._tokenizer.encode(plain)[: TEXT_TOKENS - 1]
         return [*ids, END_OF_TEXT] + [self.model.padding_token] * (TEXT_TOKENS - 1 - len(ids))
 
     def token_vectors(self, text: str) -> Array:

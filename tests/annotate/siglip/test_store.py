@@ -15,8 +15,8 @@ from huggingface_hub import hf_hub_download
 
 from annotate.errors import SightwordsError
 from annotate.siglip import conversion, store, towers
-from annotate.siglip.models import DEFAULT_MODEL
-from annotate.siglip.store import prepare_model
+from annotate.siglip.models import DEFAULT_MODEL, MODELS
+from annotate.siglip.store import download_notice, prepare_model
 from annotate.siglip.towers import ImageTower, TextTower
 from tests.painting import THINGS, paint
 
@@ -36,6 +36,7 @@ def copy(tmp_path, monkeypatch):
     for name, data in CONTENTS.items():
         (tmp_path / "copy" / name).write_bytes(data)
         monkeypatch.setitem(DEFAULT_MODEL.sha256, name, hashlib.sha256(data).hexdigest())
+        monkeypatch.setitem(DEFAULT_MODEL.sizes, name, len(data))
     return tmp_path / "copy"
 
 
@@ -106,6 +107,27 @@ def test_other_weights_and_other_folders_are_refused(cache, copy, conversions, t
     with pytest.raises(SightwordsError, match=r"lacks tokenizer\.json and model\.safetensors"):
         prepare_model(tmp_path / "nowhere")
     assert not conversions
+
+
+def test_one_folder_may_hold_both_models_and_a_folder_with_one_does_not_bar_the_other(
+    cache, copy, conversions, tmp_path, monkeypatch
+):
+    (other,) = (model for model in MODELS.values() if model is not DEFAULT_MODEL)
+    converted = tmp_path / "converted"
+    converted.mkdir()
+    (converted / "image.weights").write_bytes(b"weights")
+    (converted / f"{other.build}.txt").write_text("int8\n7 image.weights")
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+
+    assert prepare_model(tmp_path, model=other) == converted
+    assert download_notice(tmp_path, DEFAULT_MODEL) is download_notice(tmp_path, other) is None
+    assert f"{DEFAULT_MODEL.repository}, 3 MB" in download_notice(converted, DEFAULT_MODEL)
+    assert other.repository in download_notice(copy, other)
+
+    cached = prepare_model(tmp_path, model=DEFAULT_MODEL)
+    assert conversions == [copy]
+    assert prepare_model(converted, model=DEFAULT_MODEL) == cached
+    assert download_notice(converted, DEFAULT_MODEL) is None
 
 
 class Hub(BaseHTTPRequestHandler):
