@@ -46,6 +46,7 @@ def read_metadata(source: Source, sidecars: Sequence[Path] = ()) -> Metadata:
         creator=_first(written, "creator"),
         rights=_first(written, "rights"),
         keywords=_keywords([xmp, iptc, exif], [*edits, *takeout]),
+        exported=tuple(dict.fromkeys(tag for one in (*edits, xmp) for tag in one.said.exported)),
     )
     if found.latitude is None or found.longitude is None:
         return found

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 
-from indexer.files.metadata import fields
+from indexer.files.metadata import exported, fields
 from indexer.files.metadata.record import Metadata, Statement
 
 MAX_SIDECAR_BYTES = 16 * 2**20  # one with many painted masks has a few megabytes
@@ -21,6 +21,7 @@ NAMESPACES = {
     "lr": "http://ns.adobe.com/lightroom/1.0/",
     "digiKam": "http://www.digikam.org/ns/1.0/",
     "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "sightwords": exported.NAMESPACE,
 }
 PREFIXES = {uri.rstrip("/"): prefix for prefix, uri in NAMESPACES.items()}  # writers differ on the last "/"
 RDF = f"{{{NAMESPACES['rdf']}}}"
@@ -30,6 +31,8 @@ SLASHED_HIERARCHIES = ("digiKam:TagsList", "MicrosoftPhoto:LastKeywordXMP")
 
 def read_xmp(packet: bytes) -> Statement:
     found = _properties(packet)
+    theirs, additions = exported.separate(found)
+    found.update(theirs)
 
     def first(name: str) -> str | None:
         return next(filter(None, map(fields.text, found[name])), None)
@@ -51,6 +54,7 @@ def read_xmp(packet: bytes) -> Statement:
         creator=fields.names(found["dc:creator"]),
         rights=first("dc:rights"),
         keywords=fields.keywords([*subjects, *slashed]),
+        exported=tuple(one.tag for one in additions if one.tag.source != "file"),
     )
     return Statement(said, created=fields.date(*found["xmp:CreateDate"]))
 
