@@ -21,7 +21,7 @@ from indexer.files.raw import raw_blocks
 SIDECAR_READERS = {".xmp": read_xmp, ".json": read_takeout}
 
 
-def read_metadata(source: Source, sidecars: Sequence[Path] = ()) -> Metadata:
+def read_metadata(source: Source, sidecars: Sequence[Path] = (), name: str = "") -> Metadata:
     """A bad field, block or sidecar costs itself alone, and nothing is raised."""
     blocks = Blocks()
     with suppress(SightwordsError), reading(source) as file:

@@ -2,8 +2,30 @@
 
 import json
 from dataclasses import dataclass
+from typing import Literal
 
-from annotate.tag import Source, Tag
+from annotate.tag import Box, Source, Tag
+
+DatePrecision = Literal["year", "month", "day", "second"]
+DateSource = Literal[
+    "sidecar",
+    "google-photos",
+    "exif",
+    "xmp",
+    "iptc",
+    "file-name",
+    "created",
+    "gps",
+    "folder-name",
+    "modified",
+]
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    box: Box | None = None
+    """The face's left, top, right and bottom, as fractions of the upright photo."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +57,19 @@ class Metadata:
     creator: str | None = None
     rights: str | None = None
     keywords: tuple[str, ...] = ()
+    taken_source: DateSource | None = None
+    taken_precision: DatePrecision | None = None
+    """How much of `taken` is known. The rest of it is the start of that year, month or day."""
+    district: str | None = None
+    region: str | None = None
+    """A state, province or the like."""
+    other_places: tuple[str, ...] = ()
+    """Places that the file names, or that hold the position, beside the four of the chain."""
+    people: tuple[Person, ...] = ()
+    rating: int | None = None
+    """From 1 to 5 stars."""
+    screenshot: bool = False
+    raw: bool = False
     orientation: int | None = None
     """EXIF's code, where a sidecar turns the photo otherwise than its file does. `decode` takes it."""
     private: bool = False
@@ -59,7 +94,11 @@ class Metadata:
         fields = json.loads(text)
         if exported := fields.get("exported"):
             fields["exported"] = tuple(ExportedTag(**one) for one in exported)
-        return cls(**{**fields, "keywords": tuple(fields.get("keywords", ()))})
+        for name in fields.keys() & {"keywords", "other_places"}:
+            fields[name] = tuple(fields[name])
+        if people := fields.get("people"):
+            fields["people"] = tuple(Person(one["name"], one["box"] and tuple(one["box"])) for one in people)
+        return cls(**fields)
 
 
 @dataclass(frozen=True)
