@@ -13,6 +13,7 @@ from webapp.arguments import MAX_ID
 from webapp.errors import register_error_handlers
 from webapp.pages.blueprints import BLUEPRINTS
 from webapp.security import csrf, gate, headers, limits, sign_in
+from webapp.security.audiences import audiences
 from webapp.security.credentials import CredentialFile
 from webapp.security.throttle import Throttle
 
@@ -39,6 +40,7 @@ def create_app(library: Library) -> Flask:
     register_error_handlers(app)
     for blueprint in (sign_in.blueprint, api, *BLUEPRINTS):
         app.register_blueprint(blueprint)
+    app.extensions["audiences"] = audiences(app)
     return app
 
 
@@ -55,5 +57,5 @@ def _protect(app: Flask, credentials: CredentialFile) -> None:
     app.before_request(limits.limit_body)
     app.before_request(gate.admit)
     app.after_request(headers.add_headers)
-    for helper in csrf.csrf_token, gate.current_role, gate.is_operator, gate.is_signed_in:
+    for helper in csrf.csrf_token, gate.current_role, gate.is_operator, gate.is_signed_in, gate.may_use:
         app.add_template_global(helper)

@@ -1,12 +1,16 @@
 """The HTTP server around the application."""
 
 import socket
+from functools import cached_property
 from typing import Any, Protocol, cast
 
 import waitress
 from flask import Flask
 from waitress.channel import HTTPChannel
+from waitress.task import WSGITask
 
+from webapp.security import peers
+from webapp.security.gate import ANOTHER_ACCOUNT
 from webapp.security.limits import MAX_HEADER_BYTES, MAX_UPLOAD_BYTES
 
 THREADS = 8
@@ -21,7 +25,21 @@ class Server(Protocol):
         """Returns on KeyboardInterrupt, after the requests in hand."""
 
 
+class _Task(WSGITask):  # type: ignore[misc]
+    def get_environment(self) -> dict[str, Any]:
+        environment: dict[str, Any] = super().get_environment()
+        environment[ANOTHER_ACCOUNT] = lambda: self.channel.is_another_account
+        return environment
+
+
 class _Channel(HTTPChannel):  # type: ignore[misc]
+    task_class = _Task
+
+    @cached_property
+    def is_another_account(self) -> bool:
+        """Looked up once for all the requests of a connection, and never on a server with a password."""
+        return self.socket is None or peers.is_another_account(self.socket)
+
     def send_continue(self) -> None:
         """Waitress would invite a body that it has already found too large, and read it up to the limit."""
         if self.request.error is None:

@@ -75,3 +75,19 @@ def test_without_javascript(open_page, library, monkeypatch):
     page.get_by_role("button", name="Find photos like it").click()
     expect(page.get_by_role("link", name="Match", exact=True)).to_be_visible()
     assert shown_ids(page)[0] == photo_id(library, "ball-2")
+
+
+def test_after_signing_out_the_browser_shows_nothing_that_it_has_stored(open_page, library):
+    CredentialFile(library.path).set_password("operator", "open sesame")
+    page = open_page(library)
+    page.goto("/photos/1")
+    page.get_by_label("password").fill("open sesame")
+    page.keyboard.press("Enter")
+    preview = page.locator("#preview").get_attribute("src")
+    page.wait_for_load_state()
+    page.goto("/search")
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("password")).to_be_visible()
+    for step in page.go_back, page.go_back, lambda: page.goto(preview):
+        step()
+        expect(page.get_by_label("password")).to_be_visible()

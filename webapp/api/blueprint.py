@@ -15,8 +15,8 @@ def openapi() -> Response:
     description = spectree.spec
     for operations in description["paths"].values():
         for operation in operations.values():
-            view = current_app.view_functions[f"api.{operation['tags'][0]}.{operation['operationId']}"]
-            operation["x-role"] = vars(view)["audience"]
+            endpoint = f"api.{operation['tags'][0]}.{operation['operationId']}"
+            operation["x-role"] = current_app.extensions["audiences"][endpoint]
     # SpecTree lists each query's model as well, though nothing refers to it.
     schemas = description["components"]["schemas"]
     description["components"]["schemas"] = {

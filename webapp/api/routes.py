@@ -15,7 +15,6 @@ from webapp.api.reading import BODY_METHODS, read_arguments
 from webapp.api.schemas import Answers, SchemaWriter, schema_name
 from webapp.documents import ErrorDocument, to_json
 from webapp.security.credentials import Role
-from webapp.security.gate import open_to
 
 View = TypeVar("View", bound=Callable[..., object])
 
@@ -68,7 +67,8 @@ class Routes(Blueprint):
                 tags=[self.name],
                 operation_id=view.__name__,
             )(view)
-            self.add_url_rule(rule, view_func=open_to(role)(described), methods=[method])
+            vars(described)["role"] = role
+            self.add_url_rule(rule, view_func=described, methods=[method])
             return view
 
         return register

@@ -9,7 +9,6 @@ from webapp.context import current_library
 from webapp.pages.filters import counted
 from webapp.pages.listings import HiddenPhotos
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
-from webapp.security.gate import operator_only
 
 blueprint = Blueprint("corrections", __name__)
 
@@ -53,7 +52,6 @@ def hide_photos() -> None:
 
 
 @blueprint.get("/hidden")
-@operator_only
 def hidden_photos() -> Response:
     listing = HiddenPhotos()
     template = "search/more.html" if wants_fragment() else "operator/hidden.html"

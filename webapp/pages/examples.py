@@ -12,8 +12,7 @@ from indexer.search.by_example.records import Point
 from webapp.context import current_library, visible_photo
 from webapp.pages.filters import picture
 from webapp.pages.listings import ExampleSearch
-from webapp.pages.rendering import form_view, render, wants_fragment
-from webapp.security.gate import viewers_too
+from webapp.pages.rendering import form_view, jpeg_response, render, wants_fragment
 
 blueprint = Blueprint("examples", __name__, url_prefix="/similar")
 
@@ -23,7 +22,6 @@ MATCH_GAP = 30
 PAIRS_DRAWN = 80
 """More lines than this hide the pictures."""
 UPLOAD_SHOWN_SIDE = 1024
-UPLOAD_KEPT_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,6 @@ def _example_picture(search: ExampleSearch) -> Picture:
 
 
 @blueprint.post("")
-@viewers_too
 @form_view
 def upload() -> Response:
     file = request.files.get("image")
@@ -67,10 +64,8 @@ def upload() -> Response:
 @blueprint.get("/uploads/<token>")
 def uploaded_picture(token: str) -> Response:
     """Never the uploaded bytes, which may be in a format that browsers cannot show, or would run."""
-    pixels = decode(current_library().examples.upload(token), UPLOAD_SHOWN_SIDE).pixels
-    response = Response(encode_thumbnail(pixels), mimetype="image/jpeg")
-    response.cache_control.max_age = UPLOAD_KEPT_SECONDS
-    return response
+    upload = current_library().examples.upload(token)
+    return jpeg_response(token, lambda: encode_thumbnail(decode(upload, UPLOAD_SHOWN_SIDE).pixels))
 
 
 @blueprint.get("")

@@ -11,7 +11,7 @@ from webapp.arguments import parse_choice, parse_path
 from webapp.context import current_library
 from webapp.pages.filters import counted, printable, readable
 from webapp.pages.rendering import announce, form_view, render
-from webapp.security.gate import is_operator, operator_only
+from webapp.security.gate import is_operator
 
 blueprint = Blueprint("operator", __name__, url_prefix="/library")
 
@@ -30,7 +30,6 @@ def library_is_busy() -> bool:
 
 
 @blueprint.get("")
-@operator_only
 def overview() -> Response:
     library = current_library()
     return render(
@@ -43,7 +42,6 @@ def overview() -> Response:
 
 
 @blueprint.get("/job")
-@operator_only
 def job() -> Response:
     """A fragment that polls. When the work is over, the page that shows it is out of date."""
     jobs = current_library().jobs
@@ -53,7 +51,6 @@ def job() -> Response:
 
 
 @blueprint.get("/activity")
-@operator_only
 def activity() -> Response:
     return render("operator/activity.html", polled=True)
 
@@ -111,7 +108,6 @@ def remove_model() -> None:
 
 
 @blueprint.get("/models/export")
-@operator_only
 def export_model() -> Response:
     return model_download(request.args.get("name", ""))
 

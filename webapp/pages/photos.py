@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from flask import Blueprint, request, send_file
 from werkzeug import Response
+from werkzeug.http import generate_etag
 
 from annotate.errors import SightwordsError
 from indexer.records import Photo
@@ -11,15 +12,12 @@ from webapp.arguments import parse_offset
 from webapp.context import current_library, visible_photo
 from webapp.pages.filters import file_name, printable
 from webapp.pages.listings import ExampleSearch, Listing, requested_listing
-from webapp.pages.rendering import render
+from webapp.pages.rendering import jpeg_response, render
 from webapp.pages.shapes import tag_shapes
 
 blueprint = Blueprint("photos", __name__, url_prefix="/photos")
 
 SIMILAR_SHOWN = 12
-THUMBNAIL_KEPT_SECONDS = 30 * 24 * 3600
-PREVIEW_KEPT_SECONDS = 3600
-"""Not long: while its drive is offline, a photo's preview is only its thumbnail."""
 
 
 @dataclass(frozen=True)
@@ -79,14 +77,18 @@ def similar(photo_id: int) -> Response:
 
 @blueprint.get("/<int:photo_id>/thumbnail")
 def thumbnail(photo_id: int) -> Response:
-    return _jpeg(
-        current_library().photos.thumbnail(visible_photo(photo_id).id).read_bytes(), THUMBNAIL_KEPT_SECONDS
-    )
+    jpeg = current_library().photos.thumbnail(visible_photo(photo_id).id).read_bytes()
+    return jpeg_response(generate_etag(jpeg), lambda: jpeg)
 
 
 @blueprint.get("/<int:photo_id>/preview")
 def preview(photo_id: int) -> Response:
-    return _jpeg(current_library().photos.preview(visible_photo(photo_id).id), PREVIEW_KEPT_SECONDS)
+    photos, photo = current_library().photos, visible_photo(photo_id)
+    small = photos.thumbnail(photo.id).read_bytes()  # it changes whenever the preview would
+    response = jpeg_response(f"{photo.content}-{generate_etag(small)}", lambda: photos.preview(photo.id))
+    if response.data == small:  # it only stands in while the original cannot be read
+        del response.headers["ETag"]
+    return response
 
 
 @blueprint.get("/<int:photo_id>/download")
@@ -96,10 +98,3 @@ def download(photo_id: int) -> Response:
     return send_file(
         original, as_attachment=True, download_name=printable(file_name(photo)), etag=photo.content
     )
-
-
-def _jpeg(data: bytes, kept_seconds: int) -> Response:
-    response = Response(data, mimetype="image/jpeg")
-    if "v" in request.args:
-        response.cache_control.max_age = kept_seconds
-    return response

@@ -14,7 +14,6 @@ from webapp.pages.operator import library_is_busy
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
 from webapp.pages.search import search_url
 from webapp.pages.shapes import segment_paths
-from webapp.security.gate import operator_only
 
 blueprint = Blueprint("teaching", __name__, url_prefix="/teach")
 
@@ -23,7 +22,6 @@ EXAMPLES_SHOWN = 40
 
 
 @blueprint.get("")
-@operator_only
 def concepts() -> Response:
     library = current_library()
     drafts = [Draft.known(name) for name in library.teaching.list()]
@@ -32,7 +30,6 @@ def concepts() -> Response:
 
 
 @blueprint.get("/start")
-@operator_only
 @form_view
 def start() -> Response:
     draft = Draft.known(request.args.get("name", ""))
@@ -52,7 +49,6 @@ def from_selection() -> Response:
 
 
 @blueprint.get("/examples")
-@operator_only
 def pick() -> Response:
     listing = Candidates(request.args.get("q", "").strip(), draft=Draft.requested())
     if "photo" in request.args:  # just ticked: go on to the plain URL, which is fit to come back to
@@ -65,7 +61,6 @@ def pick() -> Response:
 
 
 @blueprint.get("/lesson")
-@operator_only
 def lesson() -> Response:
     library, draft = current_library(), Draft.requested()
     if not draft.yes:
@@ -89,7 +84,6 @@ def answer() -> Response:
 
 
 @blueprint.get("/regions/<int:photo_id>")
-@operator_only
 def regions(photo_id: int) -> Response:
     photo, draft = visible_photo(photo_id), Draft.requested()
     if photo.id not in draft.yes:

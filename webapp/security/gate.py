@@ -1,8 +1,5 @@
 """The checks that every request passes before it reaches a view."""
 
-from collections.abc import Callable
-from typing import Any, Literal, TypeVar
-
 from flask import current_app, g, request, session
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import BadRequest, Forbidden, Unauthorized
@@ -11,25 +8,10 @@ from webapp.security import csrf
 from webapp.security.addresses import is_loopback
 from webapp.security.credentials import CredentialFile, Credentials, Role
 
-View = TypeVar("View", bound=Callable[..., Any])
-Audience = Literal["anyone", "viewer", "operator"]
-
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 PROXY_HEADERS = ("Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP")
-
-
-def open_to(audience: Audience) -> Callable[[View], View]:
-    """Marks a view. Without a mark, reading is open to viewers and every other method to the operator."""
-
-    def mark(view: View) -> View:
-        view.__dict__["audience"] = audience
-        return view
-
-    return mark
-
-
-operator_only = open_to("operator")
-viewers_too = open_to("viewer")
+ANOTHER_ACCOUNT = "sightwords.is_another_account"
+"""Under this key of a request's environment, the server puts a function that says so of its sender."""
 
 
 def current_role() -> Role | None:
@@ -41,9 +23,19 @@ def is_operator() -> bool:
     return current_role() == "operator"
 
 
+def may_use(endpoint: str | None) -> bool:
+    """Viewers may learn that an address leads nowhere."""
+    audience = current_app.extensions["audiences"][endpoint] if endpoint else "viewer"
+    return is_operator() or audience in ("anyone", current_role())
+
+
 def is_signed_in() -> bool:
     """False on a server that has no password, where there is nothing to sign out of."""
     return bool(g.get("by_session"))
+
+
+def has_password() -> bool:
+    return bool(g.get("has_password"))
 
 
 def is_api_request() -> bool:
@@ -59,6 +51,7 @@ def admit() -> None:
     if not request.host:
         raise BadRequest("The Host header is not a host name.")
     credentials = current_credentials()
+    g.has_password = credentials.required
     if credentials.required:
         # No exception is made for loopback: a proxy on this computer looks just like its user.
         _identify(credentials)
@@ -88,10 +81,15 @@ def _check_local() -> None:
             "This server answers only at localhost, and through no proxy, "
             "until its operator runs `sightwords password`."
         )
+    if ANOTHER_ACCOUNT in request.environ and request.environ[ANOTHER_ACCOUNT]():
+        raise Forbidden(
+            "This server answers only the account that started it, and no proxy, "
+            "until its operator runs `sightwords password`."
+        )
 
 
 def _is_proxied() -> bool:
-    # A bare nginx `proxy_pass` adds no header and rewrites Host, but speaks in a way that no browser does.
+    # Older versions of nginx add no header to a bare `proxy_pass`, but speak in a way that no browser does.
     like_nginx = (
         request.environ["SERVER_PROTOCOL"] == "HTTP/1.0" and request.headers.get("Connection") == "close"
     )
@@ -99,13 +97,11 @@ def _is_proxied() -> bool:
 
 
 def _check_audience() -> None:
-    view = current_app.view_functions.get(request.endpoint or "")
-    unmarked = "viewer" if view is None or request.method in READING_METHODS else "operator"
-    audience = "anyone" if request.endpoint == "static" else getattr(view, "audience", unmarked)
-    if audience != "anyone" and current_role() is None:
+    if may_use(request.endpoint):
+        return
+    if current_role() is None:
         raise Unauthorized(
             "Sign in, or send a token from `sightwords token add` as `Authorization: Bearer TOKEN`.",
             www_authenticate=WWWAuthenticate("bearer"),
         )
-    if audience == "operator" and not is_operator():
-        raise Forbidden("Only the operator may do that.")
+    raise Forbidden("Only the operator may do that.")

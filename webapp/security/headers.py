@@ -5,6 +5,8 @@ import hashlib
 from flask import Flask, Response, request
 from flask.sessions import SecureCookieSessionInterface
 
+from webapp.security.gate import has_password
+
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'",
     "script-src 'self'",
@@ -27,6 +29,7 @@ HEADERS = {
     "X-Frame-Options": "DENY",
 }
 HALF_YEAR_SECONDS = 183 * 24 * 3600
+PICTURE_SECONDS = 3600
 
 
 def add_headers(response: Response) -> Response:
@@ -34,12 +37,21 @@ def add_headers(response: Response) -> Response:
     if request.is_secure:
         response.headers["Strict-Transport-Security"] = f"max-age={HALF_YEAR_SECONDS}"
     if request.endpoint != "static":
-        # A cache in a proxy would hand one person's photos to the next.
-        response.cache_control.public = False
-        response.cache_control.private = True
-        if response.cache_control.max_age is None:
-            response.cache_control.no_cache = True
+        response.headers["Cache-Control"] = _cache_control(response)
     return response
+
+
+def _cache_control(response: Response) -> str:
+    """Decided here for every view. All is private: a proxy would hand one person's photos to the next."""
+    is_picture = "ETag" in response.headers and "Content-Disposition" not in response.headers
+    if has_password():
+        # A photo may be hidden, or its reader signed out, at any time, so a browser must ask before it shows
+        # a stored picture. It must not store a page at all, since Back would show that without asking.
+        return "private, no-cache" if is_picture else "private, no-store"
+    # Without a password only the operator gets in, who may see hidden photos and cannot sign out.
+    return (
+        f"private, max-age={PICTURE_SECONDS}" if is_picture and "v" in request.args else "private, no-cache"
+    )
 
 
 class Sessions(SecureCookieSessionInterface):

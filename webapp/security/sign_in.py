@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import TooManyRequests
 
 from webapp.security.addresses import client_network
-from webapp.security.gate import current_credentials, open_to
+from webapp.security.gate import current_credentials
 from webapp.security.throttle import Throttle
 
 blueprint = Blueprint("access", __name__)
@@ -19,7 +19,6 @@ def local_url(target: str | None) -> str:
 
 
 @blueprint.route("/sign-in", methods=["GET", "POST"])
-@open_to("anyone")
 def sign_in() -> ResponseReturnValue:
     credentials = current_credentials()
     target = local_url(request.values.get("next"))
@@ -45,7 +44,9 @@ def sign_in() -> ResponseReturnValue:
 
 
 @blueprint.post("/sign-out")
-@open_to("anyone")
 def sign_out() -> ResponseReturnValue:
     session.clear()
-    return redirect("/", 303)
+    response = redirect("/", 303)
+    # The browser could no longer show the pictures that it holds, but they would stay on its disk.
+    response.headers["Clear-Site-Data"] = '"cache"'
+    return response

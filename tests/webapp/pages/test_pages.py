@@ -103,7 +103,6 @@ def test_a_viewer_sees_no_hidden_photo_and_no_operator_page(client, library, pas
         "/",
         "/search",
         "/tags",
-        "/duplicates",
         f"/similar?photo={other}",
         f"/photos/{other}?hidden=yes&at=1",
     ):
@@ -122,6 +121,7 @@ def test_a_viewer_sees_no_hidden_photo_and_no_operator_page(client, library, pas
     ):
         assert client.get(url).status_code == 404
     for url in (
+        "/duplicates",
         "/hidden",
         "/library",
         "/library/job",

@@ -104,7 +104,7 @@ def test_to_a_viewer_a_hidden_photo_does_not_exist(app, library, photos, with_to
     path = photos / "balls" / "ball-1.jpg"
     hidden = library.photos.find(path).id
     other = library.photos.find(photos / "balls" / "ball-2.jpg").id
-    library.corrections.set("private", [hidden], True)
+    library.corrections.set("secret", [hidden], True)
     library.corrections.hide_photos([hidden])
 
     for rule in app.url_map.iter_rules():
@@ -120,8 +120,8 @@ def test_to_a_viewer_a_hidden_photo_does_not_exist(app, library, photos, with_to
         assert hidden not in [
             hit["id"] for hit in viewer.post("/api/similar", data={"image": file}).json["hits"]
         ]
-    for url in "/api/search?facets=true", "/api/tags", "/api/complete?q=priv", "/api/search?q=privat", "/":
-        assert "private" not in viewer.get(url).text, url
+    for url in "/api/search?facets=true", "/api/tags", "/api/complete?q=secr", "/api/search?q=secre", "/":
+        assert "secret" not in viewer.get(url).text, url
     assert viewer.get("/api/status").json["photos"] == 17
     assert operator.get(f"/api/photos/{hidden}").json["hidden"]
 

@@ -1,0 +1,46 @@
+"""Who may use each view. Only the API's routes name a role, so that no page can disagree with them."""
+
+from typing import Literal
+
+from flask import Flask
+
+from webapp.security.credentials import Role
+
+Audience = Role | Literal["anyone"]
+
+OPEN_TO_ANYONE = ("static", "access.sign_in", "access.sign_out")
+API_TWINS = {
+    "search.home": "search",
+    "search.results": "search",
+    "search.spreadsheet": "search",
+    "search.completions": "complete",
+    "tags.listing": "list_tags",
+    "tags.names": "list_tags",
+    "tags.rename": "rename_tag",
+    "tags.hide": "hide_tag",
+    "photos.view": "get_photo",
+    "photos.thumbnail": "get_thumbnail",
+    "photos.preview": "get_preview",
+    "photos.download": "get_original",
+    "photos.similar": "similar",
+    "examples.upload": "similar",
+    "examples.uploaded_picture": "similar",
+    "examples.results": "similar",
+    "examples.match": "match",
+    "duplicates.groups": "duplicates",
+    "corrections.judge": "correct",
+    "corrections.undo": "undo",
+    "corrections.hide_photos": "hide_photos",
+    "corrections.hidden_photos": "list_hidden_photos",
+}
+"""The API's operation that shows or does the same as a page. A page that has none is the operator's."""
+
+
+def audiences(app: Flask) -> dict[str, Audience]:
+    """By endpoint, for every view of the application."""
+    api = {endpoint: view for endpoint, view in app.view_functions.items() if endpoint.startswith("api.")}
+    roles: dict[str, Audience] = {view.__name__: vars(view)["role"] for view in api.values()}
+    found: dict[str, Audience] = dict.fromkeys(app.view_functions, "operator")
+    found |= {endpoint: roles[view.__name__] for endpoint, view in api.items()}
+    found |= {page: roles[twin] for page, twin in API_TWINS.items()}
+    return found | dict.fromkeys(OPEN_TO_ANYONE, "anyone")
