@@ -19,6 +19,7 @@ FORMULA = r"""['" ]*[=+\-@\t\r]"""
 CELL_START = r"^|[;\t\r\n]"
 """In many countries a spreadsheet parts cells at semicolons, and then sees no quotation marks either."""
 _GUARD = re.compile(f"({CELL_START})'(?={FORMULA})")
+_SEMICOLON = re.compile(r"(?<!\\)(\\*);")
 
 
 class Row(dict[str, str]):
@@ -43,8 +44,31 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
         raise SightwordsError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from error
 
 
-def read_table(path: Path, columns: Sequence[str]) -> list[Row]:
-    """The rows under the header that names all `columns`, in any order. Other columns come along."""
+def split_list(cell: str) -> list[str]:
+    """The items between semicolons. A backslash before a semicolon keeps it in its item, and two mean one."""
+    items = [""]
+    pieces = _SEMICOLON.split(cell)
+    for text, backslashes in zip(pieces[::2], pieces[1::2], strict=False):
+        pairs, is_kept = divmod(len(backslashes), 2)
+        items[-1] += text + "\\" * pairs + ";" * is_kept
+        if not is_kept:
+            items.append("")
+    items[-1] += pieces[-1]
+    return items
+
+
+def join_list(items: Sequence[str]) -> str:
+    """The cell from which `split_list` gives these items."""
+    escaped = [_SEMICOLON.sub(r"\1\1\\;", item) for item in items]
+    closed = [item + "\\" * (len(item) - len(item.rstrip("\\"))) for item in escaped[:-1]]
+    return ";".join(closed + escaped[-1:])
+
+
+def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+    """The rows under the header that names all `columns`, in any order. Other columns come along.
+
+    Neither these nor the `optional` ones may stand twice, since one of the two would be lost.
+    """
     text = read_text(path)
     for delimiter in DELIMITERS:
         lines = _lines(path, text, delimiter)
@@ -54,7 +78,7 @@ def read_table(path: Path, columns: Sequence[str]) -> list[Row]:
                 break
         else:
             continue
-        if repeated := [name for name in columns if header.count(name) > 1]:
+        if repeated := [name for name in (*columns, *optional) if header.count(name) > 1]:
             raise SightwordsError(f'{path} has two columns named "{repeated[0]}". Remove one.')
         return [
             _row(path, line, header, cells, delimiter)

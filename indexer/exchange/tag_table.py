@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from annotate.errors import SightwordsError
-from annotate.tables import read_table
+from annotate.tables import Row, join_list, read_table, split_list
 from annotate.tag import Tag
-from annotate.wording import name_key
+from annotate.wording import fold, name_key
 from indexer.catalog.corrections import clean_name
 from indexer.exchange.entries import Entries, PhotoEntry, TagEntry
 from indexer.exchange.spreadsheet import write_csv
@@ -17,6 +17,15 @@ METADATA = (
     *("title", "description", "creator", "rights"),
 )
 COLUMNS = ("path", "tags", "rejected", "model_tags", "hidden", "id", "width", "height", *METADATA)
+YES = fold(
+    "yes y true t 1 -1 x ✓ ✔ ☑ ✅ hidden hide ja j oui sí sim tak да wahr vrai verdadero verdadeiro vero waar"
+    " sant sand sann tosi prawda pravda igaz doğru истина"
+).split()
+NO = fold(
+    "no n false f 0 - – — ☐ visible shown nein non não nee nej nei nie нет falsch faux falso onwaar"
+    " falskt falsk usann epätosi fałsz nepravda hamis yanlış ложь"
+).split()
+"""Marks in the column `hidden`. A spreadsheet saves TRUE and FALSE in its own language."""
 
 
 def write_tag_table(photos: Iterable[Photo], path: Path) -> None:
@@ -25,10 +34,10 @@ def write_tag_table(photos: Iterable[Photo], path: Path) -> None:
 
 
 def _row(photo: Photo, path: str) -> Sequence[object]:
-    people = ";".join(tag.name for tag in photo.tags if _by_person(tag))
-    models = ";".join(tag.name for tag in photo.tags if not _by_person(tag))
+    people = join_list([tag.name for tag in photo.tags if _by_person(tag)])
+    models = join_list([tag.name for tag in photo.tags if not _by_person(tag)])
     facts = [photo.id, photo.width, photo.height, *(getattr(photo.metadata, name) for name in METADATA)]
-    return [path, people, ";".join(photo.rejected), models, "yes" if photo.hidden else "", *facts]
+    return [path, people, join_list(photo.rejected), models, "yes" if photo.hidden else "", *facts]
 
 
 def _by_person(tag: Tag) -> bool:
@@ -37,18 +46,29 @@ def _by_person(tag: Tag) -> bool:
 
 def read_tag_table(path: Path) -> Entries:
     photos = []
-    for row in read_table(path, ("path", "tags")):
+    for row in read_table(path, ("path", "tags"), optional=("rejected", "hidden")):
         try:
             said = tuple(
                 TagEntry(clean_name(name), confirmed)
                 for column, confirmed in (("tags", True), ("rejected", False))
-                for name in row.get(column, "").split(";")
+                for name in split_list(row.get(column, ""))
                 if name_key(name)  # a dash stands for no tag
             )
+            hidden = _is_hidden(row)
         except SightwordsError as error:
             raise SightwordsError(f"{path}, line {row.line}: {error} Nothing was imported.") from error
-        hidden = row.get("hidden", "").casefold() in ("yes", "true", "1")
         if said or hidden:
             paths = (row["path"],) if row["path"] else ()
             photos.append(PhotoEntry(None, paths, said, hidden, f"{path}, line {row.line}"))
     return Entries(photos)
+
+
+def _is_hidden(row: Row) -> bool:
+    """A mark that is not understood is refused: taking it for "no" would show a photo meant to be hidden."""
+    written = row.get("hidden", "")
+    mark = fold(written).removesuffix(".0")  # a column of numbers with gaps is often saved so
+    if mark and mark not in YES and mark not in NO:
+        raise SightwordsError(
+            f'"{written[:40]}" under "hidden" is neither yes nor no. Write yes, or nothing.'
+        )
+    return mark in YES

@@ -1,7 +1,9 @@
+import itertools
+
 import pytest
 
 from annotate.errors import SightwordsError
-from annotate.tables import read_table
+from annotate.tables import join_list, read_table, split_list
 
 ROWS = [("a, b.jpg", "dog;café"), ("c.jpg", "")]
 
@@ -45,3 +47,10 @@ def test_rows_know_their_line_and_lose_a_spreadsheets_apostrophe(tmp_path):
 def test_what_is_unclear_is_refused_with_its_line(data, reason, tmp_path):
     with pytest.raises(SightwordsError, match=reason):
         read(tmp_path, data)
+
+
+def test_a_list_comes_back_whatever_its_items_hold():
+    assert split_list(r"a\b;R\;D;c\\;d") == ["a\\b", "R;D", "c\\", "d"]
+    items = ["".join(letters) for letters in itertools.product("a;\\", repeat=3)]
+    for pair in itertools.product(items, repeat=2):
+        assert split_list(join_list(pair)) == list(pair)

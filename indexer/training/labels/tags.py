@@ -11,7 +11,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
-from annotate.tables import read_table
+from annotate.tables import read_table, split_list
 from annotate.tag import Box
 from annotate.wording import keywords, name_key
 from indexer.files.naming import SYSTEM_FOLDERS
@@ -97,7 +97,7 @@ def _from_table(table: Path) -> Labels:
                 skipped[photo] = f"There is no such file ({table.name}, line {row.line})."
                 continue
             photo = alike[0]
-        tagged.setdefault(photo, []).extend(row["tags"].split(";"))
+        tagged.setdefault(photo, []).extend(split_list(row["tags"]))
     if skipped and not tagged:
         raise SightwordsError(
             f"None of the photos in {table} exists; the first is {next(iter(skipped))}. "
