@@ -145,7 +145,7 @@ def evaluate(model: Path, labels: Path, page: Path | None) -> None:
     LABELS is what `train annotator` takes or, for detectors, photos with masks.
     """
     from indexer.training.judging import judge
-    from indexer.training.reports.parts import HEADLINES
+    from indexer.training.reports.rendering import headlines
 
     if page:
         _check_target(page, HTML_START)
@@ -157,7 +157,7 @@ def evaluate(model: Path, labels: Path, page: Path | None) -> None:
     _note_failures({Path(each["path"]): each["reason"] for each in summary["failed"]})
     keys = ("name", "precision", "recall", "f1", "support")
     rows = ([each[key] for key in keys] for each in summary["classes"])
-    totals = [(label, summary[key]) for key, label in HEADLINES.items() if summary.get(key) is not None]
+    totals = headlines(summary).items()
     emit(summary, [*table(("class", *keys[1:]), rows), "", *table((), totals)])
 
 
