@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from annotate.features.kinds import FEATURE_SETS
-from annotate.learning.metrics import calibration_error
 from annotate.learning.model_file import write_model
+from annotate.metrics import calibration_error
 from benchmarks.support import arguments, print_table
 from indexer.exchange.spreadsheet import write_csv
 from indexer.library import Library

@@ -13,12 +13,12 @@ from annotate.codebook import shipped_codebook
 from annotate.description import first_regions
 from annotate.features.kinds import extractor
 from annotate.regions.communities import kmeans_clusters
-from annotate.regions.fitting import Trainer
+from annotate.regions.fitting import DetectorTrainer
 from annotate.regions.recipes import RECIPES
-from annotate.regions.segmentation import segment, working_shape
 from annotate.regions.selection import SELECTIONS, Selector
 from annotate.regions.truth import BACKGROUND, agreements, overlaps
 from annotate.sampling import deal_folds, rarest_class
+from annotate.segmentation import segment, working_shape
 from benchmarks.support import FIFTEEN, print_table
 from indexer.files.decoding import decode
 from indexer.training.labels.marked_photos import MarkedPhotos
@@ -50,7 +50,7 @@ def cross_validate(descriptions, tables, names, recipe, seed):
     for fold in range(FOLDS):
         rest, held = random.permutation(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
         guide = examples(rest[:GUIDING_PHOTOS])
-        trainer = Trainer(shipped_codebook("sift"), examples(rest[GUIDING_PHOTOS:]), recipe)
+        trainer = DetectorTrainer(shipped_codebook("sift"), examples(rest[GUIDING_PHOTOS:]), recipe)
         choices = [trainer.choose(concept, guide) for concept in range(len(names))]
         detections = trainer.train(names, SELECTIONS["guided"], choices, guide).detect(
             examples(held).descriptions

@@ -15,7 +15,7 @@ import numpy as np
 
 from annotate.codebook import shipped_codebook
 from annotate.learning.model_file import write_model
-from annotate.regions.fitting import Trainer, TrainingRegions
+from annotate.regions.fitting import DetectorTrainer, TrainingRegions
 from annotate.regions.recipes import RECIPES
 from annotate.regions.selection import SELECTIONS, prefixes, trial_negatives
 from benchmarks.detector_choices import compare_choices
@@ -75,7 +75,7 @@ def steps(options):
     msrc, codebook, recipe = options.data / "msrc", shipped_codebook("sift"), RECIPES["tuned"]
     labels = read_labels(msrc / "train")
     described = describe_photos(list(labels.photos), codebook).photos
-    trainer = Trainer(
+    trainer = DetectorTrainer(
         codebook, TrainingRegions(list(described.values()), labels.truth(list(described))), recipe
     )
     validation, test = (

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.learning.metrics import average_precision
+from annotate.metrics import average_precision
 from annotate.tables import read_table
 from benchmarks.support import FIFTEEN, arguments, average_precision_of_hits, print_table
 from indexer.library import Library

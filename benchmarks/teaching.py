@@ -12,8 +12,8 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.features.kinds import DEFAULT_FEATURES, FEATURE_SETS
-from annotate.learning.metrics import average_precision
 from annotate.learning.model_file import read_model
+from annotate.metrics import average_precision
 from benchmarks.support import arguments, average_precision_of_hits, median_seconds, print_table
 from indexer.library import Library
 from indexer.records import IndexOptions

@@ -9,10 +9,10 @@ from annotate.arrays import Array, Pixels, unit_rows
 from annotate.codebook import Codebook
 from annotate.description import Description
 from annotate.errors import SightwordsError
-from annotate.features.kmeans import Vocabulary, learn_centroids
+from annotate.kmeans import Vocabulary, learn_centroids
 from annotate.matching.detection import SIFT_LENGTH, detect
-from annotate.regions.segmentation import segment, undivided
 from annotate.sampling import even_sample
+from annotate.segmentation import segment, undivided
 
 WORDS = 1000
 AREA = 320 * 240

@@ -17,8 +17,8 @@ from annotate.description import Description, quantise_direction
 from annotate.errors import SightwordsError
 from annotate.features.product_quantiser import ProductQuantiser, learn_parts, principal_axes
 from annotate.features.region_codes import learn_region_codes, region_coder, residuals
-from annotate.regions.segmentation import segment, undivided
 from annotate.sampling import even_sample
+from annotate.segmentation import segment, undivided
 from annotate.siglip.models import DEFAULT_MODEL
 from annotate.siglip.towers import GRID, ImageTower
 

@@ -15,7 +15,7 @@ def principal_axes(centred: Array, parts: int, part_size: int) -> Array:
 
 def learn_parts(vectors: Array, parts: int, words: int) -> Array:
     """(parts, words, d / parts) centroids. Words repeat where there are fewer vectors than words."""
-    from annotate.features.kmeans import learn_centroids  # loads faiss, which tagging does not need
+    from annotate.kmeans import learn_centroids  # loads faiss, which tagging does not need
 
     learned = [learn_centroids(part, words) for part in np.split(vectors, parts, axis=1)]
     return np.stack([np.resize(centroids, (words, centroids.shape[1])) for centroids in learned])

@@ -19,16 +19,16 @@ from annotate.svm.solvers import AgainstRest, InPairs
 from annotate.tag import Box
 
 ENOUGH_HELD_OUT = 8000
-"""Photos. Once this many have been held out, further folds add time and no precision."""
+"""Once this many photos have been held out, further folds cost time and add no precision."""
 BACKGROUND_WEIGHT = 3
 """Background negatives weigh at most this many times the photos, or they would swamp a small class."""
-BACKGROUND_A_PHOTO = 30
+BACKGROUND_PER_PHOTO = 30
 """Scores are calibrated for a library with this many ordinary photos to each photo of the classes."""
-LEAST_LOSS, LOSS_AN_ERROR = 0.1, 3
-"""Keeping them out may cost a class this share of its photos, plus this many times the error rate. No more,
-because a class such as dog really is among them."""
-HIGHEST_CUT = 0.5
-"""A margin that is always tagged, however alike the training photos of its class were."""
+LEAST_LOSS, LOSS_PER_ERROR = 0.1, 3
+"""To keep ordinary photos untagged, a class's threshold may rise until it loses this share of its photos,
+plus this many times the error rate. There is a limit because ordinary photos really do show some classes."""
+HIGHEST_THRESHOLD = 0.5
+"""A photo with a higher margin is always tagged, even if the class's training photos all scored more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def train_annotator(
         [targets, *(_crop_targets(crop, targets) for crop in crops), negatives], dtype=np.float32
     )
     folds = deal_folds(rarest_class(targets), recipe.folds)
-    # A crop is held out with its photo, but only whole photos judge, since prediction has no boxes.
+    # A crop is held out with its photo. Accuracy is measured on whole photos, since tagging has no boxes.
     folds = np.concatenate(
         [folds, folds[[crop.photo for crop in crops]], np.arange(len(others)) % recipe.folds]
     )
@@ -100,28 +100,37 @@ def _accuracy(held: Array, targets: Array) -> float:
 
 
 def _calibrate(held: Array, targets: Array, held_background: Array, missed: float) -> Sigmoids:
-    """The labelled photos set each curve's slope. Its 0.5 point is the highest of three cuts."""
-    weight = BACKGROUND_A_PHOTO * len(held) / max(len(held_background), 1)
-    affordable = min(1.0, LEAST_LOSS + LOSS_AN_ERROR * (1 - _accuracy(held, targets)))
+    """The labelled photos set each curve's slope. It reaches 0.5 at the highest of three thresholds."""
+    weight = BACKGROUND_PER_PHOTO * len(held) / max(len(held_background), 1)
+    affordable = min(1.0, LEAST_LOSS + LOSS_PER_ERROR * (1 - _accuracy(held, targets)))
     # The only example of a class was judged by an SVM that had never seen the class.
     held = np.where((targets > 0).sum(axis=0) > 1, held, np.nan)
     if ((targets > 0).sum(axis=1) <= 1).all() and (targets != 0).all():
-        # Rival classes share one curve, so the best score is always the best margin.
+        # Classes that exclude each other share one curve, so the highest margin has the highest score.
         held, targets, held_background = (each.reshape(-1, 1) for each in (held, targets, held_background))
     fitted = fit_sigmoids(held, targets)
-    cuts = -fitted.offset / fitted.slope
+    thresholds = -fitted.offset / fitted.slope
     if len(held_background):
         weights = np.vstack([targets, np.full_like(held_background, -weight)])
-        diluted = fit_sigmoids(np.vstack([held, held_background]), weights)
-        cuts = np.maximum(cuts, np.minimum(-diluted.offset / diluted.slope, _own(held, targets, affordable)))
+        with_background = fit_sigmoids(np.vstack([held, held_background]), weights)
+        thresholds = np.maximum(
+            thresholds,
+            np.minimum(
+                -with_background.offset / with_background.slope,
+                _positives_quantile(held, targets, affordable),
+            ),
+        )
     if missed:
-        # The negatives seldom include near relatives, such as another breed of dog. Where the classes
-        # are easy, the other cuts would let those in, so this one lies just under the class's own photos.
-        cuts = np.maximum(cuts, np.minimum(_own(held, targets, missed), HIGHEST_CUT))
-    return Sigmoids(fitted.slope, -fitted.slope * cuts)
+        # The negatives seldom include near relatives, such as another breed of dog. Where the classes are
+        # easy to tell apart, the other thresholds would tag those relatives. This one lies just under the
+        # margins of the class's own photos.
+        thresholds = np.maximum(
+            thresholds, np.minimum(_positives_quantile(held, targets, missed), HIGHEST_THRESHOLD)
+        )
+    return Sigmoids(fitted.slope, -fitted.slope * thresholds)
 
 
-def _own(held: Array, targets: Array, share: float) -> Array:
+def _positives_quantile(held: Array, targets: Array, share: float) -> Array:
     """For each column, the margin under which `share` of its held-out positives fall."""
     columns = (margins[~np.isnan(margins)] for margins in np.where(targets > 0, held, np.nan).T)
     return np.array([np.quantile(each, share) if len(each) else -np.inf for each in columns], np.float32)

@@ -1,13 +1,13 @@
 """A photo's description as the one vector that an annotator's SVMs read."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.description import Description
+from annotate.regions.histograms import centred_words
 from annotate.tag import Box
 
 WORD_SHARE = 0.3
@@ -21,7 +21,7 @@ def word_counts(codebook: Codebook, description: Description) -> Array:
 
 
 def histogram_vectors(codebook: Codebook, descriptions: Sequence[Description], boxes: Boxes = None) -> Array:
-    """The paper's: a unit histogram of words, joined by the object's box.
+    """As in the paper: a unit histogram of words, joined by the object's box.
 
     Only training passes `boxes`. Without one, the box round the photo's keypoints stands in.
     """
@@ -35,7 +35,7 @@ def histogram_vectors(codebook: Codebook, descriptions: Sequence[Description], b
 def pooled_vectors(codebook: Codebook, descriptions: Sequence[Description], boxes: Boxes = None) -> Array:
     """Unit rows: the embedding, joined by the mean of the words' centroids.
 
-    Unlike a histogram, the mean knows which words are alike. A word counts by the root of its frequency,
+    In the mean, unlike a histogram, similar words count as similar. A word counts by the root of its count,
     so that a large plain background does not drown the subject.
     """
     centroids = centred_words(codebook)
@@ -53,13 +53,6 @@ VECTORS: dict[str, Callable[[Codebook, Sequence[Description], Boxes], Array]] = 
     "histogram": histogram_vectors,
     "pooled": pooled_vectors,
 }
-
-
-@lru_cache(maxsize=4)
-def centred_words(codebook: Codebook) -> Array:
-    centroids = codebook.arrays["centroids"].astype(np.float32)
-    centred: Array = centroids - centroids.mean(axis=0)
-    return centred
 
 
 def _extent(positions: Array) -> Array | Box:

@@ -9,7 +9,7 @@ DEFAULT_RECIPE = "tuned"
 class AnnotatorRecipe:
     name: str
     words: str | None
-    """The kind of word whose vocabulary it learns from the training photos; None reads the feature set's."""
+    """The kind of visual word to learn from the training photos. With None it uses the feature set's."""
     vectors: str
     """A key of `photo_vectors.VECTORS`."""
     pairwise: bool
@@ -19,7 +19,7 @@ class AnnotatorRecipe:
     """The grid that cross-validation searches. A gamma of 0 is a linear SVM."""
     folds: int
     background_negatives: bool = False
-    """Whether stand-ins for ordinary photos join the negatives."""
+    """Whether shipped vectors of ordinary photos are added to the negatives."""
     missed: float = 0.0
     """The share of a class's photos, the least typical, that may go untagged to keep look-alikes out."""
 

@@ -12,7 +12,7 @@ SIZE_TOLERANCE = 0.45
 PLACE_TOLERANCE = 0.012
 """In units of the photo's longer side: six pixels of a working picture."""
 DRIFT = 0.25
-"""One pair foretells where another lies to within this share of the distance between them."""
+"""One pair predicts where another lies to within this share of the distance between them."""
 MOST_STRETCH = 2.5
 """A flat thing seen from over 65 degrees aside has no keypoints in common with its front view."""
 RANSAC_TRIALS = 200
@@ -55,11 +55,11 @@ def _similarity(start: Array, end: Array) -> Array | None:
 
 
 MODELS = ((12, _homography), (6, _affine), (2, _similarity))
-"""Each with the pairs that it needs: with fewer, its parameters would fit their noise."""
+"""Each kind of mapping, with the pairs that it needs. With fewer, its parameters would fit their noise."""
 
 
 def fit(sources: Array, targets: Array) -> Array | None:
-    """A 3 x 3 mapping by RANSAC: the richest that the pairs can bear and that a camera could have made."""
+    """A 3 x 3 mapping by RANSAC: the most general kind that has enough pairs and gives a plausible view."""
     start, end = (np.ascontiguousarray(frames[:, :2]) for frames in (sources, targets))
     for needed, estimate in MODELS:
         if len(start) >= needed and (found := estimate(start, end)) is not None:

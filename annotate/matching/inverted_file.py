@@ -1,5 +1,6 @@
 """An inverted file of keypoint words, scored by idf and Hamming embedding with bursts damped.
 
+A burst is one keypoint of the example matching many in one photo, as a window does in a facade.
 After Jegou, Douze and Schmid, "On the burstiness of visual elements", 2009.
 """
 
@@ -17,9 +18,9 @@ BLOCK = 32
 BLOCKS_AT_ONCE = 4096
 """Few enough for the working arrays to stay in the processor's cache."""
 PHOTOS_AT_ONCE = 512
-FARTHEST = 10
+MOST_DIFFERING_BITS = 10
 """Of the 32 signature bits in a posting. One unrelated pair in forty is this close."""
-CLOSENESS = np.exp(-np.square(np.arange(FARTHEST + 1) / 7)).astype(np.float32)
+CLOSENESS = np.exp(-np.square(np.arange(MOST_DIFFERING_BITS + 1) / 7)).astype(np.float32)
 FEW_KEYPOINTS = 100
 """A photo with fewer is scored as if it had this many, or one chance match would put it first."""
 
@@ -60,7 +61,7 @@ class InvertedFile:
         self._sizes = arrays["sizes"]
 
     def scores(self, words: Array, signatures: Array, weights: Array) -> Array:
-        """Each photo's sum of weighted matches with these probes, over the root of its keypoint count."""
+        """Each photo's sum of weighted matches with the example's words, over the root of its keypoints."""
         starts = self._starts[words].astype(np.intp)
         ends = starts + self.lengths[words]
         blocks, owners = ranges(
@@ -73,7 +74,7 @@ class InvertedFile:
             differences = self._blocks.take(blocks[part], axis=0)
             differences ^= halves[part, None]
             bits = np.bitwise_count(differences).ravel()
-            near = np.flatnonzero(bits <= FARTHEST)
+            near = np.flatnonzero(bits <= MOST_DIFFERING_BITS)
             found.append(near + first * BLOCK)
             distances.append(bits[near])
         which, offsets = np.divmod(np.concatenate(found), BLOCK)

@@ -11,13 +11,13 @@ from annotate.matching.keypoints import Keypoints
 from annotate.matching.quantiser import Quantiser
 from annotate.matching.query import CHOICES, View
 
-FARTHEST = 22
+MOST_DIFFERING_BITS = 22
 """Of the 64 bits of two signatures. One unrelated pair in a hundred is this close."""
 LEAST_COSINE = 0.55
 """Between an example's descriptor and a stored one. Nine true pairs in ten are above it."""
 CHANCE_BITS, SURE_BITS = 29, 11
 CHANCE_COSINE, SURE_COSINE = 0.5, 0.85
-"""Likeness rises from 0 to 1 between these, by either measure."""
+"""A pair's similarity rises from 0 to 1 between these, by either measure."""
 HYPOTHESES = 100
 
 
@@ -27,27 +27,27 @@ class Pairs:
 
     sources: Array
     targets: Array
-    likeness: Array
+    similarity: Array
     """From 0, no better than chance, to 1."""
 
     def __getitem__(self, which: Array | slice) -> "Pairs":
-        return Pairs(self.sources[which], self.targets[which], self.likeness[which])
+        return Pairs(self.sources[which], self.targets[which], self.similarity[which])
 
     @property
     def strength(self) -> float:
-        """The number of pairs, each counted by its likeness."""
-        return float(self.likeness.sum())
+        """The number of pairs, each counted by its similarity."""
+        return float(self.similarity.sum())
 
     def agreement(self) -> "Pairs":
         """The most pairs that agree roughly on one placing of the example."""
-        if len(self.likeness) < 2:
+        if len(self.similarity) < 2:
             return self
         best = self[:HYPOTHESES]
         return best[consensus(best.sources, best.targets)].distinct()
 
     def distinct(self) -> "Pairs":
         """The best pair at each place. SIFT repeats a keypoint for each strong angle that it has."""
-        if len(self.likeness) < 2:
+        if len(self.similarity) < 2:
             return self
         pairs = self
         for side in ("targets", "sources"):
@@ -63,7 +63,7 @@ def pairs_by_word(view: View, photo: Keypoints) -> Pairs:
     listed, targets = ranges(starts[words], starts[words + 1] - starts[words])
     probes = order[listed]
     distances = np.bitwise_count(view.signatures.ravel()[probes] ^ photo.signatures[targets])
-    near = distances <= FARTHEST
+    near = distances <= MOST_DIFFERING_BITS
     return _pairs(
         view,
         photo,
@@ -86,7 +86,7 @@ def pairs_by_descriptor(quantiser: Quantiser, view: View, photo: Keypoints) -> P
 def _pairs(view: View, photo: Keypoints, sources: Array, targets: Array, closeness: Array) -> Pairs:
     """A keypoint that resembles many, as in a grille or a line of print, shares its weight among them."""
     weights = np.square(np.square(closeness))
-    rivals = np.maximum(np.bincount(sources, weights)[sources], np.bincount(targets, weights)[targets])
-    likeness = np.minimum(closeness, 1) * np.sqrt(weights / rivals)
-    order = np.argsort(-likeness, kind="stable")
-    return Pairs(view.frames[sources[order]], photo.frames[targets[order]], likeness[order])
+    competing = np.maximum(np.bincount(sources, weights)[sources], np.bincount(targets, weights)[targets])
+    similarity = np.minimum(closeness, 1) * np.sqrt(weights / competing)
+    order = np.argsort(-similarity, kind="stable")
+    return Pairs(view.frames[sources[order]], photo.frames[targets[order]], similarity[order])

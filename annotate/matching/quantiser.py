@@ -10,7 +10,7 @@ import numpy as np
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.errors import SightwordsError
-from annotate.features.kmeans import Vocabulary, learn_centroids
+from annotate.kmeans import Vocabulary, learn_centroids
 from annotate.matching.detection import MIRRORED_BINS, root_sift
 
 DIMENSIONS = 64
@@ -20,7 +20,7 @@ DESCRIPTORS_PER_WORD = 16
 """Fewer training descriptors than this for each word make a smaller vocabulary."""
 CELLS_SEARCHED = 3
 WHITENING = 0.25
-"""Axes are divided by their variance to this power: half way to white, which would amplify noise."""
+"""Axes are divided by their variance to this power. Full whitening, at 0.5, would amplify noise."""
 STEP = 0.03
 """Centroids are stored as multiples of this from their cell's centre: a ninth of the size of floats."""
 CHUNK = 1 << 15

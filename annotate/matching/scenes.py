@@ -9,7 +9,7 @@ from annotate.description import Description
 
 WORDS_SHARE = {"full": 0.2, "sift": 0.1}
 """The part of a similarity that comes from the words. The `sift` embedding already pools those patches."""
-AWAY = 0.5
+NEGATIVE_FEEDBACK = 0.5
 """How far "less like this" moves the example, as a share of its distance from those photos."""
 EXPANSION = 8
 """The example is moved towards this many of its nearest photos, which evens out what is peculiar to it."""
@@ -35,7 +35,9 @@ def refined(vectors: Array, wanted: int) -> Array:
     """One vector towards the first `wanted` rows and away from the rest (Rocchio's relevance feedback)."""
     centre = vectors[:wanted].mean(axis=0)
     return unit_rows(
-        centre + AWAY * (centre - vectors[wanted:].mean(axis=0)) if len(vectors) > wanted else centre
+        centre + NEGATIVE_FEEDBACK * (centre - vectors[wanted:].mean(axis=0))
+        if len(vectors) > wanted
+        else centre
     )
 
 

@@ -6,27 +6,27 @@ import cv2
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.matching.colours import FITTING, colour_fit
+from annotate.matching.colours import LEAST_COLOUR_FIT, colour_fit
 from annotate.matching.geometry import agreeing, fit, move
 from annotate.matching.keypoints import Keypoints
 from annotate.matching.pairs import Pairs
 from annotate.matching.query import View
 
 FIRST_SLACK = 2.5
-"""A first mapping is right only near the pairs that made it, so it gathers more with this much latitude."""
-BEYOND_CHANCE = 6.0
+"""A first mapping is right only near the pairs that made it, so its tolerance is this many times larger."""
+LEAST_STRENGTH = 6.0
 """The strongest of 2,500 chance alignments between unrelated photos was 4.3."""
-BEYOND_DOUBT = 22.0
+SURE_STRENGTH = 22.0
 """A logo or a line of print that two different things share gave up to 13."""
 LEAST_EXPLAINED = 0.025
-"""Between those strengths, the colours must fit too, or share times spread reach this."""
+"""A match between those two strengths needs fitting colours, or `share` times `spread` of at least this."""
 LEAST_SPREAD = 0.12
 """With less, the mapping holds for one object only, and says nothing of where the example's corners go."""
-CORE = 0.75
+CENTRAL_SHARE = 0.75
 """Spread is measured on this share of the points, nearest their middle: one stray must not double it."""
 FULL_SHARE = 0.15
-LIKELY = 2.0
-"""A weak match is likely still if it accounts for a good share of the few keypoints that it overlaps."""
+LIKELY_STRENGTH = 2.0
+"""A weak match is still likely if a good share of the few keypoints that it overlaps are inliers."""
 MOSTLY_INSIDE = 0.75
 UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 
@@ -35,7 +35,7 @@ UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 class Match:
     view: View
     extent: Array
-    """The photo's."""
+    """The photo's width and height, in units of its longer side."""
     mapping: Array
     inliers: Pairs
     share: float
@@ -46,12 +46,12 @@ class Match:
 
     @property
     def verified(self) -> bool:
-        whole = self.share * self.spread >= LEAST_EXPLAINED or self.colour_fit >= FITTING
-        return self.inliers.strength >= (BEYOND_CHANCE if whole else BEYOND_DOUBT)
+        whole = self.share * self.spread >= LEAST_EXPLAINED or self.colour_fit >= LEAST_COLOUR_FIT
+        return self.inliers.strength >= (LEAST_STRENGTH if whole else SURE_STRENGTH)
 
     @property
     def likely(self) -> bool:
-        return self.inliers.strength * min(1, self.share / FULL_SHARE) >= LIKELY
+        return self.inliers.strength * min(1, self.share / FULL_SHARE) >= LIKELY_STRENGTH
 
     def points(self) -> tuple[Array, Array]:
         """The inliers as fractions of the example, the right way round, and of the photo."""
@@ -68,7 +68,7 @@ class Match:
         corners = UNIT_SQUARE[[1, 0, 3, 2]] if self.view.mirrored else UNIT_SQUARE
         quad = (move(self.mapping, corners * self.view.extent) / self.extent).astype(np.float32)
         shared = self.points()[1]
-        if (self.spread >= LEAST_SPREAD or self.colour_fit >= FITTING) and cv2.isContourConvex(quad):
+        if (self.spread >= LEAST_SPREAD or self.colour_fit >= LEAST_COLOUR_FIT) and cv2.isContourConvex(quad):
             area, overlap = cv2.intersectConvexConvex(quad, UNIT_SQUARE)
             if area >= MOSTLY_INSIDE * cv2.contourArea(quad):
                 return np.clip(quad, 0, 1)
@@ -87,11 +87,11 @@ def match(view: View, photo: Keypoints, pairs: Pairs, seed: Pairs) -> Match | No
         if mapping is None:
             return None
         inliers = pairs[agreeing(mapping, pairs.sources, pairs.targets, slack)].distinct()
-    if mapping is None or len(inliers.likeness) < 3:
+    if mapping is None or len(inliers.similarity) < 3:
         return None
     places = photo.frames[:, :2]
     shared = places[_within(move(np.linalg.inv(mapping), places), view.extent)]
-    share = len(inliers.likeness) / max(len(shared), 1)
+    share = len(inliers.similarity) / max(len(shared), 1)
     there = move(mapping, view.frames[:, :2])
     overlap = max(len(shared) / len(places), float(_within(there, photo.extent).mean()))
     spread = overlap * _area(inliers.targets[:, :2]) / max(_area(shared), 1e-6)
@@ -108,7 +108,7 @@ def _area(points: Array) -> float:
     if len(points) < 3:
         return 0
     distances = np.square(points - points.mean(axis=0)).sum(axis=1)
-    core = points[np.argsort(distances)[: max(3, round(CORE * len(points)))]]
+    core = points[np.argsort(distances)[: max(3, round(CENTRAL_SHARE * len(points)))]]
     core = core - core.mean(axis=0)
     (across, both), (_, down) = core.T @ core / len(core)
     return float(np.sqrt(max(across * down - both * both, 0)))

@@ -11,12 +11,14 @@ from annotate.arrays import Array
 
 NEIGHBOURS = 10
 EPSILONS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4)
+"""The structural similarities above which two neighbours count as close, tried in this order."""
 LEAST_MU = 4
+"""The fewest close neighbours that make a row the core of a seed set."""
 ASSIGNED_SHARE = 0.9
 HUB_PERCENTILE = 90
 ROWS_AT_ONCE = 1024
-ROWS_TO_A_MEAN = 12
-MOST_MEANS = 24
+ROWS_PER_CLUSTER = 12
+MOST_KMEANS_CLUSTERS = 24
 
 
 def communities(vectors: Array) -> list[Array]:
@@ -26,9 +28,9 @@ def communities(vectors: Array) -> list[Array]:
 
 def kmeans_clusters(vectors: Array) -> list[Array]:
     """The plain alternative: every row in exactly one cluster."""
-    from annotate.features.kmeans import Vocabulary, learn_centroids  # loads faiss
+    from annotate.kmeans import Vocabulary, learn_centroids  # loads faiss
 
-    count = min(MOST_MEANS, max(4, len(vectors) // ROWS_TO_A_MEAN))
+    count = min(MOST_KMEANS_CLUSTERS, max(4, len(vectors) // ROWS_PER_CLUSTER))
     nearest = Vocabulary(learn_centroids(vectors, count)).nearest(vectors)
     return [np.flatnonzero(nearest == cluster) for cluster in np.unique(nearest)]
 
@@ -90,7 +92,7 @@ def _grow(cores: Array, sources: Array, targets: Array) -> list[Array]:
 
 
 def expand(graph: sparse.csr_array, seed: Array) -> Array:
-    """Add the neighbour that most raises edges inside / edges leaving, until none does. Hubs stay out."""
+    """Adds neighbours while they raise the ratio of inner to leaving edges. Hubs are never added."""
     degrees = np.diff(graph.indptr)
     member = np.zeros(len(degrees), bool)
     member[seed] = True

@@ -22,13 +22,13 @@ LOOKS_WEIGHT = 0.7
 PLACE_WEIGHT = 0.8
 CONTEXT_WEIGHT = 0.9
 """Looks, place and context then make about 50%, 10% and 40% of the distance between two regions."""
-USUAL_LIKENESS = 0.45
-"""Of a held-out region. It only sets a scale, which calibration corrects."""
+USUAL_KERNEL_VALUE = 0.45
+"""A typical region's kernel value at its nearest landmark. Calibration corrects any error in it."""
 BATCH = 128
 
 
 def vectors_in_context(codebook: Codebook, description: Description) -> Array:
-    """A region's words, code and place; last, the photo's embedding, which tells lake from blue car."""
+    """A region's words, code and place, then the photo's embedding, which tells a lake from a blue car."""
     codes = region_embeddings(codebook, description) if codebook.model else description.region_codes
     parts = (
         LOOKS_WEIGHT * region_vectors(codebook, description),
@@ -45,23 +45,23 @@ VECTORS: dict[str, Callable[[Codebook, Description], Array]] = {
 }
 
 
-def unbeaten(margins: Array, rivals: Array) -> Array:
-    """(regions, concepts): whether no rival of the concept has a higher margin in the region."""
+def outscores_rivals(margins: Array, rivals: Array) -> Array:
+    """(regions, concepts): whether the concept's margin is at least that of each concept it competes with."""
     best = margins.argmax(axis=1)
-    standing: Array = ~rivals[best]
-    # Where the best concept is no rival, a lesser one still may be.
+    wins: Array = ~rivals[best]
+    # If the region's best concept does not compete with this one, a lower-scoring concept still may.
     for concept in np.flatnonzero(rivals.any(axis=1) & (rivals.sum(axis=1) < len(rivals) - 1)):
-        standing[:, concept] = margins[:, concept] >= margins[:, rivals[concept]].max(axis=1)
-    return standing
+        wins[:, concept] = margins[:, concept] >= margins[:, rivals[concept]].max(axis=1)
+    return wins
 
 
-def photo_evidence(margins: Array, likeness: Array, starts: Array) -> Array:
+def photo_evidence(margins: Array, nearest_kernel_values: Array, starts: Array) -> Array:
     """(photos, concepts): the best region's margin, drawn towards -1 in a photo unlike the training photos.
 
-    `likeness` is each region's kernel value at its nearest landmark. An SVM that knows twenty things finds
-    one of them in most photos of other things; this halves such tags.
+    `nearest_kernel_values` has each region's kernel value at its nearest landmark. An SVM that knows twenty
+    things finds one of them in most photos of other things, and this halves the number of such wrong tags.
     """
-    familiarity = np.add.reduceat(likeness, starts[:-1]) / np.diff(starts) / USUAL_LIKENESS
+    familiarity = np.add.reduceat(nearest_kernel_values, starts[:-1]) / np.diff(starts) / USUAL_KERNEL_VALUE
     evidence: Array = (np.maximum.reduceat(margins, starts[:-1]) + 1) * familiarity[:, None] - 1
     return evidence
 
@@ -95,17 +95,17 @@ class Detectors:
     def detect(self, descriptions: Sequence[Description]) -> Detections:
         """Needs at least one photo."""
         machine, vectorise = self.machine, VECTORS[self.vectors]
-        responses, likenesses = [], []
+        responses, nearest = [], []
         for start in range(0, len(descriptions), BATCH):
             batch = descriptions[start : start + BATCH]
             vectors = np.concatenate([vectorise(self.codebook, each) for each in batch])
             kernel = rbf(vectors, machine.landmarks, float(machine.gamma))
             responses.append(kernel @ machine.weights + machine.bias)
-            likenesses.append(kernel.max(axis=1))
+            nearest.append(kernel.max(axis=1))
         margins, starts = np.concatenate(responses), first_regions(descriptions)
-        scores = self.sigmoids(photo_evidence(margins, np.concatenate(likenesses), starts))
+        scores = self.sigmoids(photo_evidence(margins, np.concatenate(nearest), starts))
         return Detections(
-            starts, margins, (margins > self.thresholds) & unbeaten(margins, self.rivals), scores
+            starts, margins, (margins > self.thresholds) & outscores_rivals(margins, self.rivals), scores
         )
 
     def tag(self, descriptions: Sequence[Description]) -> list[list[Tag]]:

@@ -1,4 +1,4 @@
-"""Training region detectors: select each concept's regions, settle rival claims, fit and calibrate."""
+"""Training region detectors: select each concept's regions, give each region to one concept, and fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ import numpy as np
 from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.description import Description, first_regions
-from annotate.regions.detectors import VECTORS, Detectors, photo_evidence, unbeaten
+from annotate.regions.detectors import VECTORS, Detectors, outscores_rivals, photo_evidence
 from annotate.regions.recipes import DetectorRecipe
-from annotate.regions.selection import Choice, Marked, Selection, best_cuts
+from annotate.regions.selection import ClusterChoice, Marked, Selection, best_thresholds
 from annotate.regions.truth import BACKGROUND, VOID
 from annotate.sampling import deal_folds, rarest_class, shuffled_sample
 from annotate.svm.calibration import Sigmoids, fit_sigmoids
@@ -22,17 +22,17 @@ from annotate.svm.solvers import FAR_MARGIN
 
 GROUP_PHOTOS = 500
 TRIAL_LANDMARKS = 400
-"""Selection fits thousands of SVMs and only compares them, so a coarse kernel serves."""
+"""Selection fits thousands of SVMs and only compares them, so a kernel with few landmarks is enough."""
 LANDMARKS = 1500
 FOLDS = 3
-CLAIM = -0.75
-"""A region of a concept's photo with a lower margin looks like other photos' regions, and is background."""
+LEAST_MARGIN = -0.75
+"""A region with a lower margin looks like those of photos without the concept, so it counts as background."""
 UNGUIDED_WEIGHT = 0.3
-UNGUIDED_CLAIM = 0.4
-"""The largest cluster is a poor guess. So without a guide the group's other regions count too, with this
-weight; and as that lifts all their margins, a region needs this one to stay."""
+LEAST_UNGUIDED_MARGIN = 0.4
+"""Without validation masks, the largest cluster is only a poor guess at the concept. The other regions of
+its photos then count as positives too, with this weight. That raises all their margins, so more is asked."""
 LOWEST_THRESHOLD = -0.5
-"""Masks seldom mark the unknown things that a lower threshold would let in."""
+"""A lower threshold would tag unknown things, and masks seldom mark those, so tuning would not notice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class TrainingRegions:
         return TrainingRegions(self.descriptions, self.tags[:, kept], labels)
 
 
-class Trainer:
+class DetectorTrainer:
     """Holds the training regions' features, which all selections share."""
 
     def __init__(self, codebook: Codebook, photos: TrainingRegions, recipe: DetectorRecipe) -> None:
@@ -70,31 +70,33 @@ class Trainer:
         self._tagged = photos.tags[photos.photo_of_region]
         self._vectors = self._vectorise(photos)
         # Regions are clustered and selected by their own looks: with context, they would group by photo.
-        self._own = slice(self._vectors.shape[1] - len(photos.descriptions[0].embedding))
+        self._without_context = slice(self._vectors.shape[1] - len(photos.descriptions[0].embedding))
         landmarks = shuffled_sample(np.arange(len(self._vectors)), TRIAL_LANDMARKS)
-        self._trial_kernel = self._kernel(self._vectors[landmarks, self._own])
-        self._trial = self._trial_kernel.features(self._vectors[:, self._own])
+        self._trial_kernel = self._kernel(self._vectors[landmarks, self._without_context])
+        self._trial = self._trial_kernel.features(self._vectors[:, self._without_context])
         self._marked: dict[TrainingRegions, Array] = {}
 
     def group(self, concept: int) -> Array:
-        """The rows of the regions that the concept's clusters number."""
+        """The rows of the regions of the concept's photos. A cluster is a list of places in this array."""
         sample = shuffled_sample(np.flatnonzero(self.photos.tags[:, concept]), GROUP_PHOTOS)
         return np.flatnonzero(np.isin(self.photos.photo_of_region, sample))
 
     def marked(self, concept: int, examples: TrainingRegions) -> Marked:
-        """The regions that masks label, as selection sees them."""
+        """The regions that masks label, in the features that selection uses."""
         known = examples.mask_targets.any(axis=1)
         if examples not in self._marked:
-            self._marked[examples] = self._trial_kernel.features(self._vectorise(examples)[known, self._own])
+            self._marked[examples] = self._trial_kernel.features(
+                self._vectorise(examples)[known, self._without_context]
+            )
         return Marked(self._marked[examples], examples.mask_targets[known, concept] > 0)
 
     def pools(self, concept: int) -> tuple[Array, Array]:
-        """The regions of the concept's photos, and those of the others, as selection sees them."""
+        """The regions of the concept's photos, and those of the others, in the features of selection."""
         return self._trial[self.group(concept)], self._trial[~self._tagged[:, concept]]
 
-    def choose(self, concept: int, validation: TrainingRegions | None) -> Choice:
+    def choose(self, concept: int, validation: TrainingRegions | None) -> ClusterChoice:
         selector = self._recipe.selector
-        clusters = selector.cluster(self._vectors[self.group(concept), self._own])
+        clusters = selector.cluster(self._vectors[self.group(concept), self._without_context])
         guide = self.marked(concept, validation) if validation else None
         return selector.choose(*self.pools(concept), guide, clusters)
 
@@ -102,7 +104,7 @@ class Trainer:
         self,
         names: Sequence[str],
         selection: Selection,
-        choices: Sequence[Choice],
+        choices: Sequence[ClusterChoice],
         validation: TrainingRegions | None,
     ) -> Detectors:
         """`choices` come from `choose`; a strong selection needs none."""
@@ -125,11 +127,13 @@ class Trainer:
         starts = first_regions([each for part in parts for each in part.descriptions])
         folds = np.repeat(deal_folds(rarest_class(tags), FOLDS), np.diff(starts))
         held = held_out_margins(features, targets, folds, bias=FAR_MARGIN)
-        likeness = np.zeros(len(vectors), np.float32)
+        nearest_kernel_values = np.zeros(len(vectors), np.float32)
         for fold in range(FOLDS):
             others = kernel.landmarks[folds[landmarks] != fold]
-            likeness[folds == fold] = rbf(vectors[folds == fold], others, kernel.gamma).max(axis=1, initial=0)
-        evidence = photo_evidence(held, likeness, starts)[: len(self.photos.tags)]
+            nearest_kernel_values[folds == fold] = rbf(vectors[folds == fold], others, kernel.gamma).max(
+                axis=1, initial=0
+            )
+        evidence = photo_evidence(held, nearest_kernel_values, starts)[: len(self.photos.tags)]
         return Detectors(
             self._codebook,
             tuple(names),
@@ -158,14 +162,14 @@ class Trainer:
         np.fill_diagonal(rivals, False)
         return rivals
 
-    def _chosen(self, choices: Sequence[Choice]) -> Array:
-        """Targets: the chosen regions against those of other photos or, lacking any, against the rest."""
+    def _chosen(self, choices: Sequence[ClusterChoice]) -> Array:
+        """Targets: the chosen regions against other photos' regions, or the rest if there are none."""
         targets = np.where(self._tagged & ~self._tagged.all(axis=0), 0, -1).astype(np.float32)
         for concept, choice in enumerate(choices):
             targets[self.group(concept)[choice.positives], concept] = 1
         return targets
 
-    def _relabelled(self, choices: Sequence[Choice], rivals: Array) -> Array:
+    def _relabelled(self, choices: Sequence[ClusterChoice], rivals: Array) -> Array:
         """Targets that give each region to the likeliest of its photo's tags.
 
         That finds what the clusters missed, and makes hard negatives: the grass beside a cow is not cow.
@@ -174,15 +178,17 @@ class Trainer:
         guesses = np.where((chosen == 0) & unguided, UNGUIDED_WEIGHT, chosen)
         margins = fit_linear(self._trial, balanced(guesses)).margins(self._trial)
         margins[~self._tagged] = -np.inf
-        won = unbeaten(margins, rivals) & (margins > np.where(unguided, UNGUIDED_CLAIM, CLAIM))
+        won = outscores_rivals(margins, rivals) & (
+            margins > np.where(unguided, LEAST_UNGUIDED_MARGIN, LEAST_MARGIN)
+        )
         return np.where(won.any(axis=0), np.where(won, 1, -1), chosen).astype(np.float32)
 
     def _thresholds(self, held: Array, marks: Array, rivals: Array) -> Array:
         """The margin with the best F1 on the masked regions, shared by the concepts that they mark."""
         thresholds = np.zeros(len(rivals), np.float32)
-        contested = (marks != 0) & unbeaten(held, rivals)
+        contested = (marks != 0) & outscores_rivals(held, rivals)
         if self._recipe.selector.tuned and (marks[contested] > 0).any():
-            cut = best_cuts(held[contested][:, None], marks[contested] > 0)[1][0]
+            cut = best_thresholds(held[contested][:, None], marks[contested] > 0)[1][0]
             thresholds[marks.any(axis=0)] = max(cut, LOWEST_THRESHOLD)
         return thresholds
 

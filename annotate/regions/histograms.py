@@ -1,13 +1,13 @@
 """Regions as bags of visual words, and where they lie."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.description import Description
-from annotate.learning.photo_vectors import centred_words
 from annotate.regions.maps import stretch
 
 
@@ -35,8 +35,16 @@ def region_histograms(codebook: Codebook, description: Description) -> Array:
     return histograms
 
 
+@lru_cache(maxsize=4)
+def centred_words(codebook: Codebook) -> Array:
+    """The words' centroids, less their mean."""
+    centroids = codebook.arrays["centroids"].astype(np.float32)
+    centred: Array = centroids - centroids.mean(axis=0)
+    return centred
+
+
 def region_vectors(codebook: Codebook, description: Description) -> Array:
-    """(regions, d) unit rows: the mean of the words' centroids, which knows that some words are alike."""
+    """(regions, d) unit rows: the mean of the words' centroids, so that similar words count as similar."""
     words, shares = word_shares(description)
     return unit_rows(shares @ centred_words(codebook)[words])
 

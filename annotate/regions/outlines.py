@@ -20,7 +20,7 @@ def outlines(region_map: Array, regions: Sequence[int]) -> list[Polygon]:
     cells = np.isin(region_map, regions).astype(np.float32)
     enlarged = cv2.resize(cells, None, fx=ENLARGEMENT, fy=ENLARGEMENT, interpolation=cv2.INTER_NEAREST)
     smooth = cv2.GaussianBlur(enlarged, (0, 0), BLUR_CELLS * ENLARGEMENT, borderType=cv2.BORDER_REPLICATE)
-    # Blurring keeps a region of a few cells under one half everywhere.
+    # After blurring, a region of a few cells never reaches 0.5, so the cut is at half of the peak.
     inside = (smooth > smooth.max() / 2).astype(np.uint8)
     contours, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     last_pixel = np.array(inside.shape[::-1]) - 1

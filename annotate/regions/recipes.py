@@ -11,7 +11,7 @@ class DetectorRecipe:
     """A key of `detectors.VECTORS`."""
     selector: Selector
     gamma: float
-    """Of the RBF kernel, over the mean squared distance between regions. Lower tags more unknown things."""
+    """The kernel's gamma times the mean squared distance between regions. A lower one tags more freely."""
     competes: bool
     """Whether concepts compete for regions: once to relabel the training photos, and again in detecting."""
 

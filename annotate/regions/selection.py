@@ -11,7 +11,7 @@ from annotate.sampling import shuffled_sample
 from annotate.svm.linear import LinearSvms, balanced, fit_linear
 
 TRIAL_NEGATIVES = 500
-"""Clusters are ranked as well against an even sample of negatives as against mined ones."""
+"""A sample of this many negatives ranks the clusters as well as mining hard negatives does."""
 REPEATED_SHARE = 0.7
 MOST_CLUSTERS = 64
 MOST_STEPS = 24
@@ -43,7 +43,7 @@ class Marked:
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class ClusterChoice:
     """The clusters of a concept's regions, best first. The first `kept` are taken for the concept."""
 
     clusters: Sequence[Array]
@@ -70,7 +70,7 @@ class Selector:
         negatives: Array,
         validation: Marked | None = None,
         clusters: Sequence[Array] | None = None,
-    ) -> Choice:
+    ) -> ClusterChoice:
         """Equation 2 of the paper; or equation 1, the largest cluster, where nothing can guide it.
 
         `group` holds the regions of photos that show the concept, and `negatives` those of other photos.
@@ -81,16 +81,16 @@ class Selector:
         if self.tuned:
             ranked = distinct(ranked, len(group))[:MOST_CLUSTERS]
         if validation is None or not validation.positive.any():
-            return Choice(ranked, kept=1)
+            return ClusterChoice(ranked, kept=1)
         negatives = trial_negatives(negatives)
         own, order = self.rank(self.fit(group, negatives, ranked), validation)
         ranked = [ranked[number] for number in order]
         steps = max(1, int(np.count_nonzero(own[order][: MOST_STEPS if self.tuned else None])))
         merged, best = self.rank(self.fit(group, negatives, prefixes(ranked[:steps])), validation)
-        return Choice(ranked, int(best[0]) + 1, own[order].tolist(), merged.tolist())
+        return ClusterChoice(ranked, int(best[0]) + 1, own[order].tolist(), merged.tolist())
 
     def fit(self, group: Array, negatives: Array, positives: Sequence[Array]) -> LinearSvms:
-        """One SVM for each set of the group's rows, against the negatives; lacking any, the group's rest."""
+        """One SVM for each set of the group's rows, against the negatives, or else the group's other rows."""
         targets = np.zeros((len(group) + len(negatives), len(positives)), np.float32)
         targets[len(group) if len(negatives) else 0 :] = -1
         for column, rows in enumerate(positives):
@@ -99,11 +99,11 @@ class Selector:
         return fit_linear(np.concatenate([group, negatives])[used], balanced(targets[used]))
 
     def rank(self, svms: LinearSvms, marked: Marked) -> tuple[Array, Array]:
-        """Each SVM's F1, and their numbers, best first. Few regions make many ties, which F1 at 0 breaks."""
+        """Each SVM's F1, and the SVMs' numbers, best first. Ties go to the better F1 at threshold 0."""
         margins = svms.margins(marked.vectors)
         hits = (margins[marked.positive] > 0).sum(axis=0)
         at_zero = 2 * hits / np.maximum((margins > 0).sum(axis=0) + marked.positive.sum(), 1)
-        f1 = best_cuts(margins, marked.positive)[0] if self.tuned else at_zero
+        f1 = best_thresholds(margins, marked.positive)[0] if self.tuned else at_zero
         return f1, np.lexsort((-at_zero, -f1))
 
 
@@ -112,7 +112,7 @@ def trial_negatives(negatives: Array) -> Array:
 
 
 def distinct(clusters: Sequence[Array], rows: int) -> list[Array]:
-    """Without those that mostly repeat earlier ones. Neighbouring seeds expand into much the same set."""
+    """Drops clusters that mostly repeat earlier ones, as those grown from neighbouring seeds do."""
     seen, kept = np.zeros(rows, bool), []
     for cluster in clusters:
         if seen[cluster].mean() <= REPEATED_SHARE:
@@ -125,12 +125,12 @@ def prefixes(clusters: Sequence[Array]) -> list[Array]:
     return [np.concatenate(clusters[: step + 1]) for step in range(len(clusters))]
 
 
-def best_cuts(margins: Array, positive: Array) -> tuple[Array, Array]:
+def best_thresholds(margins: Array, positive: Array) -> tuple[Array, Array]:
     """For each column of (n, k) margins: its highest F1, and the threshold that gives it."""
     order = np.argsort(-margins, axis=0)
     falling = np.take_along_axis(margins, order, axis=0)
     following = np.concatenate([falling[1:], falling[-1:] - 1])
     f1 = 2 * positive[order].cumsum(axis=0) / (np.arange(1, len(order) + 1)[:, None] + positive.sum())
-    f1[falling == following] = 0  # no threshold parts equal margins
+    f1[falling == following] = 0  # no threshold can separate equal margins
     best = f1.argmax(axis=0), np.arange(margins.shape[1])
     return f1[best], (falling[best] + following[best]) / 2

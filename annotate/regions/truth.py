@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.learning.metrics import Quality, quality
+from annotate.metrics import Quality, quality
 from annotate.regions.maps import stretch
 
 BACKGROUND = -2
@@ -48,7 +48,7 @@ class Agreement:
         return float(np.mean([self.quality(concept).f1 for concept in concepts]))
 
     def interval(self, concepts: Sequence[int]) -> tuple[float, float]:
-        """95% of `mean_f1`, from resampling whole photos, since a photo's regions stand or fall together."""
+        """The 95% interval of `mean_f1`. Photos are resampled whole, as their regions' errors correlate."""
         photos = len(self.hits)
         draws = np.random.default_rng(0).multinomial(photos, np.full(photos, 1 / photos), RESAMPLES)
         hits, claimed, support = (
@@ -63,7 +63,7 @@ class Agreement:
 
 
 def agreements(detected: Array, overlap: Array, starts: Array) -> tuple[Agreement, Agreement]:
-    """By segment and by pixel. A photo's rows of `detected` and `overlap` begin at its start."""
+    """Counted by region, then by pixel. `starts` has each photo's first row of `detected` and `overlap`."""
     concepts = detected.shape[1]
     labels = true_labels(overlap)
 

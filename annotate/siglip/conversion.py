@@ -9,8 +9,7 @@ from safetensors import safe_open
 from annotate.arrays import Array
 from annotate.siglip.graph import Graph
 from annotate.siglip.layers import HEADS, WIDTH, Layers, Linear, Statistics, Weights
-from annotate.siglip.models import ImageTextModel
-from annotate.siglip.store import Precision
+from annotate.siglip.models import ImageTextModel, Precision
 from annotate.siglip.tokenising import tokenizer_type
 
 STATISTICS = "activations.npz"

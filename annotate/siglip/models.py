@@ -8,6 +8,8 @@ from typing import Literal
 from annotate.errors import SightwordsError
 
 SHIPPED = Path(__file__).parent / "shipped"
+Precision = Literal["int8", "gpu", "float32"]
+"""CUDA has no kernel for the int8 layers, so "gpu" adds a float32 image tower. "float32" is a baseline."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,17 +5,15 @@ import io
 import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from platformdirs import user_cache_path
 
 from annotate.errors import SightwordsError
-from annotate.siglip.models import DEFAULT_MODEL, MODELS, ImageTextModel
+from annotate.siglip.models import DEFAULT_MODEL, MODELS, ImageTextModel, Precision
 
 Progress = Callable[[str, int, int], None]
 """Takes the name of a stage, how much of it is done, and its total."""
-Precision = Literal["int8", "gpu", "float32"]
-"""CUDA has no kernel for the int8 layers, so "gpu" adds a float32 image tower. "float32" is a baseline."""
 
 DOWNLOADING = "Downloading the model"
 CONVERTING = "Converting the model"

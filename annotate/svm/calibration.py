@@ -35,17 +35,17 @@ def fit_sigmoids(margins: Array, targets: Array) -> Sigmoids:
     weights = np.abs(targets) * ~np.isnan(margins)
     margins = np.nan_to_num(margins)
     positive = targets > 0
-    ups, downs = (weights * positive).sum(axis=0), (weights * ~positive).sum(axis=0)
-    wanted = np.where(positive, (ups + 1) / (ups + 2), 1 / (downs + 2)).astype(np.float32)
-    slope, offset = np.full(len(ups), USUAL_SLOPE, np.float32), np.zeros(len(ups), np.float32)
+    positives, negatives = (weights * positive).sum(axis=0), (weights * ~positive).sum(axis=0)
+    wanted = np.where(positive, (positives + 1) / (positives + 2), 1 / (negatives + 2)).astype(np.float32)
+    slope, offset = np.full(len(positives), USUAL_SLOPE, np.float32), np.zeros(len(positives), np.float32)
     for _ in range(NEWTON_STEPS):
         chances = logistic(margins * slope + offset)
-        error, bend = weights * (chances - wanted), weights * chances * (1 - chances)
+        error, curvature = weights * (chances - wanted), weights * chances * (1 - chances)
         by_slope = (error * margins).sum(axis=0) + PRIOR_WEIGHT * (slope - USUAL_SLOPE)
         by_offset = error.sum(axis=0) + PRIOR_WEIGHT * offset
-        a = (bend * margins * margins).sum(axis=0, dtype=np.float64) + PRIOR_WEIGHT
-        b = (bend * margins).sum(axis=0, dtype=np.float64)
-        c = bend.sum(axis=0, dtype=np.float64) + PRIOR_WEIGHT
+        a = (curvature * margins * margins).sum(axis=0, dtype=np.float64) + PRIOR_WEIGHT
+        b = (curvature * margins).sum(axis=0, dtype=np.float64)
+        c = curvature.sum(axis=0, dtype=np.float64) + PRIOR_WEIGHT
         move = np.stack([c * by_slope - b * by_offset, a * by_offset - b * by_slope]) / (a * c - b * b)
         size = np.abs(move).max(axis=0)
         if size.max(initial=0) < 1e-3:

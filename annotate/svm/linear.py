@@ -16,7 +16,7 @@ TOLERANCE = 2e-4
 """A step that lowers the objective by less than this share, twice running, ends the fit."""
 LINE_STEPS = 2
 MOST_COLUMNS = 128
-"""Folds are fitted together up to this width: with few columns, a product waits on reading the rows."""
+"""Folds are fitted together up to this many columns, since reading the rows costs more than a few columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +35,11 @@ class LinearSvms:
 def balanced(targets: Array) -> Array:
     """Reweigh so that each column's positives weigh as much as its negatives, and the total is kept."""
     positive, negative = np.maximum(targets, 0), np.minimum(targets, 0)
-    ups, downs = positive.sum(axis=0), -negative.sum(axis=0)
-    half = (ups + downs) / 2
-    weighed = positive * (half / np.maximum(ups, 1e-9)) + negative * (half / np.maximum(downs, 1e-9))
+    positives, negatives = positive.sum(axis=0), -negative.sum(axis=0)
+    half = (positives + negatives) / 2
+    weighed = positive * (half / np.maximum(positives, 1e-9)) + negative * (
+        half / np.maximum(negatives, 1e-9)
+    )
     return np.asarray(weighed, np.float32)
 
 
@@ -55,7 +57,7 @@ def fit_linear(
     if bias is not None:
         weights = _minimise(rows, signs, penalties, 1 - signs * np.float32(bias))
         return LinearSvms(weights, np.full(signs.shape[1], bias, np.float32))
-    centre = rows.mean(axis=0)  # centred, the bias is small and its regularisation harmless
+    centre = rows.mean(axis=0)  # centring keeps the bias small, so regularising it does no harm
     padded = np.ones((len(rows), rows.shape[1] + 1), np.float32)
     np.subtract(rows, centre, out=padded[:, :-1])
     weights = _minimise(padded, signs, penalties, np.ones_like(signs))
@@ -65,21 +67,21 @@ def fit_linear(
 def _minimise(rows: Array, signs: Array, penalties: Array, slack: Array) -> Array:
     """Polak-Ribière steps. `slack` is 1 - sign · margin at zero weights, and is kept up to date."""
     result = np.zeros((rows.shape[1], signs.shape[1]), np.float32)
-    live = np.arange(signs.shape[1])
+    unfinished = np.arange(signs.shape[1])
     weights, direction, previous = (np.zeros_like(result) for _ in range(3))
-    objective = np.full((2, len(live)), np.inf, np.float32)
+    objective = np.full((2, len(unfinished)), np.inf, np.float32)
     for _ in range(MAX_STEPS):
         pull = penalties * np.maximum(slack, 0)
         reached = _dots(weights, weights) + _dots(pull, slack)
-        going = reached * (1 + 2 * TOLERANCE) < objective[0]
+        improving = reached * (1 + 2 * TOLERANCE) < objective[0]
         objective = np.stack([objective[1], reached])
-        if not going.any():
+        if not improving.any():
             break
-        if not going.all():
-            live = live[going]
+        if not improving.all():
+            unfinished = unfinished[improving]
             state = weights, direction, previous, objective, signs, penalties, slack, pull
             weights, direction, previous, objective, signs, penalties, slack, pull = (
-                array.compress(going, axis=1) for array in state
+                array.compress(improving, axis=1) for array in state
             )
         gradient = weights - ((pull * signs).T @ rows).T
         turn = _dots(gradient, gradient - previous) / np.maximum(_dots(previous, previous), 1e-12)
@@ -87,7 +89,7 @@ def _minimise(rows: Array, signs: Array, penalties: Array, slack: Array) -> Arra
         previous = gradient
         gain = (rows @ direction) * signs
         weights += direction * _line_search(weights, direction, gain, penalties, slack)
-        result[:, live] = weights
+        result[:, unfinished] = weights
     return result
 
 
@@ -118,10 +120,10 @@ def held_out_margins(
     numbers = np.unique(folds[folds >= 0])
     together = max(1, MOST_COLUMNS // targets.shape[1])
     for start in range(0, len(numbers), together):
-        helds = [folds == fold for fold in numbers[start : start + together]]
-        columns = np.hstack([targets * ~held[:, None] for held in helds])
-        costs = np.tile(np.broadcast_to(cost, targets.shape[1]), len(helds))
+        held_out = [folds == fold for fold in numbers[start : start + together]]
+        columns = np.hstack([targets * ~held[:, None] for held in held_out])
+        costs = np.tile(np.broadcast_to(cost, targets.shape[1]), len(held_out))
         found = fit_linear(features, columns, costs, bias=bias).margins(features)
-        for held, part in zip(helds, np.hsplit(found, len(helds)), strict=True):
+        for held, part in zip(held_out, np.hsplit(found, len(held_out)), strict=True):
             margins[held] = part[held]
     return margins

@@ -47,16 +47,16 @@ MACHINES: dict[str, type[Machine]] = {"one-against-rest": OneAgainstRest, "one-a
 
 
 def pair_margins(kernel: Array, counts: Array, weights: Array, bias: Array) -> Array:
-    """Each class's margin in its closest contest. The class with most votes always comes first."""
+    """Each class's lowest margin against any other class, capped so that the class with most votes leads."""
     edges = np.cumsum(counts)[:-1]
     blocks = zip(np.split(kernel, edges, axis=1), np.split(weights, edges, axis=1), strict=True)
     sums = np.stack([values @ weight.T for values, weight in blocks], axis=1)
     first, second = np.triu_indices(len(counts), 1)
-    contests = np.full((len(kernel), len(counts), len(counts)), np.inf, np.float32)
-    contests[:, first, second] = sums[:, first, second - 1] + sums[:, second, first] + bias
-    contests[:, second, first] = -contests[:, first, second]
-    closest = contests.min(axis=2)
-    winners = np.arange(len(kernel)), ((contests > 0).sum(axis=2) + np.tanh(closest) / 2).argmax(axis=1)
+    pairs = np.full((len(kernel), len(counts), len(counts)), np.inf, np.float32)
+    pairs[:, first, second] = sums[:, first, second - 1] + sums[:, second, first] + bias
+    pairs[:, second, first] = -pairs[:, first, second]
+    closest = pairs.min(axis=2)
+    winners = np.arange(len(kernel)), ((pairs > 0).sum(axis=2) + np.tanh(closest) / 2).argmax(axis=1)
     margins: Array = np.minimum(closest, closest[winners][:, None] - 1e-3)
     margins[winners] = closest[winners]
     return margins

@@ -11,9 +11,9 @@ from annotate.svm.machines import OneAgainstOne, OneAgainstRest, pair_margins
 MAX_LANDMARKS = 4096
 """Up to this many photos the kernel SVM is exact. Past it, time and memory grow only linearly."""
 CLASSLESS_LANDMARKS = 400
-"""Rows that show no class only ever push margins down, which a few landmarks do as well as many."""
+"""Photos of no class can only lower margins, and a few hundred landmarks are enough for that."""
 FAR_MARGIN = -1.0
-"""The fixed bias of a kernel SVM, which is the margin of a photo unlike all that it was shown."""
+"""The fixed bias of a kernel SVM, which is the margin of a photo unlike every training photo."""
 MAX_SEARCHED = 5000
 """libsvm's time grows with the square of the photos, so its grid search reads an even sample."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
 from annotate.learning.annotator import Annotator
-from annotate.learning.metrics import average_precision, confusion_matrix, quality
+from annotate.metrics import average_precision, confusion_matrix, quality
 from annotate.tag import SHOWN_SCORE
 from indexer.records import Progress, no_progress
 from indexer.training.describing import describe_photos

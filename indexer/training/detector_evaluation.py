@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.learning.metrics import average_precision
+from annotate.metrics import average_precision
 from annotate.regions.detectors import Detectors
 from annotate.regions.truth import VOID, Agreement, agreements, true_labels
 from indexer.training.labels.marked_photos import MarkedPhotos

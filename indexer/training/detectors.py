@@ -14,7 +14,7 @@ from annotate.errors import SightwordsError
 from annotate.learning.recipes import DEFAULT_RECIPE
 from annotate.learning.recipes import RECIPES as WORD_RECIPES
 from annotate.regions.detectors import Detectors
-from annotate.regions.fitting import Trainer, TrainingRegions
+from annotate.regions.fitting import DetectorTrainer, TrainingRegions
 from annotate.regions.recipes import RECIPES
 from annotate.regions.selection import SELECTIONS
 from annotate.sampling import rarest_class, spread_sample
@@ -60,7 +60,7 @@ def train_detectors(
     marked = describe_marked(guides, guides.photos, names, codebook, model_dir, progress) if guides else None
     guide = marked.examples if marked else None
 
-    trainer = Trainer(codebook, examples, RECIPES[recipe])
+    trainer = DetectorTrainer(codebook, examples, RECIPES[recipe])
     choices = []
     for concept in range(0 if way.strong else len(names)):
         progress("Selecting regions", concept, len(names))

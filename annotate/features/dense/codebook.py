@@ -11,9 +11,9 @@ from annotate.errors import SightwordsError
 from annotate.features.dense.encoder import CHANNELS, Channel, FisherEncoder, descriptors, word_space
 from annotate.features.dense.fisher import learn_mixture
 from annotate.features.dense.patches import Patches, to_lab, working_size
-from annotate.features.kmeans import learn_centroids
-from annotate.regions.segmentation import segment, undivided
+from annotate.kmeans import learn_centroids
 from annotate.sampling import even_sample
+from annotate.segmentation import segment, undivided
 
 MAX_PHOTOS = 5000
 """Kept as small JPEGs, about 30 KB each."""
@@ -23,14 +23,14 @@ REGION_PHOTOS = 1000
 EMBEDDING = 512
 REGION_CODE = 128
 AXIS_STEP = 0.45
-"""Principal axes are rounded to this many of their own standard deviations: 3.3 bits a number, 2% noise."""
+"""An axis is stored in steps of this share of its standard deviation: 3.3 bits a number, with 2% noise."""
 CROP = 0.8
 """The axes are learned from crops. Otherwise they would fit these very photos better than any others."""
 
 
 def learn_codebook(photos: Iterable[Pixels]) -> Codebook:
     random = np.random.default_rng(0)
-    kept = even_sample(map(_shelve, photos), MAX_PHOTOS)
+    kept = even_sample(map(_compressed, photos), MAX_PHOTOS)
     if not kept:
         raise SightwordsError("There are no photos to learn a codebook from.")
     kept = [kept[place] for place in random.permutation(len(kept))]
@@ -48,7 +48,7 @@ def learn_codebook(photos: Iterable[Pixels]) -> Codebook:
     encoder = FisherEncoder(arrays)
     photo_fishers, region_fishers = [], []
     for number, jpeg in enumerate(kept):
-        pixels = _crop(_open(jpeg), random)
+        pixels = _crop(_decompressed(jpeg), random)
         segmented = number < REGION_PHOTOS
         fishers = encoder.encode(pixels, (segment if segmented else undivided)(pixels))[0]
         photo_fishers.append(fishers[0].astype(np.float16))
@@ -58,11 +58,11 @@ def learn_codebook(photos: Iterable[Pixels]) -> Codebook:
     return Codebook("sift", arrays | _side_by_side(vocabularies))
 
 
-def _shelve(pixels: Pixels) -> Array:
+def _compressed(pixels: Pixels) -> Array:
     return cv2.imencode(".jpg", working_size(pixels)[..., ::-1])[1]
 
 
-def _open(jpeg: Array) -> Pixels:
+def _decompressed(jpeg: Array) -> Pixels:
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB), np.uint8)
 
 
@@ -78,7 +78,7 @@ def _sample_patches(channel: Channel, jpegs: Sequence[Array], random: np.random.
     for jpeg in jpegs:
         scales = [
             np.concatenate([patches.appearance, patches.context], axis=-1)
-            for patches in channel.patches(to_lab(working_size(_open(jpeg))))
+            for patches in channel.patches(to_lab(working_size(_decompressed(jpeg))))
         ]
         rows = [scale.reshape(-1, scale.shape[-1]) for scale in scales]
         for sample, pool in zip(samples, (np.concatenate(rows), rows[channel.word_scale]), strict=True):

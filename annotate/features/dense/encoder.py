@@ -8,7 +8,7 @@ import numpy as np
 from annotate.arrays import Array, Pixels
 from annotate.features.dense.fisher import Mixture
 from annotate.features.dense.patches import (
-    WINDOW,
+    PATCH_CELLS,
     Patches,
     colour_patches,
     sift_patches,
@@ -72,8 +72,12 @@ class FisherEncoder:
             if region_map is None:
                 fishers = self._mixtures[name].encode(rows, importance)
             else:
-                owners = np.concatenate([_owners(region_map, grid).ravel() for grid in found])
-                fishers = self._mixtures[name].encode(rows, importance, owners, int(region_map.max()) + 1)
+                regions_of_rows = np.concatenate(
+                    [_regions_of_patches(region_map, grid).ravel() for grid in found]
+                )
+                fishers = self._mixtures[name].encode(
+                    rows, importance, regions_of_rows, int(region_map.max()) + 1
+                )
             vectors.append(channel.share * fishers)
             grids.append(found[channel.word_scale])
         return np.hstack(vectors), grids
@@ -87,9 +91,9 @@ def _importance(context: Array) -> Array:
     return weights
 
 
-def _owners(region_map: Array, grid: Array) -> Array:
+def _regions_of_patches(region_map: Array, grid: Array) -> Array:
     """The region under the centre of each patch."""
     for axis, count in enumerate(grid.shape[:2]):
-        centres = (np.arange(count) + WINDOW / 2) / (count + WINDOW - 1)
+        centres = (np.arange(count) + PATCH_CELLS / 2) / (count + PATCH_CELLS - 1)
         region_map = region_map.take((centres * region_map.shape[axis]).astype(np.intp), axis=axis)
     return region_map

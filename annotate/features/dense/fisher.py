@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
-from annotate.features.kmeans import Vocabulary, learn_centroids
+from annotate.kmeans import Vocabulary, learn_centroids
 
 EM_STEPS = 8
 VARIANCE_FLOOR = 0.02
@@ -36,17 +36,17 @@ class Mixture:
         return odds
 
     def encode(
-        self, descriptors: Array, importance: Array, owners: Array | None = None, regions: int = 0
+        self, descriptors: Array, importance: Array, regions_of_rows: Array | None = None, regions: int = 0
     ) -> Array:
         """Unit, power-normalised Fisher vectors of (n, d) descriptors: the photo's, then each region's.
 
-        In the photo's, a descriptor counts by its `importance`. `owners` gives each one's region.
+        In the photo's, a descriptor counts by its `importance`. `regions_of_rows` gives each one's region.
         """
         edges = np.zeros(0, np.intp)
-        if owners is not None:
-            order = np.argsort(owners, kind="stable")
+        if regions_of_rows is not None:
+            order = np.argsort(regions_of_rows, kind="stable")
             descriptors, importance = descriptors[order], importance[order]
-            edges = np.searchsorted(owners[order], np.arange(regions + 1))
+            edges = np.searchsorted(regions_of_rows[order], np.arange(regions + 1))
         moments = with_squares(descriptors)
         shares = self.posteriors(moments)
         groups = [(shares * importance, moments)]

@@ -1,6 +1,6 @@
 """RootSIFT and colour descriptors on a regular grid.
 
-Neighbouring descriptors share their cells, so each cell is pooled once and a descriptor is a window of
+Neighbouring descriptors share their cells, so each cell is pooled once and a patch is a square of
 cells. OpenCV would compute every cell again for each descriptor.
 """
 
@@ -19,16 +19,16 @@ MAX_ASPECT = 4.0
 """Longer panoramas are squeezed, which leaves room for a descriptor at the coarsest scale."""
 SCALES = (1.0, 2**-0.5, 0.5, 2**-1.5)
 CELL = 4
-WINDOW = 4
+PATCH_CELLS = 4
 ORIENTATIONS = 8
 FLAT = 2.0
 """Added to a descriptor's gradient mass, in grey levels, so that noise in a clear sky stays small."""
 
 _ANGLES = np.arange(ORIENTATIONS)
-_RIGHTWARD = np.tile(np.cos(_ANGLES * 2 * np.pi / ORIENTATIONS), WINDOW * WINDOW).astype(np.float32)
+_RIGHTWARD = np.tile(np.cos(_ANGLES * 2 * np.pi / ORIENTATIONS), PATCH_CELLS * PATCH_CELLS).astype(np.float32)
 _MIRROR = (
-    np.arange(WINDOW * WINDOW * ORIENTATIONS)
-    .reshape(WINDOW, WINDOW, ORIENTATIONS)[:, ::-1, (ORIENTATIONS // 2 - _ANGLES) % ORIENTATIONS]
+    np.arange(PATCH_CELLS * PATCH_CELLS * ORIENTATIONS)
+    .reshape(PATCH_CELLS, PATCH_CELLS, ORIENTATIONS)[:, ::-1, (ORIENTATIONS // 2 - _ANGLES) % ORIENTATIONS]
     .ravel()
 )
 
@@ -64,7 +64,7 @@ def sift_patches(lab: Array) -> list[Patches]:
     for scale in SCALES:
         rows, columns = (round(side * scale / CELL) for side in lightness.shape)
         cells = _orientation_cells(_shrink(lightness, rows * CELL, columns * CELL))
-        roots = _windows(np.sqrt(cells))
+        roots = _patches_of_cells(np.sqrt(cells))
         flat = roots.reshape(-1, roots.shape[-1])
         leftward = flat @ _RIGHTWARD < 0
         flat[leftward] = flat[leftward].take(_MIRROR, axis=1)
@@ -75,7 +75,7 @@ def sift_patches(lab: Array) -> list[Patches]:
 
 
 def colour_patches(lab: Array) -> list[Patches]:
-    """The mean and spread of L*a*b* in each cell of a window, at two scales. Also mirror-invariant."""
+    """The mean and spread of L*a*b* in each cell of a patch, at two scales. Also mirror-invariant."""
     found = []
     squares = np.square(lab)
     for scale in SCALES[1:3]:
@@ -83,12 +83,14 @@ def colour_patches(lab: Array) -> list[Patches]:
         mean = _shrink(lab, rows, columns)
         spread = np.sqrt(np.sqrt(np.maximum(_shrink(squares, rows, columns) - np.square(mean), 0) + 0.25))
         cells = np.concatenate([_compress(mean), spread / 3], axis=-1)
-        windows = _windows(cells).reshape(rows - WINDOW + 1, columns - WINDOW + 1, WINDOW, WINDOW, -1)
-        half = WINDOW // 2
-        lighter_left = (windows[..., :half, 0] - windows[..., half:, 0]).sum(axis=(2, 3)) > 0
-        windows[lighter_left] = windows[lighter_left][:, :, ::-1]
-        contrast = np.log(windows[..., 3].mean(axis=(2, 3)))
-        found.append(Patches(windows.reshape(*contrast.shape, -1), _context(mean, contrast, scale)))
+        patches = _patches_of_cells(cells).reshape(
+            rows - PATCH_CELLS + 1, columns - PATCH_CELLS + 1, PATCH_CELLS, PATCH_CELLS, -1
+        )
+        half = PATCH_CELLS // 2
+        lighter_left = (patches[..., :half, 0] - patches[..., half:, 0]).sum(axis=(2, 3)) > 0
+        patches[lighter_left] = patches[lighter_left][:, :, ::-1]
+        contrast = np.log(patches[..., 3].mean(axis=(2, 3)))
+        found.append(Patches(patches.reshape(*contrast.shape, -1), _context(mean, contrast, scale)))
     return found
 
 
@@ -130,8 +132,8 @@ def _pooling(length: int) -> Array:
     return weights
 
 
-def _windows(cells: Array) -> Array:
-    view = sliding_window_view(cells, (WINDOW, WINDOW, cells.shape[2]))[:, :, 0]
+def _patches_of_cells(cells: Array) -> Array:
+    view = sliding_window_view(cells, (PATCH_CELLS, PATCH_CELLS, cells.shape[2]))[:, :, 0]
     return view.copy().reshape(*view.shape[:2], -1)
 
 

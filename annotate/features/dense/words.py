@@ -15,12 +15,12 @@ from annotate.codebook import Codebook
 from annotate.description import Description, quantise_direction
 from annotate.features.dense.codebook import learn_codebook
 from annotate.features.dense.encoder import CHANNELS, FisherEncoder, word_space
-from annotate.features.dense.patches import WINDOW
-from annotate.features.kmeans import Vocabulary
-from annotate.regions.segmentation import segment, undivided
+from annotate.features.dense.patches import PATCH_CELLS
+from annotate.kmeans import Vocabulary
+from annotate.segmentation import segment, undivided
 
 PLACES = 22 * 22
-"""Two words at each of these take about 1.4 KB."""
+"""The places in a photo that get words. Two words at each take about 1.4 KB."""
 CODE_PEAK = 15
 """A region's code is rounded to whole numbers up to this, which compress to about four bits each."""
 
@@ -77,7 +77,7 @@ class DenseWords:
 
 def _at_places(grid: Array) -> Array:
     """The patches nearest the centres of about PLACES equal cells that cover the whole photo."""
-    margin = (WINDOW - 1) / 2  # from the photo's edge to the first patch, in patch steps
+    margin = (PATCH_CELLS - 1) / 2  # from the photo's edge to the first patch, in patch steps
     height, width = grid.shape[0] + 2 * margin, grid.shape[1] + 2 * margin
     step = math.sqrt(height * width / PLACES)
     for axis, side in enumerate((height, width)):

@@ -147,7 +147,7 @@ def _hit(photo: Photo, score: float, found: Finding | None) -> Hit:
         return Hit(
             photo, round(score, 4), "perhaps the source of the example: part of it has the same colours"
         )
-    evidence = f"{len(match.inliers.likeness)} points agree" + (", mirrored" if match.view.mirrored else "")
+    evidence = f"{len(match.inliers.similarity)} points agree" + (", mirrored" if match.view.mirrored else "")
     if not found.verified:
         return Hit(photo, round(score, 4), f"perhaps the same object: only {evidence}")
     return Hit(photo, round(score, 4), f"verified match: {evidence}", _points(match.outline()))

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotate.arrays import Array, highest
-from annotate.matching.colours import FITTING, colour_fit
+from annotate.matching.colours import LEAST_COLOUR_FIT, colour_fit
 from annotate.matching.keypoints import Keypoints
 from annotate.matching.pairs import Pairs, pairs_by_descriptor, pairs_by_word
 from annotate.matching.query import View
-from annotate.matching.verification import BEYOND_DOUBT, Match, match
+from annotate.matching.verification import SURE_STRENGTH, Match, match
 from indexer.records import MAX_LIMIT
 from indexer.search.by_example.example import Example, stored_keypoints
 
@@ -50,7 +50,7 @@ class Finding:
         """From 0 to 1."""
         strength = self.match.inliers.strength if self.match else 0
         evidence = strength + self.colour_fit * max(COLOUR_WORTH, strength)
-        return evidence / (evidence + BEYOND_DOUBT)
+        return evidence / (evidence + SURE_STRENGTH)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +99,10 @@ class ObjectSearch:
         detail = len(query[0].frames)
         if detail < PLAIN and not any(each.verified for each in found.values()):
             further = look_alikes[LOOK_ALIKES:LOOK_ALIKES_IF_PLAIN]
-            found = _by_colour([*candidates(further, ()), *first], FITTING * min(1, detail / BARE)) | found
+            found = (
+                _by_colour([*candidates(further, ()), *first], LEAST_COLOUR_FIT * min(1, detail / BARE))
+                | found
+            )
         return found
 
     def _checked(self, candidates: Iterable[Candidate], thorough: bool = False) -> dict[int, Finding]:
@@ -124,7 +127,7 @@ class ObjectSearch:
         view, keypoints, pairs, seed = candidate.view, candidate.keypoints, candidate.pairs, candidate.seed
         if not thorough and seed.strength < PROMISING:
             return None
-        if thorough or seed.strength < BEYOND_DOUBT:
+        if thorough or seed.strength < SURE_STRENGTH:
             pairs = pairs_by_descriptor(self._example.quantiser, view, keypoints)
             seed = max(pairs.agreement(), seed, key=lambda each: each.strength)
         found = match(view, keypoints, pairs, seed)

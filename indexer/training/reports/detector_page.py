@@ -13,7 +13,7 @@ from scipy.ndimage import binary_dilation
 from annotate.arrays import Array, Pixels
 from annotate.errors import SightwordsError
 from annotate.regions.maps import stretch
-from annotate.regions.segmentation import segment
+from annotate.segmentation import segment
 from indexer.files.decoding import decode
 from indexer.jobs.worker import content_of
 from indexer.training.detector_evaluation import DetectorEvaluation

@@ -7,8 +7,8 @@ from typing import Any, TypedDict
 import numpy as np
 
 from annotate.description import first_regions
-from annotate.regions.fitting import Trainer
-from annotate.regions.selection import Choice
+from annotate.regions.fitting import DetectorTrainer
+from annotate.regions.selection import ClusterChoice
 from indexer.jobs.worker import content_of
 
 SHOWN_CLUSTERS = 3
@@ -31,12 +31,14 @@ class History(TypedDict):
     shown: list[ShownCluster]
 
 
-def merge_histories(trainer: Trainer, choices: Sequence[Choice], photos: Sequence[Path]) -> dict[str, Any]:
+def merge_histories(
+    trainer: DetectorTrainer, choices: Sequence[ClusterChoice], photos: Sequence[Path]
+) -> dict[str, Any]:
     """A `History` for each concept, and the path and content hash of each photo that they show."""
     owners, starts = trainer.photos.photo_of_region, first_regions(trainer.photos.descriptions)
     places: dict[int, int] = {}
 
-    def show(concept: int, choice: Choice, rank: int) -> ShownCluster:
+    def show(concept: int, choice: ClusterChoice, rank: int) -> ShownCluster:
         rows = trainer.group(concept)[choice.clusters[rank]]
         regions = [
             (places.setdefault(int(owners[row]), len(places)), int(row - starts[owners[row]]))

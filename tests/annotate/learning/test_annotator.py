@@ -12,9 +12,9 @@ from annotate.errors import SightwordsError
 from annotate.features.kinds import FEATURE_SETS
 from annotate.learning import background_negatives, fitting
 from annotate.learning.fitting import Crop, train_annotator
-from annotate.learning.metrics import calibration_error
 from annotate.learning.model_file import read_model, write_model
 from annotate.learning.recipes import LIBRARY, PAPER, TUNED
+from annotate.metrics import calibration_error
 from annotate.svm import solvers
 from annotate.tag import SHOWN_SCORE
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from annotate.matching.colours import FITTING, colour_fit
+from annotate.matching.colours import LEAST_COLOUR_FIT, colour_fit
 from annotate.matching.geometry import consensus, fit, move
 from annotate.matching.pairs import pairs_by_descriptor, pairs_by_word
 from annotate.matching.query import query_from_keypoints, query_from_pixels
@@ -87,7 +87,7 @@ def test_a_crop_of_clear_sky_fits_its_own_photo_by_colour(describer):
     photos[0][:220], photos[1][:220] = (90, 150, 230), (110, 150, 200)
     view = query_from_pixels(describer.quantiser, photos[0][10:170, 100:300].copy())[0]
     own, other = (colour_fit(view, each, pairs_by_word(view, each)) for each in describer.describe(photos))
-    assert own > FITTING > other
+    assert own > LEAST_COLOUR_FIT > other
 
 
 def test_five_right_pairs_are_found_among_a_hundred():

@@ -9,8 +9,8 @@ from annotate.codebook import shipped_codebook
 from annotate.errors import SightwordsError
 from annotate.features.kinds import extractor
 from annotate.learning.model_file import read_model, write_model
-from annotate.regions.detectors import unbeaten
-from annotate.regions.fitting import Trainer, TrainingRegions
+from annotate.regions.detectors import outscores_rivals
+from annotate.regions.fitting import DetectorTrainer, TrainingRegions
 from annotate.regions.maps import box_of, stretch
 from annotate.regions.recipes import RECIPES
 from annotate.regions.selection import SELECTIONS
@@ -34,7 +34,7 @@ def examples(seeds):
 
 
 def train(photos, validation, selection, names=NAMES):
-    way, trainer = SELECTIONS[selection], Trainer(shipped_codebook("sift"), photos, RECIPES["tuned"])
+    way, trainer = SELECTIONS[selection], DetectorTrainer(shipped_codebook("sift"), photos, RECIPES["tuned"])
     guide = validation if way.guided else None
     return trainer.train(names, way, [trainer.choose(each, guide) for each in range(len(names))], guide)
 
@@ -123,7 +123,7 @@ def test_unbeaten_equals_its_definition():
         rivals = np.triu(random.random((6, 6)) < share, 1)
         rivals |= rivals.T
         beaten = ((margins[:, None, :] > margins[:, :, None]) & rivals).any(axis=2)
-        assert np.array_equal(unbeaten(margins, rivals), ~beaten)
+        assert np.array_equal(outscores_rivals(margins, rivals), ~beaten)
 
 
 def test_tagging_imports_no_training_library():

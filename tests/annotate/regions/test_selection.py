@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from annotate.regions.selection import Marked, Selector, best_cuts, distinct
+from annotate.regions.selection import Marked, Selector, best_thresholds, distinct
 
 CLUTTER, FIRST_LOOK, SECOND_LOOK, OTHER = range(4)
 LOOKS = np.array([(1, 0, -1, 0), (0, 3, 1, 0), (0, -3, 1, 0), (0, 0, 0, 1)])
@@ -51,7 +51,7 @@ def test_best_cuts_equal_a_search_of_all_thresholds():
     def f1(column, cut):
         return 2 * (positive & (column > cut)).sum() / (positive.sum() + (column > cut).sum())
 
-    for column, best, cut in zip(margins.T, *best_cuts(margins, positive), strict=True):
+    for column, best, cut in zip(margins.T, *best_thresholds(margins, positive), strict=True):
         assert best == f1(column, cut) == max(f1(column, each) for each in range(-1, 6))
 
 

@@ -6,7 +6,7 @@ from sklearn.metrics import average_precision_score
 from sklearn.svm import SVC, LinearSVC
 
 from annotate.arrays import unit_rows
-from annotate.learning.metrics import average_precision, calibration_error, confusion_matrix, quality
+from annotate.metrics import average_precision, calibration_error, confusion_matrix, quality
 from annotate.sampling import deal_folds
 from annotate.svm import solvers
 from annotate.svm.calibration import fit_sigmoids, logistic

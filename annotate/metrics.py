@@ -17,12 +17,14 @@ class Quality:
 
 
 def quality(truth: Array, predicted: Array, weights: Array | None = None) -> Quality:
-    """Of two boolean vectors. A ratio with nothing under it is 0."""
+    """Compares two boolean vectors. A ratio whose denominator is 0 is given as 0."""
     counts = np.ones(len(truth)) if weights is None else weights
-    hits, claimed, support = (float(counts[chosen].sum()) for chosen in (truth & predicted, predicted, truth))
+    hits, predicted_count, support = (
+        float(counts[chosen].sum()) for chosen in (truth & predicted, predicted, truth)
+    )
     if not hits:
         return Quality(0.0, 0.0, 0.0, support)
-    return Quality(hits / claimed, hits / support, 2 * hits / (claimed + support), support)
+    return Quality(hits / predicted_count, hits / support, 2 * hits / (predicted_count + support), support)
 
 
 def confusion_matrix(truth: Array, predicted: Array, classes: int) -> Array:

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from annotate.regions.segmentation import MOST_REGIONS, SMALLEST_REGION, segment
 from annotate.regions.truth import overlaps
+from annotate.segmentation import MOST_REGIONS, SMALLEST_REGION, segment
 from tests.painting import LABELS, THINGS, paint
 
 SHAPES = [(1, 1), (1, 512), (512, 1), (2, 3), (7, 512), (61, 59), (384, 512)]

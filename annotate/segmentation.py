@@ -64,7 +64,7 @@ def segment(pixels: Pixels) -> Array:
 
 
 def undivided(pixels: Pixels) -> Array:
-    """In place of `segment`, for those who read no regions."""
+    """One region for the whole photo, in place of `segment` where regions are not needed."""
     return np.zeros((1, 1), np.uint8)
 
 
