@@ -18,7 +18,8 @@ Array = NDArray[Any]
 Pixels = NDArray[np.uint8]
 """An upright sRGB picture, (height, width, 3)."""
 
-ARCHIVE_FORMAT = 1
+ARCHIVE_FORMAT = 2
+"""A reader of format 1 would take any codebook's words for those of the first image-text model."""
 MAX_UNPACKED_BYTES = 2 * 2**30  # zeros compress a thousandfold, so a small file could fill the memory
 
 

@@ -13,6 +13,8 @@ from annotate.errors import SightwordsError
 from annotate.siglip.models import SIGLIP_1, ImageTextModel, model_named
 
 SHIPPED = Path(__file__).parent / "codebooks"
+RETIRED = SHIPPED / "retired"
+"""The codebooks that earlier releases shipped, as KIND-RELEASE.npz."""
 UNNAMED_MODELS = {"full": SIGLIP_1}
 """By kind. Release 0.1.0 had one image-text model, so its codebooks do not name it."""
 
@@ -63,23 +65,36 @@ def read_codebooks(data: bytes) -> dict[str, Codebook]:
     return {kind: Codebook(kind, arrays) for kind, arrays in kinds.items()}
 
 
-@cache
 def shipped_codebook(kind: str) -> Codebook:
+    """The one that a new library gets."""
     path = SHIPPED / f"{kind}.npz"
     if not path.exists():
         raise SightwordsError(f"Sightwords ships no {kind} codebook.")
-    return read_codebooks(path.read_bytes())[kind]
+    return _read_shipped(path)
 
 
 def shipped_with_key(key: str) -> Codebook | None:
-    kind = kind_of(key)
-    if (SHIPPED / f"{kind}.npz").exists() and shipped_codebook(kind).key == key:
-        return shipped_codebook(kind)
-    return None
+    """Today's or a retired one. Model files do not carry a shipped codebook, so each is shipped for good."""
+    return _read_shipped(path) if (path := _shipped_file(key)) else None
+
+
+def successor(key: str) -> Codebook | None:
+    """The codebook that has replaced a retired one. None for any other, such as one that a user trained."""
+    path = _shipped_file(key)
+    return shipped_codebook(kind_of(key)) if path and path.parent == RETIRED else None
 
 
 def codebook_file(codebook: Codebook) -> bytes:
     """A shipped one's own file, since compressing it again would hold up a first run."""
-    if shipped_with_key(codebook.key):
-        return (SHIPPED / f"{codebook.kind}.npz").read_bytes()
-    return write_codebooks([codebook])
+    return path.read_bytes() if (path := _shipped_file(codebook.key)) else write_codebooks([codebook])
+
+
+def _shipped_file(key: str) -> Path | None:
+    files = (*SHIPPED.glob("*.npz"), *RETIRED.glob("*.npz"))
+    of_kind = (path for path in files if kind_of(path.stem) == kind_of(key))
+    return next((path for path in of_kind if _read_shipped(path).key == key), None)
+
+
+@cache
+def _read_shipped(path: Path) -> Codebook:
+    return read_codebooks(path.read_bytes())[kind_of(path.stem)]
