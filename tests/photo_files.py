@@ -9,7 +9,7 @@ import pillow_heif
 from PIL import Image
 from PIL.ExifTags import IFD
 
-from indexer.files.metadata.xmp import NAMESPACES
+from indexer.files.metadata.rdf import NAMESPACES
 
 CORNERS = np.array([[[220, 30, 30], [30, 200, 30]], [[30, 30, 220], [240, 240, 240]]], np.uint8)
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "HEIF")
@@ -61,11 +61,25 @@ def keyword_packet(*keywords):
     return xmp_packet(xmp_list("dc:subject", *keywords))
 
 
-def with_iptc(jpeg, *datasets):
+def iptc_block(*datasets):
     """`datasets` are pairs of a number and bytes."""
-    block = b"".join(struct.pack(">BBBH", 0x1C, 2, number, len(data)) + data for number, data in datasets)
-    resource = b"Photoshop 3.0\0" + b"8BIM\x04\x04\0\0" + struct.pack(">I", len(block)) + block
-    return jpeg[:2] + b"\xff\xed" + struct.pack(">H", len(resource) + 2) + resource + jpeg[2:]
+    return b"".join(struct.pack(">BBBH", 0x1C, 2, number, len(data)) + data for number, data in datasets)
+
+
+def iptc_resource(block):
+    return b"8BIM\x04\x04\0\0" + struct.pack(">I", len(block)) + block
+
+
+def with_segment(jpeg, marker, data):
+    return jpeg[:2] + bytes([0xFF, marker]) + struct.pack(">H", len(data) + 2) + data + jpeg[2:]
+
+
+def with_iptc(jpeg, *datasets):
+    return with_segment(jpeg, 0xED, b"Photoshop 3.0\0" + iptc_resource(iptc_block(*datasets)))
+
+
+def with_png_chunk(png, kind, data):
+    return png[:33] + png_chunk(kind, data) + png[33:]
 
 
 def png_chunk(kind, data):

@@ -8,7 +8,7 @@ from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
 from annotate.errors import SightwordsError
-from indexer.files.metadata.xmp import NAMESPACES
+from indexer.files.metadata.rdf import NAMESPACES
 
 RDF, DC = NAMESPACES["rdf"], NAMESPACES["dc"]
 GRAPH, DESCRIPTION, ITEM, SUBJECT = f"{RDF} RDF", f"{RDF} Description", f"{RDF} li", f"{DC} subject"

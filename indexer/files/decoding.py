@@ -1,6 +1,7 @@
 """The one decoder: any supported file to small, upright sRGB pixels, at the least scale that serves."""
 
 import math
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, TypeGuard
@@ -14,13 +15,17 @@ from annotate.arrays import Pixels
 from annotate.errors import SightwordsError
 from indexer.files import raw
 from indexer.files.colour import to_eight_bits, to_srgb, white_level
-from indexer.files.formats import SIDEWAYS, Size, Source, check_size, identify, open_image, reading
+from indexer.files.containers.blocks import ColourCoding, Size
+from indexer.files.formats import check_size, identify, open_image
 from indexer.files.metadata.embedded import blocks_of
+from indexer.files.orientation import SIDEWAYS, remaining
+from indexer.files.reading import Source, reading, suspecting_memory
 
 WORKING_SIDE = 512
 SHORTFALL = 7 / 8  # a side this much too short is accepted: it lets a 4000 px JPEG decode at 1/8 scale
 STREAMED_FORMATS = ("PNG", "TIFF", "WEBP")
 STREAM_FROM_PIXELS = 16_000_000  # below this Pillow's whole copy is under 64 MB
+STREAM_FROM_BYTES = 64 * 2**20
 BAND_PIXELS = 4_000_000
 MAX_COUNTED_PAGES = 1000
 
@@ -56,23 +61,24 @@ def decode(source: Source, side: int = WORKING_SIDE, orientation: int | None = N
         format = identify(file)
         if format == "RAW":
             return _decode_raw(file, side, orientation)
-        # Pillow, libheif and libvips turn these two themselves, and report their upright size.
-        turned = format in ("TIFF", "HEIF")
-        orientation = orientation or (1 if turned else blocks_of(file, format).exif.get(Base.Orientation))
+        with suspecting_memory():
+            blocks = blocks_of(file, format)
         notes: list[str] = []
-        try:
-            shrunk = _with_pillow(file, format, side, notes)
-        except (OSError, SyntaxError, ValueError):
-            # libvips also reads a TIFF of floats, and a PNG with a damaged comment.
-            if format not in STREAMED_FORMATS:
-                raise
-            shrunk = None
-        small, size = shrunk or _with_libvips(file, format, side)
-        return _upright(small, size, orientation, format, tuple(notes))
+        with suspecting_memory(blocks.size):
+            try:
+                shrunk = _with_pillow(file, format, side, blocks.colour_coding, notes)
+            except (OSError, SyntaxError, ValueError):
+                # libvips also reads a TIFF of floats, and a PNG with a damaged comment.
+                if format not in STREAMED_FORMATS:
+                    raise
+                shrunk = None
+            small, size = shrunk or _with_libvips(file, format, side, blocks.colour_coding)
+        turn = remaining(blocks.turned_by_decoder, orientation or blocks.orientation)
+        return _upright(small, size, turn, format, tuple(notes))
 
 
 def _with_pillow(
-    file: IO[bytes], format: str, side: int, notes: list[str]
+    file: IO[bytes], format: str, side: int, coding: ColourCoding | None, notes: list[str]
 ) -> tuple[Image.Image, Size] | None:
     """The reduced picture and the whole one's size. None for one that is better streamed."""
     file.seek(0)
@@ -83,32 +89,45 @@ def _with_pillow(
         _tolerate_missing_end(image, file, notes)
     if format == "TIFF" and (pages := _further_pages(image)):
         notes.append(f"Only the first page is indexed; {pages} more {'is' if pages == 1 else 'are'} not.")
-    if format in STREAMED_FORMATS and size[0] * size[1] >= STREAM_FROM_PIXELS:
+    is_large = size[0] * size[1] >= STREAM_FROM_PIXELS
+    # Pillow takes a whole TIFF into memory to decode its first page.
+    if (is_large and format in STREAMED_FORMATS) or (format == "TIFF" and _length(file) > STREAM_FROM_BYTES):
         return None
-    return _shrink(image, side), size
+    return _shrink(image, side, coding), size
 
 
-def _with_libvips(file: IO[bytes], format: str, side: int) -> tuple[Image.Image, Size]:
+def _length(file: IO[bytes]) -> int:
+    return file.seek(0, os.SEEK_END)
+
+
+def _with_libvips(
+    file: IO[bytes], format: str, side: int, coding: ColourCoding | None
+) -> tuple[Image.Image, Size]:
     from indexer.files.streaming import shrink_streaming  # libvips takes time to load
 
-    return shrink_streaming(file, format, side)
+    return shrink_streaming(file, format, side, coding)
 
 
 def _decode_raw(file: IO[bytes], side: int, orientation: int | None) -> Decoded:
-    notes: tuple[str, ...] = ()
-    with raw.open_raw(file) as camera_file:
+    with suspecting_memory(), raw.open_raw(file) as camera_file:
         size, own_orientation = raw.geometry(camera_file)
         check_size(size, "RAW")
-        image = raw.preview(camera_file)
-    if image is None or max(image.size) < min(side, max(size) / 2) * SHORTFALL:
-        try:
-            with raw.open_raw(file) as camera_file:
-                image = raw.develop(camera_file)
-        except SightwordsError:
-            if image is None:
-                raise
-            notes = ("The sensor data cannot be read, so the camera's small preview stands in for it.",)
-    return _upright(_shrink(image, side), size, orientation or own_orientation, "RAW", notes)
+        preview = raw.preview(camera_file)
+    orientation = orientation or own_orientation
+    is_large_enough = preview is not None and max(preview.size) >= min(side, max(size) / 2) * SHORTFALL
+    small = None
+    with suppress(OSError, SyntaxError), suspecting_memory():  # a damaged preview leaves the sensor data
+        small = preview and _shrink(preview, side)
+    if small and is_large_enough:
+        return _upright(small, size, orientation, "RAW", ())
+    try:
+        with suspecting_memory(size), raw.open_raw(file) as camera_file:
+            return _upright(_shrink(raw.develop(camera_file), side), size, orientation, "RAW", ())
+    except SightwordsError:
+        if not small:
+            raise
+    note = "The sensor data cannot be read, so the camera's small preview stands in for it."
+    return _upright(small, size, orientation, "RAW", (note,))
 
 
 def _tolerate_missing_end(image: ImageFile.ImageFile, file: IO[bytes], notes: list[str]) -> None:
@@ -135,7 +154,7 @@ def _further_pages(image: ImageFile.ImageFile) -> int:
     return pages
 
 
-def _shrink(image: Image.Image, side: int) -> Image.Image:
+def _shrink(image: Image.Image, side: int, coding: ColourCoding | None = None) -> Image.Image:
     """Decode and reduce. Colours are converted last, on the few pixels that remain."""
     profile = image.info.get("icc_profile")
     scale = min(1.0, side / max(image.size))
@@ -146,7 +165,7 @@ def _shrink(image: Image.Image, side: int) -> Image.Image:
     if max(image.size) <= side:
         target = image.size
     image = _reduce(image, factor=max(1, max(image.size) // (2 * side)))
-    return to_srgb(image.resize(target, Image.Resampling.LANCZOS), profile)
+    return to_srgb(image.resize(target, Image.Resampling.LANCZOS), profile, coding)
 
 
 def _scaled(size: Size, scale: float) -> Size:
@@ -186,9 +205,9 @@ def _band(image: Image.Image, top: int, bottom: int) -> Image.Image:
 
 
 def _upright(
-    image: Image.Image, size: Size, orientation: object, format: str, notes: tuple[str, ...]
+    image: Image.Image, size: Size, orientation: int, format: str, notes: tuple[str, ...]
 ) -> Decoded:
-    if isinstance(orientation, int) and orientation in TRANSPOSES:
+    if orientation in TRANSPOSES:
         image = image.transpose(TRANSPOSES[orientation])
     width, height = size[::-1] if orientation in SIDEWAYS else size
     return Decoded(np.array(image), width, height, format, notes)

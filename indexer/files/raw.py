@@ -3,19 +3,16 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import IO, Any, BinaryIO, cast
 
 from PIL import Image
-from PIL.ExifTags import Base
 
 from annotate.errors import SightwordsError
 from indexer.files.formats import needs_extra, open_image
-from indexer.files.metadata.embedded import Blocks, blocks_of
+from indexer.files.reading import require_memory
 
 ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's "flip"
-TIFF_HEADERS = {b"II": b"II*\0", b"MM": b"MM\0*"}
-HEADER_BYTES = 4 * 2**20  # Olympus and Panasonic keep their EXIF well within this
+STARTING_BYTES = 16 * 2**20
 
 
 @contextmanager
@@ -24,6 +21,7 @@ def open_raw(file: IO[bytes]) -> Iterator[Any]:
         import rawpy
     except ImportError as error:
         raise needs_extra("Camera RAW files", "raw") from error
+    require_memory(STARTING_BYTES)  # LibRaw ends the whole process if it finds no room as it starts
     file.seek(0)
     try:
         with rawpy.RawPy() as raw:
@@ -45,31 +43,30 @@ def geometry(raw: Any) -> tuple[tuple[int, int], int]:
 
 def preview(raw: Any) -> Image.Image | None:
     """The camera's own rendering, not yet decoded. It is what the photographer saw, and far cheaper."""
+    data = _thumbnail(raw)
+    if not isinstance(data, bytes):
+        return None if data is None else Image.fromarray(data.squeeze())
+    try:
+        return open_image(io.BytesIO(data), "JPEG")
+    except OSError:
+        return None
+
+
+def preview_jpeg(raw: Any) -> bytes:
+    data = _thumbnail(raw)
+    return data if isinstance(data, bytes) else b""
+
+
+def _thumbnail(raw: Any) -> Any:
+    """A JPEG's bytes, or pixels. None for a preview that is absent, damaged, or in H.265 or JPEG XL."""
     import rawpy
 
     try:
-        thumbnail = raw.extract_thumb()
-    except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+        return raw.extract_thumb().data
+    except (rawpy.LibRawError, NotImplementedError):
         return None
-    if thumbnail.format == rawpy.ThumbFormat.JPEG:
-        return open_image(io.BytesIO(thumbnail.data), "JPEG")
-    return Image.fromarray(thumbnail.data.squeeze())
 
 
 def develop(raw: Any) -> Image.Image:
     """At half size, which needs no demosaicing, and as stored."""
     return Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0).squeeze())
-
-
-def raw_blocks(file: IO[bytes]) -> Blocks:
-    file.seek(0)
-    start = file.read(4)
-    if start in TIFF_HEADERS.values():
-        return blocks_of(file, "TIFF")
-    if start[:2] in TIFF_HEADERS and start[2:3] in b"ORU":  # a TIFF under a maker's own signature
-        return blocks_of(io.BytesIO(TIFF_HEADERS[start[:2]] + file.read(HEADER_BYTES)), "TIFF")
-    with open_raw(file) as raw:
-        jpeg = io.BytesIO(raw.extract_thumb().data)
-    # Where the preview has no EXIF, LibRaw writes one, and gives the time of the shot as DateTime.
-    blocks = blocks_of(jpeg, "JPEG")
-    return replace(blocks, exif={Base.DateTimeOriginal: blocks.exif.get(Base.DateTime), **blocks.exif})

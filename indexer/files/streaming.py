@@ -8,7 +8,9 @@ from PIL import Image
 
 from annotate.errors import SightwordsError
 from indexer.files.colour import to_srgb
-from indexer.files.formats import SIDEWAYS, Size, check_size
+from indexer.files.containers.blocks import ColourCoding, Size
+from indexer.files.formats import check_size
+from indexer.files.orientation import SIDEWAYS
 
 LOADERS = {"PNG": "VipsForeignLoadPng", "TIFF": "VipsForeignLoadTiff", "WEBP": "VipsForeignLoadWebp"}
 
@@ -20,11 +22,13 @@ for _loader in LOADERS.values():
 logging.getLogger("pyvips").setLevel(logging.ERROR)
 
 
-def shrink_streaming(file: IO[bytes], format: str, side: int) -> tuple[Image.Image, Size]:
+def shrink_streaming(
+    file: IO[bytes], format: str, side: int, coding: ColourCoding | None
+) -> tuple[Image.Image, Size]:
     """In sRGB, with the whole picture's size. Like Pillow, this turns a TIFF upright and no other format."""
     file.seek(0)
     source = pyvips.SourceCustom()
-    source.on_read(file.read)
+    source.on_read(lambda count: _read(file, count))
     source.on_seek(lambda offset, whence: _seek(file, offset, whence))
     try:
         header = pyvips.Image.new_from_source(source, "", access="sequential")
@@ -44,7 +48,14 @@ def shrink_streaming(file: IO[bytes], format: str, side: int) -> tuple[Image.Ima
             "The image is damaged or cut short, or of a kind that cannot be read."
         ) from error
     turned = format == "TIFF" and _field(header, "orientation") in SIDEWAYS
-    return to_srgb(small, _field(image, "icc-profile-data")), size[::-1] if turned else size
+    return to_srgb(small, _field(image, "icc-profile-data"), coding), size[::-1] if turned else size
+
+
+def _read(file: IO[bytes], count: int) -> bytes:
+    try:
+        return file.read(count)
+    except OSError:  # `reading` has noted it, and raises it once libvips has returned
+        return b""
 
 
 def _seek(file: IO[bytes], offset: int, whence: int) -> int:

@@ -1,19 +1,21 @@
-"""Reads EXIF, with the fields that Windows adds to it."""
+"""Reads EXIF, with the fields that Windows adds to it, and a PNG's or JPEG's own texts."""
+
+import math
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 from PIL.ExifTags import GPS, Base
 
-from indexer.files.metadata import fields
-from indexer.files.metadata.embedded import Blocks
-from indexer.files.metadata.record import Metadata, Statement
+from indexer.files.containers.blocks import Blocks, Tags
+from indexer.files.containers.tiff import IMAGE_TITLE, PHOTOGRAPHER
+from indexer.files.metadata import captions, fields, screenshots
+from indexer.files.metadata.moments import EPOCH, Moment, moment_of, parse_moment
+from indexer.files.metadata.record import Metadata
+from indexer.files.metadata.statement import Statement
 
 
 def read_exif(blocks: Blocks) -> Statement:
     exif, gps = blocks.exif, blocks.gps
-
-    def stored(tag: int) -> object:
-        """Pillow reads text as Latin-1, which gives the bytes back unchanged."""
-        value = exif.get(tag)
-        return value.encode("latin-1", "replace") if isinstance(value, str) else value
 
     def windows(tag: int) -> str | None:
         value = exif.get(tag)
@@ -23,15 +25,76 @@ def read_exif(blocks: Blocks) -> Statement:
         fields.degrees(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef)),
         fields.degrees(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef)),
     )
+    user_comment = _user_comment(exif.get(Base.UserComment))
     said = Metadata(
-        taken=fields.date(stored(Base.DateTimeOriginal)),
-        camera=fields.camera(stored(Base.Make), stored(Base.Model)),
+        camera=fields.camera(exif.get(Base.Make), exif.get(Base.Model)),
         latitude=latitude,
         longitude=longitude,
-        title=windows(Base.XPTitle),
-        description=fields.caption(stored(Base.ImageDescription)) or windows(Base.XPComment),
-        creator=fields.text(stored(Base.Artist)) or windows(Base.XPAuthor),
-        rights=fields.text(stored(Base.Copyright)),
+        title=captions.caption(windows(Base.XPTitle), exif.get(IMAGE_TITLE)),
+        description=captions.caption(exif.get(Base.ImageDescription), windows(Base.XPComment)),
+        creator=fields.text(exif.get(Base.Artist))
+        or fields.text(exif.get(PHOTOGRAPHER))
+        or windows(Base.XPAuthor),
+        rights=fields.text(exif.get(Base.Copyright)),
         keywords=fields.keywords([windows(Base.XPKeywords)]),
+        rating=fields.rating(exif.get(Base.Rating), exif.get(Base.RatingPercent)),
+        screenshot=screenshots.is_marked(
+            user_comment, exif.get(Base.ImageDescription), program=exif.get(Base.Software)
+        ),
     )
-    return Statement(said, created=fields.date(stored(Base.DateTimeDigitized)))
+    return Statement(
+        said,
+        taken=parse_moment(exif.get(Base.DateTimeOriginal), offset=exif.get(Base.OffsetTimeOriginal)),
+        created=parse_moment(exif.get(Base.DateTimeDigitized)),
+        modified=parse_moment(exif.get(Base.DateTime)),
+        instant=_satellite_time(gps),
+        headline=captions.caption(windows(Base.XPSubject)),
+        comment=captions.comment(user_comment),
+    )
+
+
+def read_texts(blocks: Blocks) -> Statement:
+    texts = blocks.texts
+    said = Metadata(
+        title=captions.caption(texts.get("title")),
+        description=captions.caption(texts.get("description")),
+        creator=fields.text(texts.get("author")),
+        rights=fields.text(texts.get("copyright")),
+        screenshot=screenshots.is_marked(texts.get("comment"), program=texts.get("software")),
+    )
+    created = _creation_time(fields.text(texts.get("creation time")))
+    return Statement(said, created=created, comment=captions.comment(texts.get("comment")))
+
+
+def _user_comment(value: object) -> str | bytes | None:
+    """Its first eight bytes name the encoding."""
+    if not isinstance(value, bytes):
+        return None
+    encoding, data = value[:8].rstrip(b"\0 ").upper(), value[8:]
+    if encoding == b"UNICODE":
+        # Writers disagree on the byte order. In any one script, the high bytes vary less than the low ones.
+        is_big_endian = data.startswith(b"\xfe\xff") or _spread(data[0::2]) < _spread(data[1::2])
+        return data.decode("utf-16-be" if is_big_endian else "utf-16-le", "ignore")
+    if encoding == b"JIS":
+        return data.decode("iso2022_jp" if b"\x1b" in data else "shift_jis", "ignore")
+    return data if encoding in (b"ASCII", b"") else value
+
+
+def _spread(half: bytes) -> tuple[int, int]:
+    values = set(half) or {0}
+    return len(values), max(values) - min(values)
+
+
+def _satellite_time(gps: Tags) -> int | None:
+    day, clock = parse_moment(gps.get(GPS.GPSDateStamp)), gps.get(GPS.GPSTimeStamp)
+    if not day or day.local.year < 1990 or not isinstance(clock, tuple) or len(clock) != 3:
+        return None
+    seconds = clock[0] * 3600 + clock[1] * 60 + clock[2]
+    return int((day.local - EPOCH).total_seconds() + seconds) if math.isfinite(seconds) else None
+
+
+def _creation_time(text: str | None) -> Moment | None:
+    """PNG recommends the form of an e-mail's date, and most programs write EXIF's."""
+    with suppress(ValueError, OverflowError):
+        return parse_moment(text) or moment_of(*parsedate_to_datetime(text or "").timetuple()[:6])
+    return None

@@ -1,69 +1,69 @@
-"""Turns stored values into text, dates and positions. Each gives None for a value that makes no sense."""
+"""Turns stored values into text, numbers and positions. Each gives None for a value that makes no sense."""
 
+import json
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import datetime
 from typing import Any
 
 MAX_TEXT = 10_000  # characters; IPTC's own limit on a caption is 2,000
 MAX_KEYWORD = 200
 MAX_KEYWORDS = 1000
 
-DATE = re.compile(
-    r"""(\d{4}) (?: [-:/.]?(\d\d?) (?: [-:/.]?(\d\d?)
-        (?: [ T]+(\d\d?) [:.]?(\d\d) (?:[:.]?(\d\d))? .* | [ Z+-].* )? )? )?""",
-    re.ASCII | re.VERBOSE,
-)
-UNSET_CLOCKS = ("1904-01-01T00:00:00", "1970-01-01T00:00:00")  # zero, to QuickTime and to Unix
-EARLIEST_YEAR = 1000  # scans of paintings are dated long before photography
-CAMERA_CAPTIONS = re.compile(
-    r"(\w+ )?digital (still )?camera|sony dsc|samsung( camera pictures)?|exif_jpeg\w*|default|dcim[\\/].*",
-    re.I,
-)
-"""What cameras write into every photo's description."""
 COMPANY_SUFFIX = re.compile(r",? (corp|co\b|company|inc\b|imaging|optical|camera ag).*", re.I)
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
+def decoded(data: bytes) -> str:
+    """EXIF and IPTC do not say how their bytes are encoded: today it is UTF-8, and it was Windows-1252.
+
+    Text that has any letter in UTF-8 is UTF-8, even if it also has a stray byte or was cut within a letter.
+    """
+    found = data.decode(errors="ignore")
+    return data.decode("cp1252", "ignore") if found.isascii() else found
+
+
+def decoded_document(data: bytes) -> str:
+    """XMP and JSON may also be in UTF-16, which shows by a mark or by zeros between the first letters."""
+    encoding = json.detect_encoding(data)
+    if not encoding.startswith("utf-8") and not re.search(rb"[!-~]{8}", data[:1024]):
+        return data.decode(encoding, "ignore")
+    return decoded(data)
+
+
 def text(value: object) -> str | None:
-    """EXIF and IPTC do not say how their bytes are encoded: today it is UTF-8, and it was Windows-1252."""
     if isinstance(value, bytes):
-        stored = value
-        try:
-            value = stored.decode()
-        except UnicodeDecodeError:
-            value = stored.decode("cp1252", "replace")
+        value = decoded(value.strip(b"\0 ").partition(b"\0")[0])
     if not isinstance(value, str):
         return None
     value = value[:MAX_TEXT].strip("\0 ").partition("\0")[0].replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", CONTROLS.sub("", value)).strip() or None
 
 
-def date(*values: object) -> str | None:
-    """The first that is a date. A zone is dropped, not applied: the time stays the local one."""
-    for value in values:
-        if match := DATE.fullmatch(text(value) or ""):
-            year, month, day, hour, minute, second = (
-                int(part or default) for part, default in zip(match.groups(), "011000", strict=True)
-            )
-            try:
-                # Some phones write the hour after midnight as 24.
-                moment = datetime(year, month, day, 0 if hour == 24 else hour, minute, second).isoformat()
-            except ValueError:
-                continue
-            if year >= EARLIEST_YEAR and moment not in UNSET_CLOCKS:
-                return moment
+def number(value: object) -> float:
+    """Also from text, in which XMP may write a fraction. NaN if it is none."""
+    try:
+        if isinstance(value, str) and "/" in value:
+            above, _, below = value.partition("/")
+            return float(above) / float(below)
+        return float(value) if isinstance(value, str | int | float) else math.nan
+    except (ValueError, ArithmeticError):
+        return math.nan
+
+
+def rating(stars: object, percent: object = None) -> int | None:
+    """0 for a photo that is marked as unrated or rejected. Windows counts the stars 1, 25, 50, 75 and 99."""
+    if -1 <= (count := number(stars)) <= 5:
+        return max(0, int(count + 0.5))
+    if 0 <= (share := number(percent)) <= 100:
+        return int(share / 25 + 1.5) if share else 0
     return None
 
 
 def degrees(parts: Any, hemisphere: object = None) -> float:
     """From degrees, or degrees with minutes and seconds. NaN if they are not numbers."""
-    try:
-        numbers = [float(part) for part in (parts if isinstance(parts, tuple | list) else [parts])]
-    except (TypeError, ValueError, ArithmeticError):
-        return math.nan
+    numbers = [number(part) for part in (parts if isinstance(parts, tuple | list) else [parts])]
     if not 1 <= len(numbers) <= 3:
         return math.nan
     # Unknown seconds are stored as 0/0.
@@ -92,11 +92,6 @@ def keywords(values: Iterable[object]) -> tuple[str, ...]:
 
 def names(values: Iterable[object]) -> str | None:
     return text("; ".join(filter(None, map(text, values))))
-
-
-def caption(value: object) -> str | None:
-    found = text(value)
-    return None if found is None or CAMERA_CAPTIONS.fullmatch(found) else found
 
 
 def camera(make: object, model: object) -> str | None:

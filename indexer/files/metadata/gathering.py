@@ -1,53 +1,82 @@
-"""Gathers what a photo's blocks and sidecars say, and settles where they differ."""
+"""Gathers what a photo's blocks, sidecars and name say, and settles where they differ."""
 
+import errno
+import math
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
-from annotate.errors import SightwordsError
-from indexer.files.formats import Source, identify, reading
-from indexer.files.metadata import fields
-from indexer.files.metadata.embedded import Blocks, blocks_of
-from indexer.files.metadata.exif import read_exif
+from indexer.files.containers.blocks import Blocks
+from indexer.files.formats import identify
+from indexer.files.metadata import captions, fields, screenshots
+from indexer.files.metadata.dating import choose_date
+from indexer.files.metadata.embedded import blocks_of
+from indexer.files.metadata.exif import read_exif, read_texts
 from indexer.files.metadata.iptc import read_iptc
+from indexer.files.metadata.people import people_of
 from indexer.files.metadata.places import place_of
-from indexer.files.metadata.record import Metadata, Statement
-from indexer.files.metadata.takeout import read_takeout
+from indexer.files.metadata.record import DateSource, Metadata
+from indexer.files.metadata.statement import Statement
+from indexer.files.metadata.takeout import is_in_private_folder, read_takeout
 from indexer.files.metadata.xmp import MAX_SIDECAR_BYTES, read_xmp
-from indexer.files.raw import raw_blocks
+from indexer.files.reading import DeliveryError, Source, ignoring_damage, reading, suspecting_memory
 
 SIDECAR_READERS = {".xmp": read_xmp, ".json": read_takeout}
+IPTC_KEYWORD_BYTES = 64
+SAME_DEGREES = 0.001
 
 
 def read_metadata(source: Source, sidecars: Sequence[Path] = (), name: str = "") -> Metadata:
-    """A bad field, block or sidecar costs itself alone, and nothing is raised."""
-    blocks = Blocks()
-    with suppress(SightwordsError), reading(source) as file:
-        format = identify(file)
-        blocks = raw_blocks(file) if format == "RAW" else blocks_of(file, format)
-    exif, xmp, iptc = read_exif(blocks), read_xmp(blocks.xmp), read_iptc(blocks.iptc)
-    edits, takeout = _sidecars(sidecars, ".xmp"), _sidecars(sidecars, ".json")
-    # A sidecar holds later edits. Within a file, EXIF is the camera's word and XMP the editor's.
-    measured = [*edits, exif, xmp, iptc, *takeout]
-    written = [*edits, xmp, iptc, exif, _png_texts(blocks), *takeout]
+    """`name` is the file's path. A bad field, block or sidecar costs itself alone.
 
-    located = next((one.said for one in measured if one.said.latitude is not None), Metadata())
+    Like `decode`, it raises an `OSError` or a `MemoryError` where another attempt may read more.
+    """
+    blocks, format, path = Blocks(), None, PurePath(name)
+    with ignoring_damage(), reading(source) as file, suspecting_memory():
+        format = identify(file)
+        blocks = blocks_of(file, format)
+    exif, xmp, iptc = read_exif(blocks), read_xmp(blocks.xmp), read_iptc(blocks.iptc)
+    texts, edits, takeout = read_texts(blocks), _sidecars(sidecars, ".xmp"), _sidecars(sidecars, ".json")
+    # A sidecar holds later edits. Within a file, EXIF is the camera's word and XMP the editor's.
+    written = [*edits, xmp, iptc, exif, texts, *takeout]
+
+    camera = _first([exif, xmp, *edits], "camera")
+    title, description = _captions(written, camera)
+    latitude, longitude = _position(edits, [exif, xmp, *takeout])
+    orientation = _orientation(edits, path) or blocks.orientation
     found = Metadata(
-        taken=_first(measured, "taken") or next((one.created for one in measured if one.created), None),
-        camera=_first([exif, xmp, *edits], "camera"),
-        latitude=located.latitude,
-        longitude=located.longitude,
+        camera=camera,
+        latitude=latitude,
+        longitude=longitude,
         town=_first(written, "town"),
         country=_first(written, "country"),
-        title=_first(written, "title"),
-        description=_first(written, "description"),
+        title=title,
+        description=description,
         creator=_first(written, "creator"),
         rights=_first(written, "rights"),
-        keywords=_keywords([xmp, iptc, exif], [*edits, *takeout]),
+        keywords=_keywords(xmp, [iptc, exif], [*edits, *takeout]),
+        people=people_of((each for one in written for each in one.mentions), blocks.size, orientation),
+        rating=_first(written, "rating") or None,
+        screenshot=any(one.said.screenshot for one in written) or screenshots.is_named(path, bool(camera)),
+        raw=format == "RAW",
+        orientation=None if orientation == blocks.orientation else orientation,
+        private=any(one.said.private for one in takeout) or is_in_private_folder(path),
         exported=tuple(dict.fromkeys(tag for one in (*edits, xmp) for tag in one.said.exported)),
     )
+    google = takeout[0] if takeout else Statement()
+    own: list[tuple[DateSource, Statement]] = [
+        ("exif", exif),
+        ("xmp", xmp),
+        ("iptc", iptc),
+        ("created", texts),
+    ]
+    if dated := choose_date(own, edits, google, path, None):
+        taken_source, taken = dated
+        found = replace(
+            found, taken=taken.local.isoformat(), taken_source=taken_source, taken_precision=taken.precision
+        )
     if found.latitude is None or found.longitude is None:
         return found
     # One spelling for every photo from a place, whatever language each editor wrote in.
@@ -56,26 +85,73 @@ def read_metadata(source: Source, sidecars: Sequence[Path] = (), name: str = "")
 
 
 def _first(statements: Sequence[Statement], name: str) -> Any:
-    return next(filter(None, (getattr(one.said, name) for one in statements)), None)
+    return next((value for one in statements if (value := getattr(one.said, name)) is not None), None)
 
 
-def _keywords(embedded: Sequence[Statement], sidecars: Sequence[Statement]) -> tuple[str, ...]:
-    """Of the file's own lists only the newest kind counts: the older are often stale, cut or mis-encoded."""
-    own = _first(embedded, "keywords") or ()
-    return fields.keywords([*own, *(keyword for one in sidecars for keyword in one.said.keywords)])
+def _captions(written: Sequence[Statement], camera: str | None) -> tuple[str | None, str | None]:
+    """The title and the description. A headline serves as whichever of them is lacking."""
+
+    def first(*texts: str | None) -> str | None:
+        return next((text for text in texts if text and not captions.names_the_camera(text, camera)), None)
+
+    headline = first(*(one.headline for one in written))
+    title = first(*(one.said.title for one in written), headline)
+    spare_headline = None if headline == title else headline
+    comments = (one.comment for one in written)
+    return title, first(*(one.said.description for one in written), spare_headline, *comments)
+
+
+def _position(edits: Sequence[Statement], others: Sequence[Statement]) -> tuple[float | None, float | None]:
+    positions = [
+        (one.said.latitude, one.said.longitude)
+        for one in (*edits, *others)
+        if one.said.latitude is not None and one.said.longitude is not None
+    ]
+    if not positions:
+        return None, None
+    # Some exports drop the hemisphere altogether. Their numbers are then the file's own, without the signs.
+    unsigned_twins = (
+        other
+        for other in positions[1:]
+        if min(other) < 0 and math.dist(positions[0], (abs(other[0]), abs(other[1]))) < SAME_DEGREES
+    )
+    return next(unsigned_twins, positions[0]) if _first(edits, "latitude") is not None else positions[0]
+
+
+def _orientation(edits: Sequence[Statement], path: PurePath) -> int | None:
+    """`photo.xmp` may be a RAW file's, and a JPEG that was exported beside it is upright already."""
+    extension = path.suffix[1:].lower()
+    own = [one for one in edits if not extension or one.meant_for in (None, extension)]
+    orientation: int | None = _first(own, "orientation")
+    return orientation
+
+
+def _keywords(xmp: Statement, older: Sequence[Statement], sidecars: Sequence[Statement]) -> tuple[str, ...]:
+    """Those of every list, except where an older kind of list holds a cut or mis-encoded copy of XMP's."""
+    newest = xmp.said.keywords
+    cut = {word.encode()[:IPTC_KEYWORD_BYTES].decode(errors="ignore").strip() for word in newest}
+    # Words with no plain letter all look alike in this way, and only question marks are surely garbled.
+    garbled = {_skeleton(word) for word in newest if not word.isascii()} - {"?"}
+    candidates = (word for one in older for word in one.said.keywords if word.strip("? "))
+    more = (word for word in candidates if word not in cut and _skeleton(word) not in garbled)
+    return fields.keywords([*newest, *more, *(word for one in sidecars for word in one.said.keywords)])
+
+
+def _skeleton(word: str) -> str:
+    """What is left of a word in any wrong encoding."""
+    return re.sub(r"[^ -~]+|\?+", "?", word)
 
 
 def _sidecars(paths: Sequence[Path], suffix: str) -> list[Statement]:
     found = []
-    for path in paths:
-        if path.suffix.lower() == suffix:
-            with suppress(SightwordsError), reading(path) as file:
-                found.append(SIDECAR_READERS[suffix](file.read(MAX_SIDECAR_BYTES)))
+    for path in (path for path in paths if path.suffix.lower() == suffix):
+        data = b""
+        try:
+            with ignoring_damage(), reading(path) as file:
+                data = file.read(MAX_SIDECAR_BYTES)
+        except DeliveryError as error:
+            # A photo waits for JSON that it may not read, since that may be what says to hide it.
+            if error.errno != errno.ENOENT and (error.errno != errno.EACCES or suffix == ".json"):
+                raise DeliveryError(error.errno, f"{error.strerror} (its sidecar {path.name})") from error
+        found.append(SIDECAR_READERS[suffix](data))
     return found
-
-
-def _png_texts(blocks: Blocks) -> Statement:
-    title, description, creator, rights = (
-        fields.text(blocks.texts.get(name)) for name in ("Title", "Description", "Author", "Copyright")
-    )
-    return Statement(Metadata(title=title, description=description, creator=creator, rights=rights))

@@ -1,43 +1,59 @@
 """Reads IPTC's Information Interchange Model. Pillow's reader drops all datasets when one is damaged."""
 
-import struct
+import re
 from collections import defaultdict
 
-from indexer.files.metadata import fields
-from indexer.files.metadata.record import Metadata, Statement
+from indexer.files.metadata import captions, fields
+from indexer.files.metadata.moments import parse_moment
+from indexer.files.metadata.record import Metadata
+from indexer.files.metadata.statement import Statement
 
-DATASET = struct.Struct(">BBBH")  # marker, record, number, length
-MARKER, APPLICATION_RECORD = 0x1C, 2
-TITLE, KEYWORDS, DATE, TIME, CREATOR, CITY, COUNTRY, RIGHTS, CAPTION = 5, 25, 55, 60, 80, 90, 101, 116, 120
+DATASET = re.compile(rb"\x1c([\x01-\x09])(.)(..)", re.DOTALL)  # marker, record, number, length
+APPLICATION_RECORD = b"\2"
+LONG_FORM = 0x8000  # the rest of such a length counts the bytes that hold the real one
+TITLE, KEYWORDS, LOCATION_NAME, DATE, TIME, DIGITISED_DATE, DIGITISED_TIME = 5, 25, 27, 55, 60, 62, 63
+CREATOR, CITY, SUBLOCATION, STATE, COUNTRY, HEADLINE, RIGHTS, CAPTION = 80, 90, 92, 95, 101, 105, 116, 120
 
 
 def read_iptc(block: bytes) -> Statement:
     found = _datasets(block)
 
     def first(number: int) -> str | None:
-        return fields.text(found[number][0]) if found[number] else None
+        return next(filter(None, map(fields.text, found[number])), None)
 
     said = Metadata(
-        taken=fields.date(f"{first(DATE)} {first(TIME)}", first(DATE)),
+        district=first(SUBLOCATION),
         town=first(CITY),
+        region=first(STATE),
         country=first(COUNTRY),
-        title=first(TITLE),
-        description=fields.caption(first(CAPTION)),
+        other_places=fields.keywords(found[LOCATION_NAME]),
+        title=captions.caption(*found[TITLE]),
+        description=captions.caption(*found[CAPTION]),
         creator=fields.names(found[CREATOR]),
         rights=first(RIGHTS),
         keywords=fields.keywords(found[KEYWORDS]),
     )
-    return Statement(said)
+    return Statement(
+        said,
+        taken=parse_moment(f"{first(DATE)} {first(TIME)}", first(DATE)),
+        created=parse_moment(f"{first(DIGITISED_DATE)} {first(DIGITISED_TIME)}", first(DIGITISED_DATE)),
+        headline=captions.caption(*found[HEADLINE]),
+    )
 
 
 def _datasets(block: bytes) -> defaultdict[int, list[bytes]]:
+    """Each is looked for from the end of the last, so that padding or stray bytes cost nothing."""
     found: defaultdict[int, list[bytes]] = defaultdict(list)
-    offset = block.find(MARKER)  # in a PNG, Photoshop's resource header stands first
-    while 0 <= offset <= len(block) - DATASET.size:
-        marker, record, number, length = DATASET.unpack_from(block, offset)
-        if marker != MARKER:
-            break
-        offset += DATASET.size + length
-        if record == APPLICATION_RECORD:
-            found[number].append(block[offset - length : offset])
+    position = 0
+    while match := DATASET.search(block, position):
+        start, length = match.end(), int.from_bytes(match[3])
+        if LONG_FORM < length <= LONG_FORM + 4:
+            start += length - LONG_FORM
+            length = int.from_bytes(block[match.end() : start])
+        if start + length > len(block):  # a false marker, or a damaged length
+            position = match.start() + 1
+            continue
+        position = start + length
+        if match[1] == APPLICATION_RECORD:
+            found[match[2][0]].append(block[start:position])
     return found

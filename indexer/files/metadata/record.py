@@ -99,12 +99,3 @@ class Metadata:
         if people := fields.get("people"):
             fields["people"] = tuple(Person(one["name"], one["box"] and tuple(one["box"])) for one in people)
         return cls(**fields)
-
-
-@dataclass(frozen=True)
-class Statement:
-    """What one block of a file, or one sidecar, says."""
-
-    said: Metadata = Metadata()
-    created: str | None = None
-    """When the file was made. For a scan that is not when the photo was taken, so it counts last."""

@@ -1,93 +1,105 @@
 """Reads XMP packets, from inside a photo or from a sidecar."""
 
-import json
 import re
-from collections import defaultdict
-from xml.etree.ElementTree import Element, ParseError
+from collections.abc import Mapping
 
-from defusedxml.ElementTree import fromstring
-
-from indexer.files.metadata import exported, fields
-from indexer.files.metadata.record import Metadata, Statement
+from indexer.files.metadata import captions, exported, fields, rdf, screenshots
+from indexer.files.metadata.moments import parse_moment
+from indexer.files.metadata.people import mentions_in
+from indexer.files.metadata.record import Metadata
+from indexer.files.metadata.statement import Statement
+from indexer.files.orientation import known_orientation
 
 MAX_SIDECAR_BYTES = 16 * 2**20  # one with many painted masks has a few megabytes
-NAMESPACES = {
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "dc": "http://purl.org/dc/elements/1.1/",
-    "xmp": "http://ns.adobe.com/xap/1.0/",
-    "exif": "http://ns.adobe.com/exif/1.0/",
-    "tiff": "http://ns.adobe.com/tiff/1.0/",
-    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
-    "lr": "http://ns.adobe.com/lightroom/1.0/",
-    "digiKam": "http://www.digikam.org/ns/1.0/",
-    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
-    "sightwords": exported.NAMESPACE,
+KEYWORD_LISTS = {
+    "dc:subject": "|",
+    "lr:hierarchicalSubject": "|",
+    "digiKam:TagsList": "/",
+    "MicrosoftPhoto:LastKeywordXMP": "/",
+    "mediapro:CatalogSets": "|",
+    "acdsee:keywords": "|",
 }
-PREFIXES = {uri.rstrip("/"): prefix for prefix, uri in NAMESPACES.items()}  # writers differ on the last "/"
-RDF = f"{{{NAMESPACES['rdf']}}}"
-LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-SLASHED_HIERARCHIES = ("digiKam:TagsList", "MicrosoftPhoto:LastKeywordXMP")
+"""With what parts the levels of a keyword in each."""
+INTERNAL_HEADINGS = ("darktable", "_Digikam_Internal_Tags_")
+"""Under these, programs keep their own notes on a photo, such as `darktable|format|jpg`."""
+LOCATION_FIELDS = ("Sublocation", "City", "ProvinceState", "CountryName", "LocationName")
 
 
 def read_xmp(packet: bytes) -> Statement:
-    found = _properties(packet)
+    if not packet:
+        return Statement()
+    xmp = rdf.parse(packet)
+    found, first = xmp.texts, xmp.first
     theirs, additions = exported.separate(found)
     found.update(theirs)
 
-    def first(name: str) -> str | None:
-        return next(filter(None, map(fields.text, found[name])), None)
-
-    latitude, longitude = fields.position(
-        _coordinate(first("exif:GPSLatitude")), _coordinate(first("exif:GPSLongitude"))
-    )
-    slashed = (level for name in SLASHED_HIERARCHIES for path in found[name] for level in path.split("/"))
-    subjects = found["dc:subject"] + found["lr:hierarchicalSubject"]
+    latitude, longitude = fields.position(_coordinate(xmp, "Latitude"), _coordinate(xmp, "Longitude"))
+    places = [
+        [place.first(f"Iptc4xmpExt:{name}") for name in LOCATION_FIELDS]
+        for place in (*xmp.within("Iptc4xmpExt:LocationCreated"), *xmp.within("Iptc4xmpExt:LocationShown"))
+    ]
+    district, town, region, country, _ = places[0] if places else [None] * len(LOCATION_FIELDS)
     said = Metadata(
-        taken=fields.date(*found["exif:DateTimeOriginal"], *found["photoshop:DateCreated"]),
         camera=fields.camera(first("tiff:Make"), first("tiff:Model")),
         latitude=latitude,
         longitude=longitude,
-        town=first("photoshop:City"),
-        country=first("photoshop:Country"),
-        title=first("dc:title"),
-        description=fields.caption(first("dc:description")),
-        creator=fields.names(found["dc:creator"]),
-        rights=first("dc:rights"),
-        keywords=fields.keywords([*subjects, *slashed]),
+        district=first("Iptc4xmpCore:Location") or district,
+        town=first("photoshop:City") or town,
+        region=first("photoshop:State") or region,
+        country=first("photoshop:Country") or country,
+        other_places=fields.keywords(name for place in places for name in place),
+        title=captions.caption(*found["dc:title"], *found["acdsee:caption"]),
+        description=captions.caption(
+            *found["dc:description"], *found["tiff:ImageDescription"], *found["acdsee:notes"]
+        ),
+        creator=fields.names(found["dc:creator"]) or first("tiff:Artist"),
+        rights=first("dc:rights", "tiff:Copyright"),
+        keywords=_keywords(found),
+        rating=fields.rating(first("xmp:Rating", "acdsee:rating"), first("MicrosoftPhoto:Rating")),
+        screenshot=screenshots.is_marked(first("exif:UserComment"), program=first("xmp:CreatorTool")),
+        orientation=_orientation(first("tiff:Orientation")),
         exported=tuple(one.tag for one in additions if one.tag.source != "file"),
     )
-    return Statement(said, created=fields.date(*found["xmp:CreateDate"]))
+    meant_for = first("photoshop:SidecarForExtension", "crs:RawFileName")
+    return Statement(
+        said,
+        taken=parse_moment(*found["exif:DateTimeOriginal"], *found["photoshop:DateCreated"]),
+        created=parse_moment(*found["xmp:CreateDate"], *found["exif:DateTimeDigitized"]),
+        headline=captions.caption(*found["photoshop:Headline"]),
+        comment=captions.comment(*found["exif:UserComment"]),
+        mentions=mentions_in(xmp),
+        meant_for=meant_for and meant_for.rpartition(".")[2].lower(),
+    )
 
 
-def _properties(packet: bytes) -> defaultdict[str, list[str]]:
-    """The values of each property, by "prefix:name". Those nested in others describe other documents."""
-    found: defaultdict[str, list[str]] = defaultdict(list)
-    try:
-        text = packet.decode(json.detect_encoding(packet), "replace")
-        # Padding and stray bytes around a packet are common, and no part of it.
-        root = fromstring(fields.CONTROLS.sub("", text[text.index("<") : text.rindex(">") + 1]))
-    except (ParseError, ValueError):
-        return found
-    graph = next(root.iter(f"{RDF}RDF"), root)
-    for description in graph.findall(f"{RDF}Description"):
-        for name, value in description.attrib.items():
-            found[_short(name)].append(value)
-        for element in description:
-            found[_short(element.tag)] += _values(element)
-    return found
+def _keywords(found: Mapping[str, list[str]]) -> tuple[str, ...]:
+    """Every level of every keyword. Programs also copy each level of their own notes into the flat list."""
+    paths = [
+        [level.strip() for level in item.split(separator)]
+        for name, separator in KEYWORD_LISTS.items()
+        for item in found[name]
+    ]
+    notes = [path for path in paths if len(path) > 1 and path[0] in INTERNAL_HEADINGS]
+    internal = {level for path in notes for level in path}
+    flat_count = len(found["dc:subject"])
+    return fields.keywords(
+        level
+        for number, path in enumerate(paths)
+        if not (
+            path[0] in INTERNAL_HEADINGS if len(path) > 1 else number < flat_count and path[0] in internal
+        )
+        for level in path
+    )
 
 
-def _short(name: str) -> str:
-    uri, _, local = name.removeprefix("{").rpartition("}")
-    return f"{PREFIXES.get(uri.rstrip('/'))}:{local}"
+def _coordinate(xmp: rdf.Structure, axis: str) -> float:
+    """Written "50,5.375N" or "50,5,22N". Apple writes a plain number, and the hemisphere apart from it."""
+    value = xmp.first(f"exif:GPS{axis}") or ""
+    letter = re.search(r"(?<![A-Za-z])[NSEW](?![A-Za-z])|North|South|East|West", value)
+    numbers = re.findall(r"-?[\d.]+(?:/\d+|[eE]-\d+)?", value)
+    hemisphere = letter[0] if letter else xmp.first(f"exif:GPS{axis}Ref")
+    return fields.degrees([fields.number(part) for part in numbers], hemisphere)
 
 
-def _values(element: Element) -> list[str]:
-    items = sorted(element.iter(f"{RDF}li"), key=lambda item: item.get(LANGUAGE) != "x-default")
-    return [item.text or "" for item in items or [element]]
-
-
-def _coordinate(value: str | None) -> float:
-    """Written "50,5.375N" or "50,5,22N", and by some programs as a plain number."""
-    parts = re.findall(r"-?[\d.]+", value or "")
-    return fields.degrees(parts, (value or "")[-1:])
+def _orientation(text: str | None) -> int | None:
+    return known_orientation(int(text)) if text and re.fullmatch("[1-8]", text) else None

@@ -11,7 +11,8 @@ from PIL import Image
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
 from annotate.tables import read_text
-from indexer.files.formats import open_image, reading
+from indexer.files.formats import open_image
+from indexer.files.reading import reading
 from indexer.files.scanning import scan
 from indexer.training.labels.coco import UNMARKED
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from PIL.ExifTags import Base
 
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
@@ -15,8 +14,10 @@ from annotate.regions.truth import BACKGROUND, VOID
 from annotate.tag import Box
 from annotate.wording import name_key
 from indexer.files.decoding import decode
-from indexer.files.formats import SIDEWAYS, identify, reading
+from indexer.files.formats import identify
 from indexer.files.metadata.embedded import blocks_of
+from indexer.files.orientation import SIDEWAYS
+from indexer.files.reading import reading
 from indexer.training.labels.coco import UNMARKED, Coco, read_coco
 from indexer.training.labels.indexed_masks import LABELMAP, pair_masks, read_labelmap
 
@@ -127,7 +128,7 @@ def _flips(photo: Path, size: tuple[int, int], marks: str) -> tuple[int, ...] | 
             return None
         if size == (decoded.height, decoded.width) and decoded.format != "RAW":
             with reading(photo) as file:
-                orientation = blocks_of(file, identify(file)).exif.get(Base.Orientation)
+                orientation = blocks_of(file, identify(file)).orientation
             if orientation in SIDEWAYS:
                 return FLIPPED_AXES[orientation]
     except SightwordsError as error:

@@ -227,7 +227,9 @@ def test_raw_is_developed_and_not_taken_for_its_thumbnail(orientation):
     assert (decoded.width, decoded.height) == ((640, 480) if orientation == 1 else (480, 640))
     strongest = corners_of(STORED_AS[orientation](decoded.pixels)).argmax(axis=2)
     assert strongest.ravel()[:3].tolist() == [0, 1, 2]
-    assert read_metadata(dng()) == Metadata(taken="2021-05-06T07:08:09", camera="Acme One")
+    assert read_metadata(dng()) == Metadata(
+        "2021-05-06T07:08:09", "Acme One", taken_source="exif", taken_precision="second", raw=True
+    )
 
 
 def test_raw_uses_a_preview_that_is_large_enough():

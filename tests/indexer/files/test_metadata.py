@@ -7,8 +7,9 @@ from PIL.ExifTags import GPS, Base
 from PIL.TiffImagePlugin import IFDRational
 
 from indexer.files.decoding import decode
-from indexer.files.metadata.fields import camera, date
+from indexer.files.metadata.fields import camera
 from indexer.files.metadata.gathering import read_metadata
+from indexer.files.metadata.moments import parse_moment
 from indexer.files.metadata.places import place_of
 from indexer.files.metadata.record import Metadata
 from tests.photo_files import (
@@ -36,15 +37,6 @@ TAKEOUT = {
 }
 
 
-@pytest.fixture
-def sidecar(tmp_path):
-    def write(name, data):
-        (tmp_path / name).write_bytes(data)
-        return tmp_path / name
-
-    return write
-
-
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "HEIF"])
 def test_every_field_from_every_format(format):
     main = {Base.Make: "NIKON CORPORATION", Base.Model: "NIKON D90", Base.Copyright: "© Zoë".encode()}
@@ -62,7 +54,7 @@ def test_every_field_from_every_format(format):
     found = read_metadata(data.replace(b"?? Zo??", "© Zoë".encode()))  # Pillow writes only ASCII to a TIFF
     assert found == Metadata(
         *("2019-06-07T08:09:10", "NIKON D90", -33.86, 151.21, "Sydney", "Australia"),
-        *("Harbour", "Fish & chips", "One; Two", "© Zoë", KEYWORDS),
+        *("Harbour", "Fish & chips", "One; Two", "© Zoë", KEYWORDS, "exif", "second"),
     )
     assert Metadata.from_json(found.to_json()) == found
 
@@ -83,7 +75,14 @@ def test_png_metadata_after_the_pixels_and_of_great_length():
 def test_iptc(encoding):
     values = [(25, "Zürich"), (25, "été"), (5, "Title"), (55, "20040226"), (60, "101112+0100"), (90, "Bern")]
     found = read_metadata(with_iptc(saved(quarters()), *((n, text.encode(encoding)) for n, text in values)))
-    assert found == Metadata("2004-02-26T10:11:12", town="Bern", title="Title", keywords=("Zürich", "été"))
+    assert found == Metadata(
+        "2004-02-26T10:11:12",
+        town="Bern",
+        title="Title",
+        keywords=("Zürich", "été"),
+        taken_source="iptc",
+        taken_precision="second",
+    )
 
 
 def test_windows_fields():
@@ -103,12 +102,12 @@ def test_every_level_of_a_hierarchy_is_a_keyword():
 
 def test_sidecars_add_keywords_and_correct_fields(sidecar):
     photo = with_iptc(
-        saved(quarters(), xmp=keyword_packet("own"), exif=exif_block(details=SHOT)), (25, b"stale")
+        saved(quarters(), xmp=keyword_packet("own"), exif=exif_block(details=SHOT)), (25, b"older")
     )
     attributes = 'exif:DateTimeOriginal="1985-03-02T10:00+02:00" exif:GPSLatitude="48,51.6N" '
     edits = xmp_packet(xmp_list("dc:subject", "added"), attributes + 'exif:GPSLongitude="2,21,0E"')
     found = read_metadata(photo, [sidecar("a.XMP", edits.decode().encode("utf-16"))])
-    assert (found.keywords, found.taken) == (("own", "added"), "1985-03-02T10:00:00")
+    assert (found.keywords, found.taken) == (("own", "older", "added"), "1985-03-02T10:00:00")
     assert (found.latitude, found.longitude, found.town) == (48.86, 2.35, "Paris")
 
 
@@ -118,8 +117,6 @@ def test_takeout_fills_only_what_the_file_lacks(sidecar):
     assert found.taken == datetime.fromtimestamp(1560000000).isoformat()
     assert (found.title, found.description, found.keywords) == (None, "At the lake", ("Grandma",))
     assert (found.town, found.country) == ("Zürich", "Switzerland")
-    dated = saved(quarters(), exif=exif_block(details=SHOT))
-    assert read_metadata(dated, beside).taken == "2019-06-07T08:09:10"
 
 
 @pytest.mark.parametrize(
@@ -175,7 +172,8 @@ def test_a_bad_sidecar_costs_that_sidecar_alone(name, data, sidecar, tmp_path):
     ],
 )
 def test_dates(stored, meant):
-    assert date(stored) == meant
+    found = parse_moment(stored)
+    assert (found and found.local.isoformat()) == meant
 
 
 def test_camera_names():

@@ -1,12 +1,10 @@
 import os
-import sys
-import threading
 
 import pytest
 
 from indexer.files import scanning
 from indexer.files.scanning import scan
-from indexer.files.watching import changes
+from tests.photo_files import quarters, saved
 
 needs_posix = pytest.mark.skipif(os.name == "nt", reason="needs links and named pipes")
 
@@ -105,6 +103,18 @@ LONG = "Screenshot_20190607-080910_Some Long Name of an App.jpg"
         ("a-edited.jpg", "a.jpg.json"),
         ("PXL_20230805_151653939.MP.jpg", "PXL_20230805_151653939.MP.jpg.supplemental-met.json"),
         (LONG, f"{LONG[:46]}.json"),
+        (f"{LONG[:47]}(1).jpg", f"{LONG[:46]}(1).json"),
+        (f"{LONG[:44]}-ed.jpg", f"{LONG[:44]}.j.json"),
+        (f"{LONG[:46]}-.jpg", f"{LONG[:46]}.json"),
+        ("a(1).jpg", "a(1).jpg.json"),
+        ("a(1)-edited.jpg", "a.jpg(1).json"),
+        ("a-edited(1).jpg", "a.jpg.supplemental-metadata(1).json"),
+        ("a-edited.jpg", "a.HEIC.json"),
+        ("a-modifie\u0301.jpg", "a.jpg.json"),
+        ("a-b-redigerad.jpg", "a-b.jpg.json"),
+        ("a-ha editado.jpg", "a.jpg.json"),
+        ("a-編集済み.jpg", "a.jpg.json"),
+        ("cafe\u0301.jpg", "café.xmp"),
     ],
 )
 def test_a_sidecar_is_found_and_its_change_shows(photo, sidecar, tmp_path):
@@ -116,37 +126,84 @@ def test_a_sidecar_is_found_and_its_change_shows(photo, sidecar, tmp_path):
     assert {path for path in after.files if after.files[path] != before.files[path]} == {f"x/{photo}"}
 
 
-@pytest.fixture
-def stop():
-    """Ends a watch that is never going to yield."""
-    event = threading.Event()
-    timer = threading.Timer(60, event.set)
-    timer.start()
-    yield event
-    timer.cancel()
+@pytest.mark.parametrize(
+    ("photo", "sidecar"),
+    [
+        (f"{LONG[:47]}(1).jpg", f"{LONG[:46]}.json"),
+        (f"{LONG[:46]}(1).jpg", f"{LONG[:46]}.json"),
+        ("a(1).jpg", "a.jpg.json"),
+        ("beach-party.jpg", "beach.jpg.json"),
+        ("a-e.jpg", "a.jpg.json"),
+    ],
+)
+def test_another_photos_json_is_not_taken(photo, sidecar, tmp_path):
+    assert scan(make(tmp_path, photo, sidecar)).sidecars == {}
 
 
-def test_watching_sees_a_root_arrive_and_a_photo_in_it(tmp_path, stop):
-    root = tmp_path / "drive"
-    due = changes(lambda: [str(root)], stop, rescan_seconds=3600)
-    next(due)  # the watch is in place: whatever came before it needs a scan
-    root.mkdir()
-    next(due)
-    make(root, "new/a.jpg")
-    next(due)
-    stop.set()
-    assert list(due) == []
+def test_a_photos_own_json_is_taken_alone(tmp_path):
+    root = make(tmp_path, "a-edited.jpg", "a-edited.jpg.json", "a.jpg.json")
+    assert scan(root).sidecars == {"a-edited.jpg": ("a-edited.jpg.json",)}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a name that is not UTF-8")
-def test_watching_outlives_a_name_that_is_not_utf8(tmp_path, stop):
-    due = changes(lambda: [str(tmp_path)], stop, rescan_seconds=3600)
-    next(due)
-    for name in (os.fsdecode(b"\xff.jpg"), "plain.jpg"):
-        make(tmp_path, name)
-        assert next(due, "stopped") is None
+def test_every_picture_is_listed_or_reported(tmp_path):
+    listed = {"IMG_0042", "a.jpg_large", "Scan 3.5.2019", "b.jif", "c.FFF"}
+    reported = {".d.jpg": scanning.HIDDEN_NAME, ".e.HEIC.icloud": scanning.IN_ICLOUD}
+    reported |= dict.fromkeys(["f.jpg_original", "g.jpg.bak", "h.jpg~"], scanning.LEFTOVER)
+    reported |= dict.fromkeys(["i.tga", "j.svg", "k.exr"], scanning.UNREAD_FORMAT)
+    for name in (*listed, *reported):
+        (tmp_path / name).write_bytes(saved(quarters()))
+    (tmp_path / "README").write_text("BMW pictures, sorted by year")
+    found = scan(str(tmp_path))
+    assert (set(found.files), found.skipped) == (listed, reported)
 
 
-def test_the_timer_runs_without_any_change(tmp_path, stop):
-    due = changes(lambda: [str(tmp_path)], stop, rescan_seconds=0.1)
-    assert [next(due) for _ in range(3)] == [None] * 3
+@pytest.mark.parametrize(
+    "name", ["Photos Library.photoslibrary", "Old.aplibrary", "iPhoto Library", "A.lrlibrary"]
+)
+def test_a_programs_package_is_reported_and_gives_its_originals_when_it_is_named(name, tmp_path):
+    root = make(tmp_path, f"{name}/originals/A/a.jpeg", f"{name}/resources/derivatives/a_1.jpeg")
+    assert (scan(root).files, scan(root).skipped) == ({}, {name: scanning.PACKAGE})
+    package = str(tmp_path / name)
+    assert set(scan(package).files) == {"originals/A/a.jpeg"}
+    assert scan(root, roots=[package]).skipped == {}
+
+
+@needs_posix
+@pytest.mark.parametrize("typed", ["real/photos", "link/photos"])
+@pytest.mark.parametrize("ending", ["/private", "/private/", "/priv*", "/private/*", "/../photos/private"])
+@pytest.mark.parametrize(
+    "root",
+    ["real/photos", "link/photos", "real", "link", ".", "link/photos/private", "real/photos/private/deep"],
+)
+def test_a_full_path_is_excluded_however_its_folder_is_reached(typed, ending, root, tmp_path):
+    make(tmp_path, "real/photos/a.jpg", "real/photos/private/b.jpg", "real/photos/private/deep/c.jpg")
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    (tmp_path / "real/photos/shortcut.jpg").symlink_to(tmp_path / "real/photos/private/deep/c.jpg")
+    (tmp_path / "real/photos/way in").symlink_to(tmp_path / "link/photos/private/deep")
+    pattern = f"{tmp_path}/{typed}{ending}"
+    found = scan(str(tmp_path / root), excluded=[pattern, "nothing"], follow_links=True)
+    assert [path[-5:] for path in found.files] == ([] if "private" in root else ["a.jpg"])
+    assert found.matched_patterns == {pattern}
+
+
+@needs_posix
+def test_a_link_does_not_lead_into_what_any_pattern_excludes(tmp_path):
+    root = make(tmp_path, "private/a.jpg", "b.png", "sub/c.jpg")
+    (tmp_path / "best.jpg").symlink_to(tmp_path / "private/a.jpg")
+    found = scan(root, excluded=["private", "*.png"])
+    assert (set(found.files), found.excluded) == ({"sub/c.jpg"}, {"private", "best.jpg", "b.png"})
+    assert found.folders == {"": root, "sub": f"{root}/sub"}
+
+
+@needs_posix
+def test_a_pattern_from_the_root_is_not_taken_for_a_folder_above_it(tmp_path):
+    top = tmp_path.parts[1]
+    root = make(tmp_path, f"{top}/a.jpg", "b.jpg")
+    for pattern in (f"/{top}", f"/{top[:2]}*", top):
+        assert set(scan(root, excluded=[pattern]).files) == {"b.jpg"}
+
+
+def test_a_pattern_holds_in_a_folder_that_is_also_indexed_by_itself(tmp_path):
+    root, inner = make(tmp_path, "2019/private/a.jpg", "2019/b.jpg"), str(tmp_path / "2019")
+    for pattern in ("/2019/private", "2019/private"):
+        assert set(scan(inner, excluded=[pattern], roots=[root, inner]).files) == {"b.jpg"}

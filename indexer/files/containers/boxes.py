@@ -1,0 +1,99 @@
+"""The formats that are made of nested boxes: HEIF, AVIF and Canon's CR3."""
+
+import io
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO
+
+from PIL.ExifTags import Base
+
+from indexer.files.containers.blocks import MAX_BLOCK_BYTES, Blocks, ColourCoding
+from indexer.files.containers.tiff import GPS_TAGS, Directories, add_exif
+from indexer.files.orientation import SIDEWAYS, then
+
+MAX_BOXES = 10_000
+QUARTER_TURNS = (1, 8, 3, 6)  # EXIF's codes for none to three turns against the clock
+MIRRORS = (4, 2)  # top to bottom, left to right
+CANON_BOX = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
+XMP_BOX = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+
+
+def add_picture_properties(blocks: Blocks, file: IO[bytes]) -> None:
+    """The size, turn and colour coding of a HEIF's or AVIF's main picture. EXIF must have been added."""
+    turn = None
+    for kind, data in _properties(file):
+        if kind == b"ispe":
+            blocks.size = int.from_bytes(data[4:8]), int.from_bytes(data[8:12])
+        elif kind == b"irot" and data:
+            turn = then(turn or 1, QUARTER_TURNS[data[0] & 3])
+        elif kind == b"imir" and data:
+            turn = then(turn or 1, MIRRORS[data[0] & 1])
+        elif kind == b"colr" and data.startswith(b"nclx"):
+            blocks.colour_coding = ColourCoding(int.from_bytes(data[4:6]), int.from_bytes(data[6:8]))
+    blocks.turned_by_decoder = turn or 1
+    # The standard says to ignore EXIF's turn, but Samsung's phones state no other. A converter that turned
+    # the pixels and copied EXIF unchanged gives itself away by EXIF's size.
+    exif_size = blocks.exif.get(Base.ExifImageHeight), blocks.exif.get(Base.ExifImageWidth)
+    is_stale = blocks.orientation in SIDEWAYS and exif_size == blocks.size and exif_size[0] != exif_size[1]
+    blocks.orientation = turn or (1 if is_stale else blocks.orientation)
+
+
+def cr3_blocks(file: IO[bytes]) -> Blocks:
+    """Each of EXIF's directories is a small TIFF in a box of its own."""
+    blocks = Blocks()
+    for kind, data in _boxes(file, (b"moov", b"uuid")):
+        if kind == b"uuid" and data.startswith(XMP_BOX):
+            blocks.xmp = data[len(XMP_BOX) :]
+        for _, inner in _boxes(io.BytesIO(data), (b"uuid",)) if kind == b"moov" else ():
+            if inner.startswith(CANON_BOX):
+                parts = dict(_boxes(io.BytesIO(inner[len(CANON_BOX) :])))
+                add_exif(blocks, parts.get(b"CMT1", b""))
+                add_exif(blocks, parts.get(b"CMT2", b""))
+                blocks.gps = Directories(io.BytesIO(parts.get(b"CMT4", b""))).first(GPS_TAGS)
+    return blocks
+
+
+def _properties(file: IO[bytes]) -> list[tuple[bytes, bytes]]:
+    """Those of the main picture, in the order in which they apply. Tiles may hold its colour coding."""
+    with suppress(KeyError, IndexError, StopIteration, struct.error):
+        _, meta = next(_boxes(file, (b"meta",)))
+        parts = dict(_boxes(io.BytesIO(meta[4:])))
+        lists = dict(_boxes(io.BytesIO(parts[b"iprp"])))
+        everything = list(_boxes(io.BytesIO(lists[b"ipco"])))
+        numbers = _associations(lists[b"ipma"])[int.from_bytes(parts[b"pitm"][4:])]
+        own = [everything[number - 1] for number in numbers if number]
+        if any(kind == b"colr" for kind, _ in own):
+            return own
+        return own + [box for box in everything if box[0] == b"colr"][:1]
+    return []
+
+
+def _associations(box: bytes) -> dict[int, list[int]]:
+    """Each item's properties, counted from 1. The top bit of each says only whether it is essential."""
+    item = struct.Struct(">IB" if box[0] else ">HB")
+    code, mask = ("H", 0x7FFF) if box[3] & 1 else ("B", 0x7F)
+    found, position = {}, 8
+    for _ in range(min(int.from_bytes(box[4:8]), MAX_BOXES)):
+        item_id, count = item.unpack_from(box, position)
+        numbers = struct.Struct(f">{count}{code}")
+        found[item_id] = [number & mask for number in numbers.unpack_from(box, position + item.size)]
+        position += item.size + numbers.size
+    return found
+
+
+def _boxes(file: IO[bytes], wanted: tuple[bytes, ...] = ()) -> Iterator[tuple[bytes, bytes]]:
+    """The kind and content of the boxes at one level: those that are `wanted`, or all."""
+    position, end = 0, file.seek(0, io.SEEK_END)
+    for _ in range(MAX_BOXES):
+        if position + 8 > end:
+            return
+        file.seek(position)
+        length, kind = struct.unpack(">I4s", file.read(8))
+        if length == 1:
+            length = int.from_bytes(file.read(8))
+        position = min(position + length, end) if length else end
+        if position < file.tell():
+            return
+        if not wanted or kind in wanted:
+            yield kind, file.read(min(position - file.tell(), MAX_BLOCK_BYTES))

@@ -1,0 +1,97 @@
+"""The people whom a file names, and where their faces are. Nobody is recognised here."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+
+from annotate.tag import Box
+from indexer.files.containers.blocks import Size
+from indexer.files.metadata import fields
+from indexer.files.metadata.rdf import Structure
+from indexer.files.metadata.record import Person
+from indexer.files.metadata.statement import Mention
+from indexer.files.orientation import SIDEWAYS, upright_box
+
+PLACEHOLDER = re.compile(r"(unknown|unnamed|unconfirmed|ignored)( (face|person))?|f{16}|\W*", re.IGNORECASE)
+"""What digiKam and Picasa call a face that nobody has named."""
+MAX_PEOPLE = 200
+SAME_FACE = 0.02  # two boxes whose sides all lie this close mark one face
+
+
+def mentions_in(xmp: Structure) -> tuple[Mention, ...]:
+    details = xmp.within("Iptc4xmpExt:PersonInImageWDetails")
+    names = [
+        *xmp.texts["Iptc4xmpExt:PersonInImage"],
+        *(person.first("Iptc4xmpExt:PersonName") for person in details),
+        *xmp.texts["mediapro:People"],
+    ]
+    return (*_mwg_faces(xmp), *_microsoft_faces(xmp), *map(Mention, fields.keywords(names)))
+
+
+def people_of(mentions: Iterable[Mention], stored: Size | None, orientation: int) -> tuple[Person, ...]:
+    """Each person once. An earlier mention wins, so a face that was renamed in a sidecar has one name."""
+    found: dict[str, Person] = {}
+    former_names = set()
+    for mention in mentions:
+        name = " ".join(mention.name.split())[: fields.MAX_KEYWORD]
+        key, box = name.casefold(), _upright(mention, stored, orientation)
+        if PLACEHOLDER.fullmatch(name) or key in former_names or len(found) >= MAX_PEOPLE:
+            continue
+        if key in found:
+            found[key] = Person(found[key].name, found[key].box or box)
+        elif box and any(one.box and math.dist(one.box, box) < SAME_FACE for one in found.values()):
+            former_names.add(key)
+        else:
+            found[key] = Person(name, box)
+    return tuple(found.values())
+
+
+def _mwg_faces(xmp: Structure) -> Iterator[Mention]:
+    """An area is given by its centre. Other types of region mark pets, bar codes and the point of focus."""
+    for regions in xmp.within("mwg-rs:Regions"):
+        sizes = [_numbers(one, "stDim", "wh") for one in regions.within("mwg-rs:AppliedToDimensions")]
+        size = next(((round(one[0]), round(one[1])) for one in sizes if one and min(one) >= 1), None)
+        for region in regions.within("mwg-rs:RegionList"):
+            name = region.first("mwg-rs:Name")
+            if name and (region.first("mwg-rs:Type") or "face").lower() == "face":
+                areas = [_numbers(one, "stArea", "xywh") for one in region.within("mwg-rs:Area")]
+                yield Mention(name, _centred(areas[0], size) if areas and areas[0] else None, size)
+
+
+def _centred(area: list[float], size: Size | None) -> Box | None:
+    x, y, width, height = area
+    if size and min(width, height) > 1:  # against the standard, some programs count in pixels
+        x, y, width, height = x / size[0], y / size[1], width / size[0], height / size[1]
+    return _box(x - width / 2, y - height / 2, width, height)
+
+
+def _microsoft_faces(xmp: Structure) -> Iterator[Mention]:
+    """A rectangle is "left, top, width, height"."""
+    for regions in xmp.within("MP:RegionInfo"):
+        for region in regions.within("MPRI:Regions"):
+            if name := region.first("MPReg:PersonDisplayName"):
+                numbers = [fields.number(part) for part in (region.first("MPReg:Rectangle") or "").split(",")]
+                yield Mention(name, _box(*numbers) if len(numbers) == 4 else None)
+
+
+def _numbers(structure: Structure, prefix: str, names: str) -> list[float]:
+    numbers = [fields.number(structure.first(f"{prefix}:{name}")) for name in names]
+    return numbers if all(map(math.isfinite, numbers)) else []
+
+
+def _box(left: float, top: float, width: float, height: float) -> Box | None:
+    """Cut to the picture. None if nothing is left of it, or a number is NaN."""
+    box = max(left, 0.0), max(top, 0.0), min(left + width, 1.0), min(top + height, 1.0)
+    return box if box[0] < box[2] and box[1] < box[3] else None
+
+
+def _upright(mention: Mention, stored: Size | None, orientation: int) -> Box | None:
+    if mention.box is None:
+        return None
+    # Some programs draw on the upright picture, and the size that they state shows it.
+    drawn_on = mention.drawn_on
+    is_upright = stored and drawn_on and (stored[0] - stored[1]) * (drawn_on[0] - drawn_on[1]) < 0
+    if is_upright and orientation in SIDEWAYS:
+        orientation = 1
+    left, top, right, bottom = (round(side, 4) for side in upright_box(mention.box, orientation))
+    return left, top, right, bottom
