@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from annotate.codebook import shipped_codebook
+from annotate.codebook import naming, shipped_codebook
 from annotate.description import Description
 from annotate.errors import SightwordsError
 from annotate.features.patch_words import PatchWords, _look
@@ -59,7 +59,7 @@ def test_a_codebook_from_three_photos_has_the_shipped_shapes_and_works():
     photos = [paint(thing)[0] for thing in THINGS]
     codebook = PatchWords.train_codebook(iter(photos))
     assert {name: array.shape for name, array in codebook.arrays.items()} == {
-        name: array.shape for name, array in CODEBOOK.arrays.items()
+        name: array.shape for name, array in (CODEBOOK.arrays | naming(CODEBOOK.model)).items()
     }
     assert len(np.unique(PatchWords(codebook).describe(photos[:1])[0].words)) > 100
     with pytest.raises(SightwordsError, match="no photos"):
