@@ -166,21 +166,24 @@ def main() -> None:
     given = parser.parse_args()
     verdicts: dict[str, Counter[Likeness]] = {}
     seconds: dict[str, float] = {}
-    proposed: Counter[str] = Counter()
+    proposed: Counter[tuple[str, Likeness]] = Counter()
     known = []
     for kind, earlier, later in pairs(given.data, np.random.default_rng(given.seed), given.photos):
         start = time.process_time()
         verdicts.setdefault(kind, Counter())[compare_pictures(earlier, later)] += 1
         seconds[kind] = seconds.get(kind, 0) + time.process_time() - start
         known.append(miniature(later))
-        proposed[kind] += bool(KnownMiniatures(miniature(earlier)[None]).closest(known[-1]))
+        proposed.update(
+            (kind, found) for _, found in KnownMiniatures(miniature(earlier)[None]).closest(known[-1])
+        )
     print_table(
-        ("pairs", *(likeness.value for likeness in Likeness), "proposed by miniatures", "ms"),
+        ("pairs", *(likeness.value for likeness in Likeness), "by miniatures: same", "doubtful", "ms"),
         [
             (
                 kind,
                 *(counts[each] for each in Likeness),
-                proposed[kind],
+                proposed[kind, Likeness.SAME],
+                proposed[kind, Likeness.DOUBTFUL],
                 round(1000 * seconds[kind] / counts.total()),
             )
             for kind, counts in verdicts.items()

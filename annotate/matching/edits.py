@@ -11,7 +11,7 @@ import numpy as np
 from annotate.arrays import Array, Pixels
 from annotate.matching.alignment import alignments
 from annotate.matching.miniature import GREY_SIDE, orientations, patterns
-from annotate.matching.overlay import Overlay, overlay
+from annotate.matching.overlay import Overlay, background_share, overlay
 
 FLAT = 3.0
 """In levels of 255: a picture whose brightness varies less than this has nothing to be recognised by."""
@@ -21,7 +21,7 @@ SURELY_AGREEING, HARDLY_AGREEING = 0.75, 0.45
 """Of the detail that no caption covers."""
 MOST_RETOUCHED, MOST_CAPTIONED = 0.015, 0.25
 """Shares of the area. With more replaced, the subject may have moved before a camera on a tripod."""
-CONTAINED = 0.93
+CONTAINED = 0.985
 """A crop lies inside its photo, and a photo inside its frame. Two shots each show what the other lacks."""
 PAGE_BACKGROUND = 0.4
 """A picture with this much of one brightness may be a document or a screenshot."""
@@ -31,8 +31,10 @@ PAGE_WORST = 0.7
 CANDIDATES = 5
 LEAST_CORRELATION = 0.7
 """Of two miniatures' patterns."""
-MOST_EVEN = 0.25
-"""A miniature with a larger share of equal neighbouring cells may be a page, whose words it cannot show."""
+SAME_CELL = 2
+"""In levels of 255: saving a photo again seldom moves a cell of its miniature further."""
+MINIATURE_BACKGROUND, PAPER = 0.25, 200
+"""A miniature with more of one brightness, or mostly this bright, may be of a page, and it shows no words."""
 
 
 class Likeness(Enum):
@@ -85,18 +87,16 @@ class KnownMiniatures:
     def closest(self, later: Array) -> list[tuple[int, Likeness]]:
         """The few rows that may be the same picture, perhaps turned or recoloured, best first.
 
-        Only an unchanged picture is SAME by its miniature. `compare_pictures` can settle the DOUBTFUL.
+        Only a picture that looks unchanged is SAME. `compare_pictures` can settle the DOUBTFUL.
         """
         turned = orientations(later)
         correlations = (patterns(turned) @ self._patterns.T).max(axis=0)
         rows = np.flatnonzero(correlations >= LEAST_CORRELATION)
         rows = rows[np.argsort(-correlations[rows], kind="stable")[:CANDIDATES]]
-        grey = later[: GREY_SIDE**2].reshape(GREY_SIDE, GREY_SIDE)
-        telling = (grey[:, 1:] == grey[:, :-1]).mean() <= MOST_EVEN
+        grey = later[: GREY_SIDE**2]
+        may_be_page = background_share(grey) > MINIATURE_BACKGROUND or np.median(grey) > PAPER
+        differences = np.abs(self._miniatures[rows, None].astype(np.int16) - turned).max(axis=2).min(axis=1)
         return [
-            (
-                int(row),
-                Likeness.SAME if telling and (self._miniatures[row] == later).all() else Likeness.DOUBTFUL,
-            )
-            for row in rows
+            (int(row), Likeness.DOUBTFUL if may_be_page or difference > SAME_CELL else Likeness.SAME)
+            for row, difference in zip(rows, differences, strict=True)
         ]

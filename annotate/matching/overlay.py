@@ -30,6 +30,7 @@ class Overlay:
     earlier_shown: float
     """The share of the earlier picture that the later one shows."""
     later_shown: float
+    """The share of the later that the earlier shows, or that is plain filling, as after straightening."""
     detailed: float
     """Either picture has detail there."""
     agreeing: float
@@ -47,6 +48,7 @@ class Overlay:
 def overlay(earlier: Pixels, later: Pixels, mapping: Array) -> Overlay | None:
     """None if they share too little to compare. `mapping` takes the earlier's pixels to the later's."""
     before, after, inside, shown = _on_one_grid(earlier, later, mapping)
+    outside = inside == 0
     inside = cv2.erode(inside, np.ones((MARGIN, MARGIN), np.uint8), borderValue=(0,)) > 0
     if np.count_nonzero(inside) < 4 * NEIGHBOURHOOD**2:
         return None
@@ -64,8 +66,10 @@ def overlay(earlier: Pixels, later: Pixels, mapping: Array) -> Overlay | None:
     differing = (strength > 2 * NOISE) & (correlation < DISAGREEING)
     added = differing & (new_strength > STRONGER * old_strength)
     difference = np.abs(old - new)[inside] / (strength + 2 * NOISE)
+    filling = outside.mean() * background_share(new_grey[outside]) if outside.any() else 0
     return Overlay(
-        *shown,
+        earlier_shown=float(shown[0]),
+        later_shown=float(shown[1] + filling),
         detailed=float(detailed.mean()),
         agreeing=float((detailed & (correlation > AGREEING)).mean()),
         added=float(added.mean()),

@@ -38,8 +38,14 @@ def test_a_subject_that_moved_before_a_fixed_camera_is_not_an_edit():
     assert compare_pictures(thumbnail(first), thumbnail(second)) is not Likeness.SAME
 
 
-def test_two_views_that_only_overlap_are_not_one_photo():
-    left, right = (thumbnail(painted().crop((x, 0, x + 420, 384))) for x in (0, 90))
+def test_a_straightened_photo_may_have_blank_corners():
+    turned = painted().rotate(4, Image.Resampling.BICUBIC)
+    assert compare_pictures(thumbnail(painted()), thumbnail(turned)) is Likeness.SAME
+
+
+@pytest.mark.parametrize("shift", [12, 90])
+def test_two_views_that_only_overlap_are_not_one_photo(shift):
+    left, right = (thumbnail(painted().crop((x, 0, x + 420, 384))) for x in (0, shift))
     assert compare_pictures(left, right) is Likeness.DOUBTFUL
 
 
@@ -68,7 +74,7 @@ def test_miniatures_propose_the_photo_even_when_turned_and_recoloured():
 
 
 def test_only_an_unchanged_miniature_is_the_same_by_itself():
-    rows = np.random.default_rng(0).integers(0, 255, (3, MINIATURE_BYTES), np.uint8)
-    assert KnownMiniatures(rows).closest(rows[1]) == [(1, Likeness.SAME)]
-    assert KnownMiniatures(rows).closest(rows[1] + 1) == [(1, Likeness.DOUBTFUL)]
+    rows = np.random.default_rng(0).integers(0, 250, (3, MINIATURE_BYTES), np.uint8)
+    assert KnownMiniatures(rows).closest(rows[1] + 1) == [(1, Likeness.SAME)]
+    assert KnownMiniatures(rows).closest(rows[1] + 5) == [(1, Likeness.DOUBTFUL)]
     assert KnownMiniatures(rows[:0]).closest(rows[1]) == []
