@@ -14,6 +14,34 @@ def _nothing() -> Array:
 
 
 @dataclass(frozen=True, eq=False)
+class Windows:
+    """Small squares of a photo, each with an embedding that can be compared with a phrase's.
+
+    They need nothing else of the photo, so a further look at it can be stored as more windows.
+    """
+
+    corners: Array = field(default_factory=lambda: np.zeros((0, 4), np.uint8))
+    """uint8 (n, 4): left, top, right and bottom, in 255ths of the photo."""
+    codes: Array = field(default_factory=_nothing)
+    """uint8 (n, m): the embeddings, as `annotate.features.windows.WindowCoder` shortens them."""
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __add__(self, other: "Windows") -> "Windows":
+        if not (len(self) and len(other)):
+            return self if len(self) else other
+        return Windows(np.vstack([self.corners, other.corners]), np.vstack([self.codes, other.codes]))
+
+    def to_bytes(self) -> bytes:
+        return pack(self.corners, self.codes)
+
+    @classmethod
+    def from_bytes(cls, record: bytes) -> Self:
+        return cls(*unpack(record))
+
+
+@dataclass(frozen=True, eq=False)
 class Description:
     words: Array
     """uint16 rows of the codebook's centroids, k to a place: (rows, columns, k) on a grid, else (n, k)."""
@@ -25,6 +53,8 @@ class Description:
     """uint8 (n, 2): x and y in 256ths of the photo, for words that are not on a grid."""
     region_codes: Array = field(default_factory=_nothing)
     """(regions, m): a compact summary of each region, which the feature set can expand."""
+    windows: Windows = field(default_factory=Windows)
+    """None without an image-text model, and none in the records of release 0.1.0."""
 
     @property
     def region_count(self) -> int:
@@ -36,11 +66,13 @@ class Description:
         return unit_rows(self.embedding)
 
     def to_bytes(self) -> bytes:
-        return pack(self.words, self.region_map, self.embedding, self.positions, self.region_codes)
+        windows = (self.windows.corners, self.windows.codes) if len(self.windows) else ()
+        return pack(self.words, self.region_map, self.embedding, self.positions, self.region_codes, *windows)
 
     @classmethod
     def from_bytes(cls, record: bytes) -> Self:
-        return cls(*unpack(record))
+        words, region_map, embedding, positions, region_codes, *windows = unpack(record)
+        return cls(words, region_map, embedding, positions, region_codes, Windows(*windows))
 
 
 def quantise_direction(vector: Array) -> Array:

@@ -1,44 +1,30 @@
-"""Phrases as the text model's vectors. Those of the shipped concept list are shipped too.
+"""Phrases as the text tower's vectors. Those of the shipped concept list are shipped too.
 
-After a change to that list, `python -m annotate.concepts.phrases` writes them again.
+A phrase goes to the tower as it stands. A prompt such as "a photo of a" finds no more with this model, and
+finds less in other languages. After a change to the list, `python -m annotate.concepts.phrases` writes the
+vectors again.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 
 import numpy as np
 
 from annotate.arrays import Array, read_archive, unit_rows, write_archive
 from annotate.concepts.concept_list import read_concept_list
 from annotate.description import quantise_direction
+from annotate.siglip.models import DEFAULT_MODEL, ImageTextModel
 
-SHIPPED_PHRASES = Path(__file__).with_name("phrases.npz")
-LONGEST_NAME = 3
-"""Words. A longer phrase is a description, which is a caption already."""
-DETERMINERS = frozenset({"a", "an", "the", "my", "our", "some", "one", "two", "three", "four", "five"})
+PHRASES_FILE = "phrases.npz"
 NONSENSE = ("qwzx", "blorf", "kjhgf", "zzyv", "mnbv", "plugh", "frobnitz", "ab12")
 
 Embed = Callable[[Sequence[str]], Array]
 
 
-def is_name(phrase: str) -> bool:
-    return len(phrase.split()) <= LONGEST_NAME
-
-
-def prompt(phrase: str) -> str:
-    """A name becomes a caption. The concept list and queries share the wording, so their scores compare."""
-    words = phrase.lower().split()
-    if words and is_name(phrase):
-        words.insert(0, "a photo of" if words[0] in DETERMINERS else "a photo of a")
-    return " ".join(words)
-
-
 @dataclass(frozen=True, eq=False)
-class Shipped:
+class ShippedPhrases:
     rows: dict[str, int]
-    """By prompt."""
     vectors: Array
     """int8."""
     nonsense: Array
@@ -56,31 +42,31 @@ class Shipped:
 
 
 @cache
-def shipped_phrases() -> Shipped:
-    header, arrays = read_archive("phrase table", SHIPPED_PHRASES.read_bytes())
-    return Shipped({text: row for row, text in enumerate(header["prompts"])}, **arrays)
+def shipped_phrases(model: ImageTextModel) -> ShippedPhrases:
+    header, arrays = read_archive("phrase table", model.artefact(PHRASES_FILE).read_bytes())
+    return ShippedPhrases({text: row for row, text in enumerate(header["phrases"])}, **arrays)
 
 
-def phrase_vectors(phrases: Sequence[str], embed: Embed) -> Array:
+def phrase_vectors(model: ImageTextModel, phrases: Sequence[str], embed: Embed) -> Array:
     """(phrases, d) int8 directions. `embed` is called only if some are not shipped."""
-    rows, shipped = shipped_phrases().rows, shipped_phrases().vectors
-    prompts = [prompt(phrase) for phrase in phrases]
-    fresh = [text for text in dict.fromkeys(prompts) if text not in rows]
+    rows, shipped = shipped_phrases(model).rows, shipped_phrases(model).vectors
+    texts = [phrase.lower() for phrase in phrases]
+    fresh = [text for text in dict.fromkeys(texts) if text not in rows]
     computed = dict(zip(fresh, map(quantise_direction, embed(fresh)), strict=True)) if fresh else {}
-    vectors = [shipped[rows[text]] if text in rows else computed[text] for text in prompts]
-    return np.array(vectors, np.int8).reshape(len(prompts), shipped.shape[1])
+    vectors = [shipped[rows[text]] if text in rows else computed[text] for text in texts]
+    return np.array(vectors, np.int8).reshape(len(texts), shipped.shape[1])
 
 
-def write_shipped(embed: Embed) -> None:
-    prompts = [prompt(phrase) for phrase in read_concept_list().phrases]
+def write_shipped_phrases(model: ImageTextModel, embed: Embed) -> None:
+    phrases = read_concept_list().phrases
     arrays = {
-        "vectors": np.array([quantise_direction(vector) for vector in embed(prompts)]),
-        "nonsense": unit_rows(embed([prompt(word) for word in NONSENSE]).mean(axis=0)),
+        "vectors": np.array([quantise_direction(vector) for vector in embed(phrases)]),
+        "nonsense": unit_rows(embed(NONSENSE).mean(axis=0)),
     }
-    SHIPPED_PHRASES.write_bytes(write_archive("phrase table", {"prompts": prompts}, arrays))
+    model.artefact(PHRASES_FILE).write_bytes(write_archive("phrase table", {"phrases": phrases}, arrays))
 
 
 if __name__ == "__main__":
     from annotate.siglip.towers import TextTower
 
-    write_shipped(TextTower().embed)
+    write_shipped_phrases(DEFAULT_MODEL, TextTower(None, DEFAULT_MODEL).embed)

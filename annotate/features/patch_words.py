@@ -1,4 +1,4 @@
-"""The `full` feature set: SigLIP's patch tokens as visual words, and its embeddings of photo and regions.
+"""The `full` feature set: SigLIP's patch tokens as visual words, and its embeddings of photo and parts.
 
 A token has too many dimensions for one word to stand for it. So each patch gets four words, one from
 each part of a product quantiser, and the sum of their centroids comes near the token.
@@ -13,10 +13,12 @@ import numpy as np
 
 from annotate.arrays import Array, Pixels, unit_rows
 from annotate.codebook import Codebook, naming
-from annotate.description import Description, quantise_direction
+from annotate.features.phrases import shipped_phrases
+from annotate.description import Description, Windows, quantise_direction
 from annotate.errors import SightwordsError
 from annotate.features.product_quantiser import ProductQuantiser, learn_parts, principal_axes
 from annotate.features.region_codes import learn_region_codes, region_coder, residuals
+from annotate.features.windows import distinct_windows, learn_window_codes, window_coder
 from annotate.sampling import even_sample
 from annotate.segmentation import segment, undivided
 from annotate.siglip.models import DEFAULT_MODEL
@@ -38,6 +40,8 @@ class _Seen:
     region_map: Array
     photo: Array
     regions: Array
+    window_corners: Array
+    windows: Array
 
 
 class PatchWords:
@@ -47,6 +51,7 @@ class PatchWords:
         self._axes = codebook.arrays["token_axes"].astype(np.float32)
         self._words = ProductQuantiser(codebook.arrays["token_parts"])
         self._regions = region_coder(codebook)
+        self._windows = window_coder(codebook)
 
     def describe(self, photos: Sequence[Pixels], regions: bool = True) -> list[Description]:
         return [self._describe(seen) for seen in _look(self._tower, photos, regions)]
@@ -58,6 +63,7 @@ class PatchWords:
             region_map=seen.region_map,
             embedding=quantise_direction(seen.photo),
             region_codes=self._regions.encode(seen.regions, seen.photo),
+            windows=Windows(seen.window_corners, self._windows.encode(seen.windows)) if self._windows else Windows(),
         )
 
     @classmethod
@@ -65,15 +71,16 @@ class PatchWords:
         random = np.random.default_rng(0)
         kept = even_sample(
             (
-                (random.permutation(seen.tokens)[:SAMPLE_PATCHES].copy(), residuals(seen.regions, seen.photo))
+                (random.permutation(seen.tokens)[:SAMPLE_PATCHES].copy(), residuals(seen.regions, seen.photo), seen.windows)
                 for seen in _look(ImageTower(model_dir), photos)
             ),
             SAMPLE_PHOTOS,
         )
         if not kept:
             raise SightwordsError("There are no photos to learn a codebook from.")
-        tokens, regions = (np.concatenate(rows) for rows in zip(*kept, strict=True))
+        tokens, regions, windows = (np.concatenate(rows) for rows in zip(*kept, strict=True))
         arrays = _learn_words(tokens) | learn_region_codes(regions)
+        arrays |= learn_window_codes(windows, shipped_phrases(DEFAULT_MODEL).everyday)
         halved = {name: array.astype(np.float16) for name, array in arrays.items()}
         return Codebook("full", halved | naming(DEFAULT_MODEL))
 
@@ -85,7 +92,10 @@ def _look(tower: ImageTower, photos: Iterable[Pixels], regions: bool = True) -> 
             region_map = (segment if regions else undivided)(pixels)
             # Squared, so that patches on a border, which show the neighbour too, count for little.
             embeddings = tower.pool(tokens, _coverage(region_map) ** 2)
-            yield _Seen(_blurred(unit_rows(tokens)), region_map, embeddings[0], embeddings[1:])
+            masks, corners = distinct_windows(tokens)
+            # Apart from the regions, whose codes then do not depend on whether a codebook keeps windows.
+            windows = tower.pool(tokens, masks)[1:]
+            yield _Seen(_blurred(unit_rows(tokens)), region_map, embeddings[0], embeddings[1:], corners, windows)
 
 
 def _coverage(region_map: Array) -> Array:

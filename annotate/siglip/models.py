@@ -78,7 +78,7 @@ SIGLIP_2 = ImageTextModel(
 )
 
 MODELS = {model.name: model for model in (SIGLIP_1, SIGLIP_2)}
-DEFAULT_MODEL = SIGLIP_1
+DEFAULT_MODEL = SIGLIP_2
 """The model of the shipped codebook, and of any that is trained now."""
 
 
