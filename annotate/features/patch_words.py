@@ -13,9 +13,9 @@ import numpy as np
 
 from annotate.arrays import Array, Pixels, unit_rows
 from annotate.codebook import Codebook, naming
-from annotate.features.phrases import shipped_phrases
 from annotate.description import Description, Windows, quantise_direction
 from annotate.errors import SightwordsError
+from annotate.features.phrases import shipped_phrases
 from annotate.features.product_quantiser import ProductQuantiser, learn_parts, principal_axes
 from annotate.features.region_codes import learn_region_codes, region_coder, residuals
 from annotate.features.windows import distinct_windows, learn_window_codes, window_coder
@@ -63,7 +63,9 @@ class PatchWords:
             region_map=seen.region_map,
             embedding=quantise_direction(seen.photo),
             region_codes=self._regions.encode(seen.regions, seen.photo),
-            windows=Windows(seen.window_corners, self._windows.encode(seen.windows)) if self._windows else Windows(),
+            windows=Windows(seen.window_corners, self._windows.encode(seen.windows))
+            if self._windows
+            else Windows(),
         )
 
     @classmethod
@@ -71,7 +73,11 @@ class PatchWords:
         random = np.random.default_rng(0)
         kept = even_sample(
             (
-                (random.permutation(seen.tokens)[:SAMPLE_PATCHES].copy(), residuals(seen.regions, seen.photo), seen.windows)
+                (
+                    random.permutation(seen.tokens)[:SAMPLE_PATCHES].copy(),
+                    residuals(seen.regions, seen.photo),
+                    seen.windows,
+                )
                 for seen in _look(ImageTower(model_dir), photos)
             ),
             SAMPLE_PHOTOS,
@@ -95,7 +101,9 @@ def _look(tower: ImageTower, photos: Iterable[Pixels], regions: bool = True) -> 
             masks, corners = distinct_windows(tokens)
             # Apart from the regions, whose codes then do not depend on whether a codebook keeps windows.
             windows = tower.pool(tokens, masks)[1:]
-            yield _Seen(_blurred(unit_rows(tokens)), region_map, embeddings[0], embeddings[1:], corners, windows)
+            yield _Seen(
+                _blurred(unit_rows(tokens)), region_map, embeddings[0], embeddings[1:], corners, windows
+            )
 
 
 def _coverage(region_map: Array) -> Array:

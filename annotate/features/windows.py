@@ -11,7 +11,9 @@ import numpy as np
 
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
+from annotate.description import Description
 from annotate.features.product_quantiser import ProductQuantiser, learn_parts, principal_axes
+from annotate.features.region_codes import region_embeddings
 
 WINDOW_PATCHES = 2
 """A side. Larger squares find fewer small things, and a large thing shows in its pieces too."""
@@ -103,3 +105,17 @@ class WindowCoder:
 def window_coder(codebook: Codebook) -> WindowCoder | None:
     """None for a codebook whose records have no windows."""
     return WindowCoder(codebook.arrays) if "window_mean" in codebook.arrays else None
+
+
+def parts_of(codebook: Codebook, description: Description) -> tuple[Array, Array]:
+    """The (n, 768) embeddings of a photo's windows, and their (n, 4) corners as fractions of the photo.
+
+    The records of release 0.1.0 have no windows, so there the regions stand in.
+    """
+    if coder := window_coder(codebook):
+        return coder.decode(description.windows.codes), description.windows.corners / np.float32(255)
+    masks = description.region_map == np.arange(description.region_count)[:, None, None]
+    rows, columns = masks.any(axis=2), masks.any(axis=1)
+    firsts = [axis.argmax(axis=1) / axis.shape[1] for axis in (columns, rows)]
+    lasts = [1 - axis[:, ::-1].argmax(axis=1) / axis.shape[1] for axis in (columns, rows)]
+    return region_embeddings(codebook, description), np.stack([*firsts, *lasts], axis=1)

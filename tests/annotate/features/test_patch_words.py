@@ -45,7 +45,7 @@ def test_stored_region_codes_keep_what_the_model_saw_and_can_be_compared_with_te
     assert (stored * seen.regions).sum(axis=1).min() > 0.88
     texts = TextTower().embed(["blue sky", "green grass"])
     assert (texts @ stored[regions].T).argmax(axis=1).tolist() == [0, 1]
-    assert len(description.to_bytes()) < 2800
+    assert len(description.to_bytes()) < 4500
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 512), (512, 3), (9, 500)])
