@@ -35,7 +35,7 @@ class Labelled:
     paths: Sequence[Path]
     phrases: Sequence[str]
     truth: Array
-    """int8 (photos, phrases): 1 where the photo shows the phrase, -1 where it does not, 0 if that is unclear."""
+    """int8 (photos, phrases): 1 where the photo shows the phrase, -1 where it does not, 0 if unclear."""
     held_out: Array
     """By photo: whether it is in the test part."""
 

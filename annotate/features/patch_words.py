@@ -78,7 +78,7 @@ class PatchWords:
                     residuals(seen.regions, seen.photo),
                     seen.windows,
                 )
-                for seen in _look(ImageTower(model_dir), photos)
+                for seen in _look(ImageTower(model_dir, DEFAULT_MODEL), photos)
             ),
             SAMPLE_PHOTOS,
         )
