@@ -62,7 +62,7 @@ def test_only_phrases_that_are_not_shipped_are_embedded():
     vectors = phrase_vectors(
         ["dog", "sundial", "Sundial"], lambda texts: asked.extend(texts) or np.eye(1, 768)
     )
-    assert asked == ["a photo of a sundial"]
+    assert asked == ["sundial"]
     assert vectors[1:, 0].tolist() == [127, 127]
 
 
