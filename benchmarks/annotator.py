@@ -46,7 +46,7 @@ def search_precisions(data, model, scratch):
     (scratch / "model.npz").write_bytes(write_model(model))
     library = Library(scratch / "library")
     library.index([scratch / "photos"], IndexOptions(features="sift"))
-    library.models.add(scratch / "model.npz")
+    library.add_model(scratch / "model.npz")
     for name in model.names:
         hits = library.search(name, limit=HITS).hits
         yield name, sum(photos[int(Path(hit.photo.path).stem)].parent.name == name for hit in hits) / HITS

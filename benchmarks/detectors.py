@@ -115,7 +115,7 @@ def search(options):
         (home / "msrc.npz").write_bytes(write_model(train(options.data / "msrc", "sift", "guided")))
         library = Library(home / "library")
         library.index([home / "photos"], IndexOptions(features="sift"))
-        library.models.add(home / "msrc.npz")
+        library.add_model(home / "msrc.npz")
         rows = []
         for query, (wanted, unwanted) in QUERIES.items():
             right = {name for name, tags in truth.items() if wanted <= tags and not unwanted & tags}

@@ -80,7 +80,7 @@ def scenes(library: Library) -> Iterator[tuple[str, str, float]]:
     """Each photo is the example in turn, and the others of its class are right."""
     photos = library.photos.many(library.photos.ids())
     classes = np.array([Path(photo.path).parent.name for photo in photos])
-    vectors = library.visual.vectors(photo.id for photo in photos)
+    vectors = library.visual.vector_index().vectors(photo.id for photo in photos)
     nearest = np.argsort(2 * np.eye(len(photos)) - vectors @ vectors.T, axis=1)[:, :SCENE_DEPTH]
     yield row("Imagenette test, precision at 20, embedding alone", (classes == classes[nearest].T).ravel())
     right = [

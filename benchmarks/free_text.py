@@ -27,7 +27,7 @@ def report_captions(library: Library, folder: Path) -> None:
     # Quotation marks, brackets and dashes in a caption would be read as the query language's.
     captions = [row["caption"].translate(str.maketrans('"()-:*', "      ")) for row in rows]
     found = [first_hits(library, caption) for caption in captions]
-    embeddings = library.visual.vectors(library.photos.find(path).id for path in paths)
+    embeddings = library.visual.vector_index().vectors(library.photos.find(path).id for path in paths)
     alone = (library.meaning.embed(captions) @ embeddings.T).argmax(axis=1) == np.arange(len(rows))
     first, among = (
         np.mean([path in hits[:count] for path, hits in zip(paths, found, strict=True)])

@@ -29,7 +29,7 @@ def state_of(path: Path, queries: tuple[str, ...] = QUERIES) -> dict[str, object
         return {
             "check": library.check().problems,
             "photos": library.photos.many(ids),
-            "features": [library.store.records(key, ids) for key in library.store.keys],
+            "features": [library.store.records(key, ids) for key in library.store.active.values()],
             "searches": [library.search(query, limit=1000, facets=True) for query in queries],
             "searches by example": [library.examples.similar(each, limit=10) for each in ids[:2] + ids[-2:]],
         }

@@ -112,7 +112,7 @@ def main():
         library.index([options.data / options.folder], IndexOptions(features=options.features))
         ids = library.photos.ids()
         chosen = random.Random(0).sample(ids, min(len(ids), 50))
-        uploads = [(each, library.photos.original(each).read_bytes()) for each in chosen]
+        uploads = [(each, library.pictures.original(each).read_bytes()) for each in chosen]
         log = Path(home, "server.log")
         with log.open("w") as stream:
             command = [*SIGHTWORDS, "serve", "--library", home, "--port", "0"]

@@ -124,14 +124,14 @@ def whoosh_searcher(library: Library, folder: Path) -> float:
 def float_tower_and_scan(library: Library, phrases: list[str]) -> float:
     tower, vectors = (
         TextTower(prepare_model(precision="float32")),
-        library.visual.vectors(library.photos.ids()),
+        library.visual.vector_index().vectors(library.photos.ids()),
     )
     return median_seconds(lambda p=p: np.argpartition(vectors @ tower.embed([p])[0], -60) for p in phrases)
 
 
 def describing_alone(library: Library, examples: list[Path]) -> float:
     """Decoding and describing, as indexing does it."""
-    extractors = [library.store.extractor(library.store.codebook_by_key(key)) for key in library.store.keys]
+    extractors = [library.describers.of(name) for name in library.store.active]
 
     def describe(example: Path) -> None:
         pixels = decode(example.read_bytes()).pixels
@@ -144,7 +144,7 @@ def describing_alone(library: Library, examples: list[Path]) -> float:
 
 def recall_at_20(library: Library, examples: list[Path]) -> float:
     """Of the vector index, against comparing every photo in floating point."""
-    describer, vectors = library.store.extractor(library.store.codebook), library.visual.vector_index()
+    describer, vectors = library.describers.of("scene"), library.visual.vector_index()
     queries = np.array([describer.describe([decode(example).pixels])[0].vector for example in examples])
     allowed = library.searcher.matching("")
     ids = np.flatnonzero(allowed)
@@ -170,7 +170,7 @@ def adding_ten(library: Library, examples: list[Path]) -> float:
         for example in examples[:10]:
             Path(folder, example.name).write_bytes(example.read_bytes() + str(time.time_ns()).encode())
         seconds = command_seconds(*SIGHTWORDS, "--library", library.path, "index", folder, runs=1)
-        library.folders.remove(folder)
+        library.remove_folder(folder)
     return seconds
 
 

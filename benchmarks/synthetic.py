@@ -67,7 +67,7 @@ class _Maker:
         self._random = np.random.default_rng(library.count())
         sql = "SELECT DISTINCT photo_id FROM files WHERE folder_id != ?"
         self._ids = [photo_id for (photo_id,) in library.catalog.read(sql, [self._folder_id])]
-        self._keys = library.store.keys
+        self._keys = [library.store.active[name] for name in ("scene", "keypoints")]
         self._descriptions = library.store.descriptions(self._ids)
         records = library.store.records(self._keys[1], self._ids)
         self._keypoints = {photo_id: Keypoints.from_bytes(record) for photo_id, record in records.items()}
@@ -101,7 +101,6 @@ class _Maker:
             db.execute("INSERT INTO tags VALUES (?, ?, ?)", [photo_id, model_id, encode_tags(tags)])
         records = self._description(source, other), self._keypoints_record(source, other)
         self._library.store.put(photo_id, dict(zip(self._keys, records, strict=True)))
-        catalog.log_changes([photo_id])
 
     def _description(self, source: int, other: int) -> bytes:
         """About as far from its source as two photos of one kind of thing are from each other."""

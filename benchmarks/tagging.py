@@ -33,7 +33,7 @@ def concept_rows(library: Library, labels: dict[str, set[str]]) -> Array:
     """For each concept: AP of the embedding alone and of search, then precision and recall as shown."""
     paths = list(labels)
     photos = [library.photos.find(path) for path in paths]
-    embeddings = library.visual.vectors(photo.id for photo in photos)
+    embeddings = library.visual.vector_index().vectors(photo.id for photo in photos)
     rows = []
     for concept in FIFTEEN:
         truth = np.array([concept in labels[path] for path in paths])

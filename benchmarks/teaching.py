@@ -15,6 +15,7 @@ from annotate.features.kinds import DEFAULT_FEATURES, FEATURE_SETS
 from annotate.learning.model_file import read_model
 from annotate.metrics import average_precision
 from benchmarks.support import arguments, average_precision_of_hits, median_seconds, print_table
+from indexer.learning.examples import LessonExamples
 from indexer.library import Library
 from indexer.records import IndexOptions
 
@@ -27,7 +28,7 @@ def saved_scores(
     library: Library, ids: Array, truth: Array, yes: Sequence[int], no: Sequence[int]
 ) -> list[float]:
     """Over the unjudged photos: AP of the model, AP of a search for the name, and F1 of the shown tag."""
-    library.teaching.save(NAME, yes, no)
+    library.teaching.save(NAME, LessonExamples().joined_by(yes, no))
     others = ~np.isin(ids, [*yes, *no])
     ids, truth = ids[others], truth[others]
     odds = read_model(library.models.export(NAME)).odds([*library.store.descriptions(ids.tolist()).values()])
@@ -72,8 +73,8 @@ def speed(library: Library) -> None:
     visible = library.searcher.matching("")
     starts = np.random.default_rng(0).choice(np.flatnonzero(visible), 5)
     lessons = [
-        np.argsort(-library.visual.similarities(vector, visible))[:EXAMPLES].tolist()
-        for vector in library.visual.vectors(starts)
+        np.argsort(-library.visual.vector_index().similarities(vector, visible))[:EXAMPLES].tolist()
+        for vector in library.visual.vector_index().vectors(starts)
     ]
     preview = library.teaching.preview
     plain = median_seconds(partial(preview, yes) for yes in lessons)

@@ -1,51 +1,72 @@
-"""The front door: one object through which pages, the API and commands reach a photo library."""
+"""The front door.
 
-import hashlib
-import os
+It builds a library's parts, hands each what it uses, and holds the operations that span them.
+"""
+
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from annotate.concepts.concept_list import ConceptList, read_concept_list
+from annotate.concepts.concept_list import ConceptList
 from annotate.errors import SightwordsError
-from indexer import upkeep
+from annotate.learning.model_file import read_model_file
+from indexer import library_folder
+from indexer.analysers.describers import Describers
+from indexer.analysers.table import ANALYSERS
+from indexer.catalog.concept_file import ConceptFile
 from indexer.catalog.corrections import Corrections
-from indexer.catalog.database import FILE_NAME, Catalog
+from indexer.catalog.database import Catalog
+from indexer.catalog.files import Files
 from indexer.catalog.folders import Folders
-from indexer.catalog.models import Models
+from indexer.catalog.identities import Identities
+from indexer.catalog.job_history import JobHistory
+from indexer.catalog.logs import Log
+from indexer.catalog.models import LEARNED, Models
 from indexer.catalog.photos import Photos
+from indexer.catalog.renaming import TagNaming
 from indexer.catalog.store import FeatureStore
+from indexer.indexes.keyword_index import KeywordIndex
+from indexer.indexes.visual_indexes import VisualIndexes
+from indexer.jobs import roots
+from indexer.jobs.checking import Checking, mend_catalog
+from indexer.jobs.indexing import Indexing, remember_options
+from indexer.jobs.intake import Intake
+from indexer.jobs.new_files import NewFiles
+from indexer.jobs.passes import Passes
 from indexer.jobs.runner import Jobs
+from indexer.jobs.survey import Surveyor
+from indexer.jobs.tagging import Tagging
+from indexer.learning.schedule import LearningSchedule
 from indexer.paths import typed_path
-from indexer.records import Checkup, IndexOptions, IndexReport, Progress, Results, Sort, Status, no_progress
-from indexer.search.keyword_index import KeywordIndex
+from indexer.pictures.originals import Pictures
+from indexer.pictures.thumbnail_cache import ThumbnailCache
+from indexer.records import (
+    Checkup,
+    IndexOptions,
+    IndexReport,
+    ModelInfo,
+    Problem,
+    Progress,
+    Results,
+    Sort,
+    Status,
+    no_progress,
+)
+from indexer.search.by_example.uploads import Uploads
+from indexer.search.documents import SCHEMA, documents
+from indexer.search.meaning import Meaning
 from indexer.search.searcher import Searcher
 
 if TYPE_CHECKING:
     from indexer.exchange.exchange import Exchange
-    from indexer.indexes.visual_index import VisualIndex
+    from indexer.learning.retraining import Retraining
     from indexer.learning.teacher import Teacher
-    from indexer.search.by_example.example_search import ExampleSearch
+    from indexer.search.by_example.example_search import ExampleFinder
     from indexer.search.by_example.records import DuplicateGroup
-    from indexer.search.meaning import Meaning
 
-
-_DERIVED_FOLDERS = {"keywords", "thumbnails", "uploads", "visual"}
-
-
-def _claim(folder: Path) -> None:
-    """Make it private. Refuse a folder whose other users would be locked out, or lose their files."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    shared = os.name == "posix" and folder.stat().st_mode & 0o077
-    names = {entry.name.lower() for entry in folder.iterdir() if not entry.name.startswith(".")}
-    in_the_way = names - {"concepts.csv", "lost+found"} if shared else names & _DERIVED_FOLDERS
-    if in_the_way and FILE_NAME not in names:
-        raise SightwordsError(
-            f"{folder} holds other files, and no {FILE_NAME}. Keep the library in a new or empty folder."
-        )
-    if shared:
-        folder.chmod(0o700)
+RETAG_AT_ONCE = 2000
+"""A server tags up to this many photos while the request waits."""
 
 
 class Library:
@@ -54,75 +75,109 @@ class Library:
     The parts that need OpenCV, faiss or the model are imported when first used: a keyword search needs none.
     """
 
-    def __init__(self, path: str | Path, model_dir: str | Path | None = None) -> None:
+    def __init__(self, path: str | Path, model_dir: str | Path | None = None, create: bool = True) -> None:
         self.path = typed_path(path).resolve()
         self.model_dir = typed_path(model_dir).resolve() if model_dir else None
         try:
-            _claim(self.path)
-            self.catalog = Catalog(self.path)
+            library_folder.claim(self.path, create)
+            self.catalog = catalog = Catalog(self.path)
         except OSError as error:
             raise SightwordsError(f"The library {self.path} cannot be opened: {error.strerror}.") from error
-        self.store = FeatureStore(self)
-        self.photos = Photos(self)
-        self.folders = Folders(self)
-        self.corrections = Corrections(self)
-        self.models = Models(self)
-        self.jobs = Jobs(self)
-        self.keywords = KeywordIndex(self)
-        self.searcher = Searcher(self)
-        self._concepts: tuple[str, ConceptList] | None = None
+        self._concept_file = ConceptFile(self.path)
+        concept_list = self._concept_file.current
+        self.store, self.folders = store, folders = FeatureStore(catalog), Folders(catalog)
+        self.files, self.identities = Files(catalog), Identities(catalog)
+        line_readers = {name: analyser.lines for name, analyser in ANALYSERS.items() if analyser.lines}
+        self.photos = photos = Photos(catalog, folders, store, concept_list, line_readers)
+        self.corrections = Corrections(catalog, store, photos.region_map)
+        self.tag_naming = TagNaming(catalog)
+        self.models = Models(catalog, store)
+
+        self.thumbnails = ThumbnailCache(self.path / "thumbnails")
+        follows_links = partial(catalog.setting, "follow_links", False)
+        self.pictures = Pictures(photos, self.identities, self.files, folders, self.thumbnails, follows_links)
+        self.uploads = Uploads(self.path / "uploads")
+        self.describers = Describers(store, self.model_dir)
+        self.keywords = KeywordIndex(
+            self.path / "keywords", Log(catalog), SCHEMA, partial(documents, photos, concept_list)
+        )
+        self.visual = VisualIndexes(self.path / "visual", store)
+        self.meaning = meaning = Meaning(store, self.visual, concept_list, self.model_dir)
+        self.searcher = Searcher(
+            self.keywords,
+            photos,
+            concept_list,
+            self.corrections.edits,
+            lambda: meaning if store.has_text_model else None,
+        )
+
+        self._tagging = Tagging(self.models, store, self.keywords.sync)
+        self._learning = LearningSchedule(
+            catalog,
+            store,
+            photos,
+            self.models,
+            self.corrections,
+            self._concept_file.signature,
+            self._retraining,
+            lambda: self.teaching,
+        )
+        self.jobs = Jobs(self.path, JobHistory(catalog), folders, self._do_job)
 
     @cached_property
-    def visual(self) -> "VisualIndex":
-        from indexer.indexes.visual_index import VisualIndex
+    def examples(self) -> "ExampleFinder":
+        from indexer.search.by_example.example_search import ExampleFinder
 
-        return VisualIndex(self)
-
-    @cached_property
-    def examples(self) -> "ExampleSearch":
-        from indexer.search.by_example.example_search import ExampleSearch
-
-        return ExampleSearch(self)
-
-    @cached_property
-    def meaning(self) -> "Meaning":
-        from indexer.search.meaning import Meaning
-
-        return Meaning(self)
+        return ExampleFinder(
+            self.store, self.photos, self.pictures, self.describers, self.visual, self.searcher.matching
+        )
 
     @cached_property
     def teaching(self) -> "Teacher":
         from indexer.learning.teacher import Teacher
 
-        return Teacher(self)
+        visible = partial(self.searcher.matching, "")
+        return Teacher(
+            self.store, self.photos, self.corrections, self.models, self.visual, visible, self.retag
+        )
 
     @cached_property
     def exchange(self) -> "Exchange":
         from indexer.exchange.exchange import Exchange
 
-        return Exchange(self)
+        def relearn(name: str) -> None:
+            self.teaching.relearn(name)
+
+        return Exchange(self.catalog, self.photos, self.corrections, self.models, relearn, self.retag)
+
+    def _retraining(self) -> "Retraining":
+        from indexer.learning.retraining import Retraining
+
+        concept_list = self._concept_file.current
+        return Retraining(
+            self.store, self.photos, self.corrections, self.models, concept_list, self.meaning.embed
+        )
 
     @property
     def concept_list(self) -> ConceptList:
-        """The library's own concepts.csv, as it is now, or else the shipped list."""
-        signature = self.concepts_signature()
-        if self._concepts is None or self._concepts[0] != signature:
-            self._concepts = signature, read_concept_list(self.path / "concepts.csv" if signature else None)
-        return self._concepts[1]
+        return self._concept_file.current()
 
-    def concepts_signature(self) -> str:
-        own = self.path / "concepts.csv"
-        try:
-            return hashlib.sha256(own.read_bytes()).hexdigest()
-        except FileNotFoundError:
-            return ""
-        except OSError as error:
-            raise SightwordsError(f"{own} cannot be read: {error.strerror}.") from error
+    def search(
+        self, query: str, *, limit: int = 50, offset: int = 0, sort: Sort = "relevance", facets: bool = False
+    ) -> Results:
+        """Raises `QueryError`, whose message is a hint, for a malformed query."""
+        return self.searcher.search(query, limit, offset, sort, facets)
 
-    def prepare_model(self, progress: Progress = no_progress) -> Path:
-        from annotate.siglip.store import prepare_model
+    def duplicates(self) -> Sequence["DuplicateGroup"]:
+        from indexer.search.duplicates import find_duplicates
 
-        return prepare_model(self.model_dir, progress)
+        return find_duplicates(
+            self.searcher.matching(""), self.store, self.photos, self.files, self.pictures, self.visual
+        )
+
+    def count(self) -> int:
+        """The photos that have a file, hidden ones too."""
+        return self.photos.count()
 
     def index(
         self,
@@ -135,55 +190,146 @@ class Library:
             raise SightwordsError("The library has no folders yet. Name one to index.")
         return self.jobs.run(folders, options or IndexOptions(), progress)
 
-    def search(
-        self, query: str, *, limit: int = 50, offset: int = 0, sort: Sort = "relevance", facets: bool = False
-    ) -> Results:
-        """Raises `QueryError`, whose message is a hint, for a malformed query."""
-        return self.searcher.search(query, limit, offset, sort, facets)
+    def watch(self, progress: Progress = no_progress) -> None:
+        """Update the library in the background whenever its folders change, until it is closed."""
 
-    def duplicates(self) -> Sequence["DuplicateGroup"]:
-        from indexer.search.duplicates import find_duplicates
+        def is_ready() -> bool:
+            self.uploads.expire()  # even if nobody uploads again
+            # Before a first run has chosen the features, a rescan would choose them for the user.
+            return bool(self.store.active)
 
-        return find_duplicates(self)
+        self.jobs.watch(is_ready, progress)
 
-    def count(self) -> int:
-        """The photos that have a file, hidden ones too."""
-        sql = (
-            "SELECT (SELECT count(*) FROM photos) - (SELECT count(*) FROM photos WHERE vanished IS NOT NULL)"
+    def _do_job(
+        self, folders: Sequence[str | Path], options: IndexOptions, report: IndexReport, progress: Progress
+    ) -> bool:
+        catalog, store, changes = self.catalog, self.store, Log(self.catalog)
+        first_change = changes.latest()
+        remember_options(catalog, options)
+        if options.retrain:
+            self._learning.request()
+        if not (self.folders.roots() or options.features or options.codebook):
+            return False
+        if options.rebuild:
+            report.notes += [Problem(str(catalog.path), each) for each in mend_catalog(catalog, store)]
+            store.clear_failures()
+        passes = Passes(catalog, store, self.pictures, self.thumbnails, self.model_dir, options, progress)
+        intake = Intake(catalog, self.folders, store, self.thumbnails, report, progress)
+        surveyor = Surveyor(self.folders, self.files, self.path)
+        new_files = NewFiles(catalog, self.folders, surveyor, intake, passes, report, progress)
+        Indexing(
+            catalog,
+            store,
+            self.models,
+            new_files,
+            passes,
+            self._tagging,
+            self._learning,
+            self.sync_indexes,
+            self.model_dir,
+        ).run(folders, options, report, progress)
+        roots.purge(self.identities, store, self.thumbnails, self.identities.long_gone())
+        self.sync_indexes(progress, afresh=options.rebuild)
+        report.failed, report.skipped = self.problems("failed"), self.problems("skipped")
+        return report.retrained or changes.latest() != first_change
+
+    def retag(self, progress: Progress = no_progress) -> None:
+        """Bring the tags up to date with the models: at once, or in a server's background if slow."""
+        options = IndexOptions(scan=False)
+        needs_photos = any(self.store.due(model.codebook_key) for model in self.models.stored())
+        if self.jobs.watching and (needs_photos or self.count() > RETAG_AT_ONCE):
+            self.jobs.start(options=options)
+        elif needs_photos:
+            self.jobs.run((), options, progress)
+        else:
+            self._tagging.catch_up(progress)
+            self.keywords.sync()
+
+    def sync_indexes(self, progress: Progress = no_progress, afresh: bool = False) -> None:
+        self.keywords.sync(progress, afresh)
+        self.visual.sync(progress, afresh)
+
+    def add_model(self, path: str | Path, progress: Progress = no_progress) -> ModelInfo:
+        """Install a model file under the file's name, replacing one of that name, and tag the library."""
+        path = typed_path(path)
+        name = path.stem.encode(errors="replace").decode()
+        self.models.store(name, "installed", read_model_file(path, self.store.codebook_by_key))
+        self.retag(progress)
+        return next(
+            model for model in self.models.list() if (model.name, model.origin) == (name, "installed")
         )
-        return int(self.catalog.value(sql))
 
-    def sync_indexes(self) -> None:
+    def remove_model(self, name: str) -> None:
+        """With the tags that it gave."""
+        if name == LEARNED:
+            raise SightwordsError(
+                "The library's own model cannot be removed. Hide the tags that you do not want."
+            )
+        for model in self.models.named(name):
+            self.models.discard(model.id)
         self.keywords.sync()
-        if self.store.keys:
-            self.visual.sync()
 
-    def rebuild_indexes(self, progress: Progress = no_progress) -> None:
-        self.keywords.rebuild(progress)
-        if self.store.keys:
-            progress("Rebuilding the visual index", 0, 0)
-            self.visual.rebuild()
+    def remove_folder(self, path: str | Path) -> int:
+        """Forget a root, or a drive that is away, and return its count of files.
+
+        What people entered is kept.
+        """
+        self.folders.locate(path)
+        with self.jobs.exclusive():
+            files, photo_ids = roots.remove(self.catalog, self.folders, path)
+            roots.purge(self.identities, self.store, self.thumbnails, photo_ids)
+            self.sync_indexes()
+        return files
+
+    def relocate_folder(self, old: str | Path, new: str | Path) -> None:
+        """Say that a root has moved. Nothing is computed again."""
+        with self.jobs.exclusive():
+            roots.relocate(self.catalog, self.folders, old, new)
+            self.sync_indexes()
+
+    def problems(self, kind: str, limit: int = -1) -> list[Problem]:
+        """Of kind "failed" or "skipped": files as the latest scans found them, and photos that an analyser
+        failed on.
+        """
+        reasons = self.store.failures() if kind == "failed" else {}
+        unanalysed = [Problem(photo.path, reasons[photo.id]) for photo in self.photos.many(reasons)]
+        found = list({each.path: each for each in [*unanalysed, *self.files.problems(kind, limit)]}.values())
+        return found if limit < 0 else found[:limit]
+
+    def pending(self) -> dict[str, int]:
+        """For each analyser, the photos that are still due."""
+        return self.store.pending()
 
     def status(self) -> Status:
         folders = self.folders.list()
-        problems = dict(self.catalog.read("SELECT kind, count(*) FROM problems GROUP BY kind"))
         return Status(
             library=str(self.path),
             features=self.store.features,
             photos=self.count(),
             files=sum(folder.files for folder in folders),
             hidden=len(self.photos.hidden_ids()),
-            failed=problems.get("failed", 0),
-            skipped=problems.get("skipped", 0),
-            disk_bytes=upkeep.disk_bytes(self),
+            failed=len(self.problems("failed")),
+            skipped=self.files.count_problems("skipped"),
+            disk_bytes=library_folder.disk_bytes(self.path, self.count()),
             excluded=tuple(self.catalog.setting("excluded", [])),
             folders=folders,
             models=self.models.list(),
             job=self.jobs.current(),
+            pending=self.pending(),
         )
 
     def check(self, repair: bool = False, progress: Progress = no_progress) -> Checkup:
-        return upkeep.check(self, repair, progress)
+        return Checking(
+            self.catalog,
+            self._concept_file,
+            self.store,
+            self.photos,
+            self.pictures,
+            self.thumbnails,
+            self.jobs,
+            lambda: [*self.keywords.problems(), *self.visual.problems()],
+            partial(self.sync_indexes, afresh=True),
+        ).check(repair, progress)
 
     def close(self) -> None:
         self.jobs.stop()

@@ -1,10 +1,11 @@
 """What the library hands to its callers."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from annotate.tag import Tag
+from annotate.tag import Box, Tag
 from indexer.files.metadata.record import Metadata
 
 Sort = Literal["relevance", "newest", "oldest"]
@@ -13,10 +14,24 @@ Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done, and the steps in all (0 when that is unknown)."""
 
 MAX_LIMIT = 1000
+PROMPT_TRIES = 3
+"""A file that has stopped a worker this often waits an hour for its next try, then four, and so on."""
+LONGEST_RETRY_SECONDS = 30 * 24 * 3600
+REMEMBERED_OPTIONS = ("excluded", "follow_links")
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
     """The `Progress` of a caller that shows none."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A part of a photo that consists of words."""
+
+    text: str
+    box: Box
+    at: float | None = None
+    """The second of a video."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,8 @@ class Photo:
     rejected: tuple[str, ...]
     notes: tuple[str, ...]
     hidden: bool
+    lines: tuple[Line, ...] = ()
+    """The words that analysers found in the picture."""
 
     @property
     def path(self) -> str:
@@ -98,8 +115,27 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Failure:
+    """Why a file could not be analysed."""
+
+    reason: str
+    cause: Literal["file", "machine", "unknown"] = "file"
+    """Unknown for a crash or a hang, which a bad file causes, but so do low memory and a stalled drive."""
+
+    def retry_after(self, tries: int) -> float | None:
+        """The time from which to try the unchanged file again: 0 for the next run, and None for never."""
+        if self.cause == "file":
+            return None
+        if self.cause == "machine" or tries < PROMPT_TRIES:
+            return 0
+        return time.time() + min(3600 * 4.0 ** min(tries - PROMPT_TRIES, 10), LONGEST_RETRY_SECONDS)
+
+
+@dataclass(frozen=True)
 class IndexOptions:
-    """The first four are remembered; None keeps what the library has."""
+    """The library remembers `features`, `codebook` and those in `REMEMBERED_OPTIONS`; None keeps what it
+    has.
+    """
 
     features: str | None = None
     codebook: str | None = None
@@ -189,6 +225,8 @@ class Status:
     folders: tuple[Folder, ...]
     models: tuple[ModelInfo, ...]
     job: Job | None
+    pending: Mapping[str, int]
+    """For each analyser, the photos that are still due."""
 
 
 @dataclass(frozen=True)

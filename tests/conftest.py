@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from annotate.codebook import Codebook, shipped_codebook, write_codebooks
 from indexer.library import Library
 from indexer.records import IndexOptions
 from tests.painting import THINGS, save_photo
@@ -52,7 +53,7 @@ def photos(indexed, tmp_path):
 @pytest.fixture
 def library(indexed, photos, tmp_path):
     library = Library(shutil.copytree(indexed / "library", tmp_path / "library"))
-    library.folders.relocate(indexed / "photos", photos)
+    library.relocate_folder(indexed / "photos", photos)
     yield library
     library.close()
 
@@ -62,3 +63,12 @@ def empty_library(tmp_path):
     library = Library(tmp_path / "empty-library")
     yield library
     library.close()
+
+
+@pytest.fixture
+def own_codebook(tmp_path):
+    """A file of other words for `sift`."""
+    shipped = shipped_codebook("sift")
+    own = Codebook("sift", {**shipped.arrays, "centroids": shipped.arrays["centroids"] * 0.5})
+    (tmp_path / "own.npz").write_bytes(write_codebooks([own]))
+    return tmp_path / "own.npz"

@@ -1,19 +1,25 @@
-"""Connections, transactions, settings and the change log."""
+"""Connections, transactions and settings. Only this package holds the catalog's SQL."""
 
 import json
+import os
+import shutil
 import sqlite3
+import tempfile
 import threading
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from annotate.errors import SightwordsError
+from indexer.catalog.migrations import FORMAT_VERSION, format_of, migrate
 
-FORMAT_VERSION = 1
 FILE_NAME = "catalog.sqlite"
+OLDEST_SQLITE = (3, 31)
+"""The first with generated columns."""
 BUSY_SECONDS = 60
 PAGE_BYTES = 32_768
 """Feature records are a few KB each, and would leave much of a smaller page empty."""
@@ -23,26 +29,61 @@ CACHED_PAGES = 512
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Follows a column in SQL; its parameter is `among(ids)`. Any number of ids fit."""
 
+_DAMAGED = "is damaged: restore it from a backup"
+_UNWRITABLE = {
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and run again",
+    sqlite3.SQLITE_IOERR: "cannot be read or written: the disk may be full or failing",
+    sqlite3.SQLITE_READONLY: "cannot be written: its disk is full or read-only",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened: its disk may be full or read-only",
+}
+_CAUSES = _UNWRITABLE | {
+    sqlite3.SQLITE_BUSY: "is held by another program",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
+
 
 def among(ids: Iterable[int]) -> str:
     return json.dumps([int(each) for each in ids])
 
 
+def storable(text: str) -> str:
+    """SQLite refuses the lone surrogates that stand for a file name's odd bytes."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def connect(path: Path, options: str) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?{options}", BUSY_SECONDS, isolation_level=None, uri=True)
+
+
+def _code(error: sqlite3.DatabaseError) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
 class Catalog:
+    """Opening it creates it, or brings an older format up to date."""
+
     def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE_NAME
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise SightwordsError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and Sightwords needs "
+                f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Install a newer Python."
+            )
+        self.path = self._opened = folder / FILE_NAME
         self._local = threading.local()
         with self._explained():
             if not self.path.exists():
                 self._create()
-            version = self.value("PRAGMA user_version")
-        if version > FORMAT_VERSION:
-            raise SightwordsError(
-                f"The library at {folder} has format {version}, and this Sightwords reads up to "
-                f"{FORMAT_VERSION}. Upgrade Sightwords to open it."
-            )
-        if version < 1:
-            raise SightwordsError(f"{self.path} is not a Sightwords catalog. Restore it from a backup.")
+            version = format_of(self.connection)
+            if version > FORMAT_VERSION:
+                raise SightwordsError(
+                    f"The library at {folder} has format {version}, and this Sightwords reads up to "
+                    f"{FORMAT_VERSION}. Upgrade Sightwords to open it."
+                )
+            if version < 1:
+                raise SightwordsError(f"{self.path} is not a Sightwords catalog. Restore it from a backup.")
+            if version < FORMAT_VERSION:
+                self._upgrade()
 
     def _create(self) -> None:
         # Made aside and renamed, so that no other process meets half a schema.
@@ -51,23 +92,62 @@ class Catalog:
                 return
             draft = self.path.with_suffix(".new")
             draft.unlink(missing_ok=True)
-            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-            with closing(sqlite3.connect(draft)) as db:
+            with closing(connect(draft, "mode=rwc")) as db:
                 db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
-                db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+                migrate(db)
                 db.execute("PRAGMA journal_mode = WAL")
             draft.replace(self.path)
+
+    def _upgrade(self) -> None:
+        try:
+            migrate(self.connection)
+        except sqlite3.OperationalError as error:
+            if _code(error) not in _UNWRITABLE:
+                raise
+            # A library on a full or read-only disk must still be searched and backed up: read a copy of it.
+            scratch = Path(tempfile.mkdtemp(prefix="sightwords-"))
+            weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+            with closing(connect(scratch / FILE_NAME, "mode=rwc")) as copy:
+                self.connection.backup(copy)
+                migrate(copy)
+            self.close()
+            self._opened = scratch / FILE_NAME
 
     @property
     def connection(self) -> sqlite3.Connection:
         """This thread's own."""
         if not hasattr(self._local, "db"):
-            db = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
-            db.executescript("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 4000000;")
-            db.execute(f"PRAGMA cache_size = {CACHED_PAGES}")
+            db = self._for_writing() or self._for_reading()
+            db.executescript(f"PRAGMA foreign_keys = ON; PRAGMA cache_size = {CACHED_PAGES};")
             self._local.db = db
         connection: sqlite3.Connection = self._local.db
         return connection
+
+    def _for_writing(self) -> sqlite3.Connection | None:
+        if self._opened != self.path:
+            return None
+        db = connect(self.path, "mode=rw")
+        try:
+            db.execute("PRAGMA journal_size_limit = 4000000")
+            if 0 < format_of(db) <= FORMAT_VERSION:
+                db.execute("PRAGMA journal_mode = WAL")  # a backup has none until it is opened
+        except sqlite3.DatabaseError as error:
+            db.close()
+            if _code(error) not in _UNWRITABLE:
+                raise
+            return None
+        return db
+
+    def _for_reading(self) -> sqlite3.Connection:
+        """SQLite's readers write a shared index of its log, for which a full or read-only disk has no
+        room.
+        """
+        with suppress(FileNotFoundError):
+            if Path(f"{self._opened}-wal").stat().st_size:
+                db = connect(self._opened, f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none")
+                db.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps that index in memory, and locks nothing
+                return db
+        return connect(self._opened, "immutable=1")
 
     def close(self) -> None:
         if hasattr(self._local, "db"):
@@ -93,23 +173,23 @@ class Catalog:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        db = self.connection
-        if db.in_transaction:
-            yield db
-            return
-        with self._explained(), db:
-            db.execute(begin)
-            yield db
+        with self._explained():
+            db = self.connection
+            if db.in_transaction:
+                yield db
+                return
+            with db:
+                db.execute(begin)
+                yield db
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code not in _CAUSES:
+            if _code(error) not in _CAUSES:
                 raise
-            raise SightwordsError(f"The catalog {self.path} {_CAUSES[code]} ({error}).") from error
+            raise SightwordsError(f"The catalog {self.path} {_CAUSES[_code(error)]} ({error}).") from error
 
     def setting(self, name: str, default: Any = None) -> Any:
         value = self.value("SELECT value FROM settings WHERE name = ?", [name])
@@ -118,28 +198,3 @@ class Catalog:
     def set_setting(self, name: str, value: Any) -> None:
         with self.write() as db:
             db.execute("REPLACE INTO settings VALUES (?, ?)", [name, json.dumps(value)])
-
-    def log_changes(self, photo_ids: Iterable[int]) -> None:
-        """Call it in the transaction that changes what a search sees of these photos."""
-        with self.write() as db:
-            db.executemany("REPLACE INTO changes (photo_id) VALUES (?)", ([int(each)] for each in photo_ids))
-
-    def latest_change(self) -> int:
-        return int(self.value("SELECT max(seq) FROM changes") or 0)
-
-    def changed_since(self, seq: int, limit: int = -1) -> tuple[int, list[int]]:
-        """The photos changed after `seq`, oldest change first, and the number of the last one."""
-        rows = self.read("SELECT seq, photo_id FROM changes WHERE seq > ? ORDER BY seq LIMIT ?", [seq, limit])
-        return (rows[-1][0] if rows else seq), [photo_id for _, photo_id in rows]
-
-
-_DAMAGED = "is damaged: restore it from a backup"
-_CAUSES = {
-    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and run again",
-    sqlite3.SQLITE_IOERR: "cannot be read or written: the disk may be full or failing",
-    sqlite3.SQLITE_READONLY: "is read-only",
-    sqlite3.SQLITE_CANTOPEN: "cannot be opened",
-    sqlite3.SQLITE_BUSY: "is held by another program",
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
-}

@@ -1,55 +1,83 @@
-"""The models that tag the library: installed by an operator, taught by a person, or learned by itself."""
+"""The models that tag the library, and their tags.
+
+A model is installed, taught, or learned by the library.
+"""
 
 import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from annotate.codebook import kind_of
 from annotate.errors import NotFoundError, SightwordsError
-from indexer.paths import typed_path
-from indexer.records import ModelInfo, Origin, Progress, no_progress
-
-if TYPE_CHECKING:
-    from annotate.learning.model_file import Model
-    from indexer.library import Library
+from annotate.learning.model_file import Model, model_kind, read_model, write_model
+from annotate.tag import Tag
+from annotate.wording import name_key
+from indexer.catalog.database import Catalog
+from indexer.catalog.photos import encode_tags
+from indexer.catalog.store import FeatureStore
+from indexer.catalog.tag_edits import TagEdits
+from indexer.records import ModelInfo, Origin
 
 LEARNED = "(library)"
 """The name of the model that the library learns for itself."""
 
+_UNTAGGED = "FROM features WHERE analyser = models.codebook AND serial > tagged_through"
+
+
+class StoredModel(NamedTuple):
+    id: int
+    name: str
+    """A taught tag's model has the tag's stored name."""
+    origin: Origin
+    codebook_key: str
+    version: int
+    tagged_through: int
+    """The serial of the last record that it has tagged."""
+
 
 class Models:
-    def __init__(self, library: "Library") -> None:
-        self._library = library
-        self._catalog = library.catalog
+    def __init__(self, catalog: Catalog, store: FeatureStore) -> None:
+        self._catalog, self._store = catalog, store
         self._loaded: dict[int, tuple[int, Model]] = {}
 
+    def stored(self, untagged_only: bool = False) -> Sequence[StoredModel]:
+        sql = "SELECT id, name, origin, codebook, version, tagged_through FROM models"
+        condition = f"WHERE EXISTS (SELECT 1 {_UNTAGGED})" if untagged_only else ""
+        return [StoredModel(*row) for row in self._catalog.read(f"{sql} {condition} ORDER BY id")]
+
     def list(self) -> tuple[ModelInfo, ...]:
+        """A taught tag's model is listed under the name that the tag is shown as."""
+        edits = TagEdits(self._catalog)
         rows = self._catalog.read("SELECT name, origin, kind, codebook, names FROM models ORDER BY id")
         return tuple(
-            ModelInfo(name, origin, kind, kind_of(key), tuple(json.loads(names)))
+            ModelInfo(edits.shown(name), origin, kind, kind_of(key), (edits.shown(name),))
+            if origin == "taught"
+            else ModelInfo(name, origin, kind, kind_of(key), tuple(json.loads(names)))
             for name, origin, kind, key, names in rows
         )
 
-    def add(self, path: str | Path, progress: Progress = no_progress) -> ModelInfo:
-        """Install a model file under the file's name, replacing one of that name, and tag the library."""
-        from annotate.learning.model_file import read_model_file
+    def named(self, name: str) -> Sequence[StoredModel]:
+        """By its listed name, or by the file from which it was installed. Merged taught tags give several."""
+        stored = self.stored()
+        found = (
+            [model for model in stored if model.name == name and model.origin != "taught"]
+            or self.taught_as(name)
+            or [model for model in stored if (model.name, model.origin) == (Path(name).stem, "installed")]
+        )
+        if not found:
+            raise NotFoundError(
+                f'The library has no model named "{name}". `sightwords models list` shows them.'
+            )
+        return found
 
-        path = typed_path(path)
-        tagger = read_model_file(path, self._library.store.codebook_by_key)
-        name = path.stem.encode(errors="replace").decode()
-        self.store(name, "installed", tagger)
-        self._library.jobs.retag(progress)
-        return next(model for model in self.list() if model.name == name)
+    def taught_as(self, shown_name: str) -> Sequence[StoredModel]:
+        keys = TagEdits(self._catalog).stored_keys(shown_name)
+        return [model for model in self.stored() if model.origin == "taught" and name_key(model.name) in keys]
 
-    def save(self, name: str, origin: Origin, tagger: "Model", progress: Progress = no_progress) -> None:
-        """Store a model and tag the library with it."""
-        self.store(name, origin, tagger)
-        self._library.jobs.retag(progress)
-
-    def store(self, name: str, origin: Origin, tagger: "Model") -> None:
+    def store(self, name: str, origin: Origin, tagger: Model) -> None:
         """Store a model for the next job, or the running one, to tag with. Its old tags stay until then."""
-        from annotate.learning.model_file import model_kind, write_model
-
         if name == LEARNED and origin != "learned":
             raise SightwordsError(f'"{name}" is the name of the library\'s own model. Choose another name.')
         data = write_model(tagger, carry_codebook=False)
@@ -58,60 +86,70 @@ class Models:
                 raise SightwordsError(
                     f'The library has a model of another kind named "{name}". Choose another name.'
                 )
-            self._library.store.keep_codebook(tagger.codebook)
-            (model_id,) = db.execute(
+            self._store.keep_codebook(tagger.codebook)
+            db.execute(
                 "INSERT INTO models (name, origin, kind, codebook, names) VALUES (?, ?, ?, ?, ?)"
                 " ON CONFLICT (name) DO UPDATE SET kind = excluded.kind, codebook = excluded.codebook,"
-                " names = excluded.names, version = version + 1, tagged_through = 0 RETURNING id",
+                " names = excluded.names, version = version + 1, tagged_through = 0",
                 [name, origin, model_kind(tagger), tagger.codebook.key, json.dumps([*tagger.names])],
-            ).fetchone()
-            db.execute("REPLACE INTO model_files VALUES (?, ?)", [model_id, data])
-
-    def remove(self, name: str) -> None:
-        """Remove a model and the tags that it gave."""
-        if name == LEARNED:
-            raise SightwordsError(
-                "The library's own model cannot be removed. Hide the tags that you do not want."
             )
-        self.discard(self.id_of(name))
-        self._library.keywords.sync()
+            db.execute("REPLACE INTO model_files SELECT id, ? FROM models WHERE name = ?", [data, name])
 
     def discard(self, model_id: int) -> None:
+        """Remove a model and the tags that it gave."""
         with self._catalog.write() as db:
             db.execute("DELETE FROM models WHERE id = ?", [model_id])
-            rows = db.execute("DELETE FROM tags WHERE model_id = ? RETURNING photo_id", [model_id]).fetchall()
-            self._catalog.log_changes(photo_id for (photo_id,) in rows)
+            db.execute("DELETE FROM tags WHERE model_id = ?", [model_id])
         self._loaded.pop(model_id, None)
 
     def export(self, name: str) -> bytes:
         """The model's file, which another library can add."""
-        from annotate.learning.model_file import read_model, write_model
+        stored = self.named(name)[0]
+        if (model := self.tagger(stored)) is None:
+            return self.export(name)  # it was replaced just now
+        if stored.origin == "taught":
+            model = replace(model, name=TagEdits(self._catalog).shown(stored.name))  # type: ignore[type-var]
+        return write_model(model)
 
-        data = self._catalog.value("SELECT data FROM model_files WHERE model_id = ?", [self.id_of(name)])
-        return write_model(read_model(data, self._library.store.codebook_by_key))
-
-    def tagger(self, model_id: int, version: int) -> "Model | None":
+    def tagger(self, model: StoredModel) -> Model | None:
         """None if that version has been replaced or removed."""
-        from annotate.learning.model_file import read_model
-
-        loaded = self._loaded.get(model_id)
-        if loaded is None or loaded[0] != version:
-            data = self._catalog.value(
-                "SELECT data FROM model_files JOIN models ON id = model_id WHERE id = ? AND version = ?",
-                [model_id, version],
-            )
-            if data is None:
+        loaded = self._loaded.get(model.id)
+        if loaded is None or loaded[0] != model.version:
+            sql = "SELECT data FROM model_files JOIN models ON id = model_id WHERE id = ? AND version = ?"
+            if (data := self._catalog.value(sql, [model.id, model.version])) is None:
                 return None
-            loaded = self._loaded[model_id] = version, read_model(data, self._library.store.codebook_by_key)
+            try:
+                loaded = self._loaded[model.id] = model.version, read_model(data, self._store.codebook_by_key)
+            except SightwordsError as error:
+                raise SightwordsError(
+                    f'The model "{model.name}" cannot be used. {error} Run `sightwords check --repair`.'
+                ) from error
         return loaded[1]
 
-    def id_of(self, name: str) -> int:
-        """By its name, or by the file from which it was installed."""
-        rows = self._catalog.read("SELECT name, id, origin FROM models")
-        named = [model_id for own, model_id, _ in rows if own == name]
-        filed = [
-            model_id for own, model_id, origin in rows if (own, origin) == (Path(name).stem, "installed")
-        ]
-        if found := named or filed:
-            return int(found[0])
-        raise NotFoundError(f'The library has no model named "{name}". `sightwords models list` shows them.')
+    def count_untagged(self) -> int:
+        """The photos that the model which is furthest behind has yet to tag."""
+        return int(self._catalog.value(f"SELECT max((SELECT count(*) {_UNTAGGED})) FROM models") or 0)
+
+    def tag_all_again(self) -> None:
+        with self._catalog.write() as db:
+            db.execute("UPDATE models SET tagged_through = 0")
+
+    def put_tags(self, model: StoredModel, through: int, tags: Mapping[int, Sequence[Tag]]) -> bool:
+        """What a model says of the records up to a serial.
+
+        False if it was replaced, or another was quicker.
+        """
+        with self._catalog.write() as db:
+            sql = "UPDATE models SET tagged_through = ? WHERE id = ? AND version = ? AND tagged_through = ?"
+            if not db.execute(sql, [through, model.id, model.version, model.tagged_through]).rowcount:
+                return False
+            db.executemany(
+                "INSERT INTO tags VALUES (?1, ?2, ?3) ON CONFLICT (photo_id, model_id)"
+                " DO UPDATE SET tags = ?3 WHERE tags != ?3",
+                [(photo_id, model.id, encode_tags(each)) for photo_id, each in tags.items() if each],
+            )
+            db.executemany(
+                "DELETE FROM tags WHERE photo_id = ? AND model_id = ?",
+                [(photo_id, model.id) for photo_id, each in tags.items() if not each],
+            )
+        return True

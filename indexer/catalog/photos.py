@@ -5,27 +5,26 @@ import json
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from annotate.arrays import Array, unpack
-from annotate.errors import NotFoundError, SightwordsError
+from annotate.concepts.concept_list import ConceptList
+from annotate.errors import NotFoundError
 from annotate.regions.maps import box_of
 from annotate.tag import SHOWN_SCORE, Tag
 from annotate.wording import forms, name_key
-from indexer.catalog.database import AMONG, among
+from indexer.catalog.database import AMONG, Catalog, among
+from indexer.catalog.folders import Folders
 from indexer.catalog.masks import regions_under
+from indexer.catalog.store import FeatureStore
 from indexer.catalog.tag_edits import TagEdits
 from indexer.files.metadata.record import Metadata
-from indexer.files.replacing import replacing
 from indexer.paths import typed_path
-from indexer.records import Photo
-
-if TYPE_CHECKING:
-    from indexer.library import Library
+from indexer.records import Line, Photo
 
 EPOCH = datetime(1970, 1, 1)
 
@@ -48,9 +47,36 @@ def decode_tags(text: str) -> list[Tag]:
 
 
 class Photos:
-    def __init__(self, library: "Library") -> None:
-        self._library = library
-        self._catalog = library.catalog
+    def __init__(
+        self,
+        catalog: Catalog,
+        folders: Folders,
+        store: FeatureStore,
+        concept_list: Callable[[], ConceptList],
+        line_readers: Mapping[str, Callable[[bytes], Sequence[Line]]],
+    ) -> None:
+        """`line_readers` has, for each analyser that finds words, how to read them from its records."""
+        self._catalog, self._folders, self._store = catalog, folders, store
+        self._concept_list, self._line_readers = concept_list, line_readers
+
+    def count(self) -> int:
+        """The photos that have a file, hidden ones too."""
+        sql = (
+            "SELECT (SELECT count(*) FROM photos) - (SELECT count(*) FROM photos WHERE vanished IS NOT NULL)"
+        )
+        return int(self._catalog.value(sql))
+
+    def shuffled_ids(self) -> list[int]:
+        """As `ids`, by content hash: as good as random, and the same in whatever order they were indexed."""
+        sql = "SELECT id FROM photos WHERE vanished IS NULL AND NOT hidden ORDER BY content"
+        return [photo_id for (photo_id,) in self._catalog.read(sql)]
+
+    def contents(self, photo_ids: Iterable[int] | None = None) -> dict[int, bytes]:
+        """The content hash of each of these photos that has a file; by default, of all."""
+        sql = "SELECT id, content FROM photos WHERE vanished IS NULL"
+        if photo_ids is None:
+            return dict(self._catalog.read(sql))
+        return dict(self._catalog.read(f"{sql} AND id {AMONG}", [among(photo_ids)]))
 
     def ids(self) -> list[int]:
         """Every photo that has a file and is not hidden."""
@@ -86,7 +112,7 @@ class Photos:
 
     def _id_at(self, path: Path) -> int | None:
         sql = "SELECT photo_id FROM files WHERE folder_id = ? AND path = ?"
-        for folder_id, root in self._library.folders.roots().items():
+        for folder_id, root in self._folders.roots().items():
             if path.is_relative_to(root):
                 relative = os.fsencode(path.relative_to(root).as_posix())
                 if (photo_id := self._catalog.value(sql, [folder_id, relative])) is not None:
@@ -105,9 +131,7 @@ class Photos:
             return grouped
 
         with self._catalog.snapshot():
-            roots = {
-                key: (str(root / "_")[:-1], root.name) for key, root in self._library.folders.roots().items()
-            }
+            roots = {key: (str(root / "_")[:-1], root.name) for key, root in self._folders.roots().items()}
             edits = TagEdits(self._catalog)
             rows = by_photo(
                 f"SELECT id, content, width, height, size, notes, hidden FROM photos WHERE id {AMONG}"
@@ -119,6 +143,7 @@ class Photos:
             corrections = by_photo(
                 f"SELECT photo_id, name, verdict, mask FROM corrections WHERE photo_id {AMONG} ORDER BY id"
             )
+            lines = [self._store.parsed(name, ids, read) for name, read in self._line_readers.items()]
 
         def photo(photo_id: int) -> Photo:
             content, width, height, size, notes, hidden = rows[photo_id][0]
@@ -142,6 +167,7 @@ class Photos:
                 rejected=rejected,
                 notes=tuple(notes.splitlines()),
                 hidden=bool(hidden),
+                lines=tuple(line for found in lines for line in found.get(photo_id, ())),
             )
 
         return [photo(photo_id) for photo_id in ids if photo_id in files]
@@ -150,14 +176,11 @@ class Photos:
         self, photo_id: int, said: Sequence[Tag], corrections: Sequence[Any], edits: TagEdits
     ) -> tuple[list[Tag], tuple[str, ...]]:
         """One tag for each name, surest first, and the rejected names."""
-        verdicts: dict[str, tuple[str, int, bytes | None]] = {}
-        for name, verdict, mask in corrections:
-            key = name_key(edits.shown(name))
-            if not verdict:  # it takes back the singular or plural too
-                verdicts = {other: each for other, each in verdicts.items() if other not in forms(key)}
-            verdicts[key] = name, verdict, mask
+        verdicts = {name_key(edits.shown(name)): (name, verdict, mask) for name, verdict, mask in corrections}
         rejected = tuple(edits.shown(name) for name, verdict, _ in verdicts.values() if not verdict)
-        vetoed = {form for name in rejected for form in forms(name_key(name))}
+        vetoed = set(map(name_key, rejected))
+        # To a model, "dogs" is the concept "dog". To people, "Andrea" and "Andreas" are two names.
+        plurals = {form for key in vetoed if self._concept_list().named(key) for form in forms(key)}
         confirmed = [
             self._user_tag(photo_id, name, mask) for name, verdict, mask in verdicts.values() if verdict
         ]
@@ -165,7 +188,11 @@ class Photos:
         for tag in confirmed + sorted(said, key=lambda tag: -tag.score):
             name = edits.shown(tag.name)
             key = name_key(name)
-            if edits.is_hidden(name) or (key in vetoed and tag.source != "user"):
+            if (
+                edits.is_hidden(name)
+                or key in vetoed
+                or (key in plurals and tag.source not in ("user", "file"))
+            ):
                 continue
             if key not in best:
                 best[key] = tag if name == tag.name else replace(tag, name=name)
@@ -177,7 +204,7 @@ class Photos:
         if packed_mask is None:
             return Tag(name, 1.0, "user")
         (mask,) = unpack(packed_mask)
-        description = self._library.store.descriptions([photo_id]).get(photo_id)
+        description = self._store.descriptions([photo_id]).get(photo_id)
         return Tag(
             name,
             1.0,
@@ -188,62 +215,10 @@ class Photos:
 
     def region_map(self, photo_id: int) -> Array:
         """The map that `Tag.regions` refers to."""
-        description = self._library.store.descriptions([photo_id]).get(photo_id)
+        description = self._store.descriptions([photo_id]).get(photo_id)
         if description is None:
             raise NotFoundError(f"Photo {photo_id} has no regions yet. Update the library first.")
         return description.region_map
-
-    def original(self, photo_id: int) -> Path:
-        path = self.reachable(photo_id)
-        if path is None:
-            raise NotFoundError(f"The file of photo {photo_id} cannot be reached. Its drive may be offline.")
-        return path
-
-    def reachable(self, photo_id: int) -> Path | None:
-        """A copy that is there now, and that has not become a link to somewhere outside the folders."""
-        roots = [root.resolve() for root in self._library.folders.roots().values()]
-        anywhere = self._catalog.setting("follow_links", False)
-        for path in map(Path, self.get(photo_id).paths):
-            readable = os.access(path, os.R_OK) and path.is_file()
-            if readable and (anywhere or any(map(path.resolve().is_relative_to, roots))):
-                return path
-        return None
-
-    def thumbnail(self, photo_id: int) -> Path:
-        """Made again from the original if it has been deleted."""
-        content = self._catalog.value(
-            f"SELECT content FROM photos WHERE id {AMONG} AND vanished IS NULL", [among([photo_id])]
-        )
-        if content is None:
-            raise NotFoundError(f"The library has no photo {photo_id}.")
-        if not self.has_thumbnail(content):
-            from indexer.files.decoding import decode
-            from indexer.files.thumbnails import encode_thumbnail
-
-            self.keep_thumbnail(content, encode_thumbnail(decode(self.original(photo_id)).pixels))
-        return self.thumbnail_path(content)
-
-    def has_thumbnail(self, content: bytes) -> bool:
-        path = self.thumbnail_path(content)
-        return path.exists() and path.stat().st_size > 0  # a power cut can leave it empty
-
-    def preview(self, photo_id: int) -> bytes:
-        """A large JPEG that any browser shows; the thumbnail while the original cannot be read."""
-        from indexer.files.thumbnails import encode_preview
-
-        try:
-            return encode_preview(self.original(photo_id))
-        except SightwordsError:
-            return self.thumbnail(photo_id).read_bytes()
-
-    def thumbnail_path(self, content: bytes) -> Path:
-        return self._library.path / "thumbnails" / content[:1].hex() / f"{content.hex()}.jpg"
-
-    def keep_thumbnail(self, content: bytes, jpeg: bytes) -> None:
-        path = self.thumbnail_path(content)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path, durable=False) as draft:
-            draft.write_bytes(jpeg)
 
 
 def _merged(copies: Sequence[Metadata]) -> Metadata:
@@ -251,7 +226,10 @@ def _merged(copies: Sequence[Metadata]) -> Metadata:
     if len(copies) == 1:
         return copies[0]
     given = {
-        name: value for copy in reversed(copies) for name, value in vars(copy).items() if value is not None
+        name: value
+        for copy in reversed(copies)
+        for name, value in vars(copy).items()
+        if value != getattr(Metadata, name)
     }
     given["keywords"] = tuple(dict.fromkeys(keyword for copy in copies for keyword in copy.keywords))
     return replace(copies[0], **given)

@@ -1,134 +1,258 @@
-"""Stored features, and the library's own copies of the codebooks that give them meaning."""
+"""What the analysers found in each photo, and the library's own copies of the codebooks that give it
+meaning.
+"""
 
-import threading
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+import logging
+import time
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import TypeVar
 
-from annotate.codebook import Codebook, codebook_file, kind_of, read_codebooks, shipped_codebook
+from annotate.codebook import (
+    UNNAMED_MODELS,
+    Codebook,
+    codebook_file,
+    kind_of,
+    read_codebooks,
+    shipped_with_key,
+)
 from annotate.description import Description
 from annotate.errors import SightwordsError
-from annotate.features.kinds import Extractor, extractor
-from indexer.catalog.database import AMONG, among
+from indexer.catalog.database import AMONG, Catalog, among, storable
+from indexer.catalog.logs import Log
+from indexer.records import Failure
 
-if TYPE_CHECKING:
-    from indexer.library import Library
+Parsed = TypeVar("Parsed")
 
-_COMPLETE = """
-    SELECT (SELECT count(*) FROM features WHERE codebook = ?) = (SELECT count(*) FROM photos) - (
-        SELECT count(*) FROM photos WHERE vanished IS NOT NULL
-        AND NOT EXISTS (SELECT 1 FROM features WHERE photo_id = id AND codebook = ?)
-    )
+_WITHOUT_RECORD = "NOT EXISTS (SELECT 1 FROM features WHERE photo_id = photos.id AND analyser = ?1)"
+_COUNT_WITHOUT_RECORD = f"""
+    SELECT (SELECT count(*) FROM photos) - (SELECT count(*) FROM features WHERE analyser = ?1)
+    - (SELECT count(*) FROM photos WHERE vanished IS NOT NULL AND {_WITHOUT_RECORD})
 """
+_log = logging.getLogger(__name__)
+
+
+def is_sound(record: bytes) -> bool:
+    """Every record is a zlib stream, which carries a checksum."""
+    try:
+        zlib.decompress(record)
+    except (zlib.error, TypeError):
+        return False
+    return True
 
 
 class FeatureStore:
-    def __init__(self, library: "Library") -> None:
-        self._library = library
-        self._catalog = library.catalog
+    """A `key` names one version of an analyser. Records under one key mean the same."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
         self._codebooks: dict[str, Codebook] = {}
-        self._extractors: dict[str, Extractor] = {}
-        self._loading = threading.Lock()
+        self._counted: tuple[object, dict[str, int]] = (None, {})
 
     @property
-    def keys(self) -> list[str]:
-        """The keys of the feature set's codebook and of the keypoints'. Empty before the first run."""
-        keys: list[str] = self._catalog.setting("codebooks", [])
-        return keys
+    def active(self) -> dict[str, str]:
+        """By analyser, the key of the records that searches use. Empty before the first run."""
+        return dict(self._catalog.setting("active_analysers", {}))
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        """The keys that the library is moving to. They become active once the photos have such records."""
+        return dict(self._catalog.setting("chosen_analysers", {}))
+
+    def choose(self, keys: Mapping[str, str], codebooks: Iterable[Codebook]) -> None:
+        with self._catalog.write() as db:
+            for codebook in codebooks:
+                self.keep_codebook(codebook)
+            db.executemany(
+                "INSERT OR IGNORE INTO analysers VALUES (?, x'')", [[key] for key in keys.values()]
+            )
+            self._catalog.set_setting("chosen_analysers", keys)
+
+    def activate(self, keys: Mapping[str, str]) -> None:
+        self._catalog.set_setting("active_analysers", keys)
 
     @property
     def features(self) -> str | None:
         """The feature set's name, or None before the first run."""
-        return kind_of(keys[0]) if (keys := self.keys) else None
+        return kind_of(key) if (key := self.active.get("scene")) else None
+
+    @property
+    def has_text_model(self) -> bool:
+        """Whether photos can be found by meaning.
+
+        It is known without reading the codebook, which takes time.
+        """
+        return self.features in UNNAMED_MODELS
 
     @property
     def codebook(self) -> Codebook:
-        return self._active(0)
+        """The feature set's."""
+        return self.codebook_of("scene")
 
-    @property
-    def keypoint_codebook(self) -> Codebook:
-        return self._active(1)
-
-    def _active(self, which: int) -> Codebook:
-        if not (keys := self.keys):
+    def codebook_of(self, analyser: str) -> Codebook:
+        if (key := self.active.get(analyser)) is None:
             raise SightwordsError("The library is empty. Index a folder first.")
-        return self.codebook_by_key(keys[which])
+        return self.codebook_by_key(key)
+
+    def has_codebook(self, key: str) -> bool:
+        return bool(self._catalog.value("SELECT length(codebook) FROM analysers WHERE key = ?", [key]))
 
     def codebook_by_key(self, key: str) -> Codebook:
         """The library's copy, else the shipped codebook if that is the one."""
         if key not in self._codebooks:
-            data = self._catalog.value("SELECT data FROM codebooks WHERE key = ?", [key])
-            codebook = read_codebooks(data)[kind_of(key)] if data else shipped_codebook(kind_of(key))
-            if codebook.key != key:
+            codebook = self.own_codebook(key) or shipped_with_key(key)
+            if codebook is None:
                 raise SightwordsError(
-                    f"The codebook {key} is needed, and is neither shipped nor in the library."
+                    f"The codebook {key} is needed. It is not shipped, and the library has no sound copy."
                 )
             self._codebooks[key] = codebook
         return self._codebooks[key]
 
-    def keep_codebook(self, codebook: Codebook) -> None:
-        if not self._catalog.value("SELECT 1 FROM codebooks WHERE key = ?", [codebook.key]):
-            data = codebook_file(codebook)
+    def own_codebook(self, key: str) -> Codebook | None:
+        """None if the library has no copy, or a damaged one."""
+        with suppress(SightwordsError):
+            if data := self._catalog.value("SELECT codebook FROM analysers WHERE key = ?", [key]):
+                return read_codebooks(data)[kind_of(key)]
+        return None
+
+    def keep_codebook(self, codebook: Codebook, replace: bool = False) -> None:
+        if replace or not self.has_codebook(codebook.key):
             with self._catalog.write() as db:
-                db.execute("INSERT OR IGNORE INTO codebooks VALUES (?, ?)", [codebook.key, data])
+                db.execute(
+                    "INSERT INTO analysers VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET codebook = ?2",
+                    [codebook.key, codebook_file(codebook)],
+                )
         self._codebooks.setdefault(codebook.key, codebook)
 
-    def extractor(self, codebook: Codebook) -> Extractor:
-        """For describing a picture in this process."""
-        with self._loading:
-            if codebook.key not in self._extractors:
-                self._extractors[codebook.key] = extractor(codebook, self._library.model_dir)
-            return self._extractors[codebook.key]
-
-    def records(self, codebook_key: str, photo_ids: Iterable[int]) -> dict[int, bytes]:
-        """In the order of the ids. A photo without such a record is left out."""
-        sql = (
-            "SELECT photo_id, data FROM json_each(?) AS wanted CROSS JOIN features"
-            " ON photo_id = wanted.value AND codebook = ?"
-        )
-        return dict(self._catalog.read(sql, [among(photo_ids), codebook_key]))
-
-    def descriptions(self, photo_ids: Iterable[int]) -> dict[int, Description]:
-        records = self.records(keys[0], photo_ids) if (keys := self.keys) else {}
-        return {photo_id: Description.from_bytes(record) for photo_id, record in records.items()}
-
-    def records_since(self, codebook_key: str, serial: int, limit: int) -> list[tuple[int, int, bytes]]:
-        """(serial, photo id, record) in the order stored. A later record replaces a photo's earlier one."""
-        sql = "SELECT serial, photo_id, data FROM features WHERE codebook = ? AND serial > ? ORDER BY serial"
-        return self._catalog.read(f"{sql} LIMIT ?", [codebook_key, serial, limit])
+    def log(self, key: str) -> Log:
+        return Log(self._catalog, key)
 
     def latest_serial(self) -> int:
         return int(self._catalog.value("SELECT max(serial) FROM features") or 0)
 
-    def lacking(self, codebook_keys: Iterable[str]) -> Iterator[tuple[int, str]]:
-        """(photo id, codebook key) of each record that a present photo should have and has not."""
+    def records(self, key: str, photo_ids: Iterable[int]) -> dict[int, bytes]:
+        """In the order of the ids. A photo without such a record is left out."""
         sql = (
-            "SELECT id FROM photos WHERE vanished IS NULL"
-            " AND NOT EXISTS (SELECT 1 FROM features WHERE photo_id = id AND codebook = ?)"
+            "SELECT photo_id, data FROM json_each(?) AS wanted CROSS JOIN features"
+            " ON photo_id = wanted.value AND analyser = ?"
         )
-        for key in codebook_keys:
-            # Counting is several times quicker than looking up each photo, and nearly always settles it.
-            if self._catalog.value(_COMPLETE, [key, key]):
-                continue
-            yield from ((photo_id, key) for (photo_id,) in self._catalog.read(sql, [key]))
+        return dict(self._catalog.read(sql, [among(photo_ids), key]))
 
-    def put(self, photo_id: int, records: dict[str, bytes]) -> None:
+    def parsed(
+        self, analyser: str, photo_ids: Iterable[int], parse: Callable[[bytes], Parsed]
+    ) -> dict[int, Parsed]:
+        """An analyser's active records, in the order of the ids."""
+        key = self.active.get(analyser)
+        return self.parse_records(key, self.records(key, photo_ids), parse) if key else {}
+
+    def parse_records(
+        self, key: str, records: Mapping[int, bytes], parse: Callable[[bytes], Parsed]
+    ) -> dict[int, Parsed]:
+        """A damaged record is left out, and dropped so that the next job computes it again."""
+        found = {}
+        for photo_id, record in records.items():
+            try:
+                found[photo_id] = parse(record)
+            except zlib.error:
+                self.drop_damaged(key, photo_id)
+        return found
+
+    def descriptions(self, photo_ids: Iterable[int]) -> dict[int, Description]:
+        return self.parsed("scene", photo_ids, Description.from_bytes)
+
+    def drop_damaged(self, key: str, photo_id: int) -> None:
+        _log.warning("The features of photo %d are damaged. The next update computes them again.", photo_id)
+        # Reading goes on without it even where the library cannot be written.
+        with suppress(SightwordsError), self._catalog.write() as db:
+            db.execute("DELETE FROM features WHERE photo_id = ? AND analyser = ?", [photo_id, key])
+
+    def pending(self) -> dict[str, int]:
+        """For each analyser that is switched on, the photos that are due, and the files that are yet to be
+        read.
+        """
+        with self._catalog.snapshot():
+            chosen, unread = self.chosen, self._catalog.setting("unread_files", 0)
+            # Every page asks, and counting takes milliseconds, so it is done only after a change.
+            state = chosen, Log(self._catalog).latest(), self._catalog.value("SELECT count(*) FROM failures")
+            if state != (counted := self._counted)[0]:
+                counted = self._counted = state, {name: self._count_due(key) for name, key in chosen.items()}
+        return {name: unread + due for name, due in counted[1].items()}
+
+    def _count_due(self, key: str) -> int:
+        """The photos that have a file, no such record, and no failure."""
+        sql = "SELECT count(*) FROM failures JOIN photos ON id = photo_id WHERE vanished IS NULL"
+        failed = self._catalog.value(f"{sql} AND analyser = ?1 AND {_WITHOUT_RECORD}", [key])
+        return int(self._catalog.value(_COUNT_WITHOUT_RECORD, [key]) - failed)
+
+    def lacking(self, key: str) -> list[int]:
+        """The photos that have a file and no such record."""
+        # Counting is several times quicker than looking up each photo, and nearly always settles it.
+        if not self._catalog.value(_COUNT_WITHOUT_RECORD, [key]):
+            return []
+        sql = f"SELECT id FROM photos WHERE vanished IS NULL AND {_WITHOUT_RECORD}"
+        return [photo_id for (photo_id,) in self._catalog.read(sql, [key])]
+
+    def due(self, key: str) -> list[int]:
+        """Those that lack the record, but for failures whose time for another try has not come."""
+        sql = "SELECT photo_id FROM failures WHERE analyser = ? AND (retry_after IS NULL OR retry_after > ?)"
+        waiting = {photo_id for (photo_id,) in self._catalog.read(sql, [key, time.time()])}
+        return [photo_id for photo_id in self.lacking(key) if photo_id not in waiting]
+
+    def provisional(self, key: str) -> list[int]:
+        sql = (
+            "SELECT id FROM provisional JOIN photos ON id = photo_id WHERE analyser = ? AND vanished IS NULL"
+        )
+        return [each for (each,) in self._catalog.read(sql, [key])]
+
+    def put(self, photo_id: int, records: Mapping[str, bytes], provisional: bool = False) -> None:
+        rows = [(photo_id, key) for key in records]
         with self._catalog.write() as db:
             db.executemany(
-                "REPLACE INTO features (photo_id, codebook, data) VALUES (?, ?, ?)",
+                "REPLACE INTO features (photo_id, analyser, data) VALUES (?, ?, ?)",
                 [(photo_id, key, record) for key, record in records.items()],
             )
+            for table in ("failures", "provisional"):
+                db.executemany(f"DELETE FROM {table} WHERE photo_id = ? AND analyser = ?", rows)
+            db.executemany("INSERT INTO provisional VALUES (?, ?)", rows if provisional else [])
+
+    def fail(self, photo_id: int, keys: Iterable[str], failure: Failure) -> None:
+        with self._catalog.write() as db:
+            for key in keys:
+                place = "WHERE photo_id = ? AND analyser = ?"
+                tries = 1 + (self._catalog.value(f"SELECT tries FROM failures {place}", [photo_id, key]) or 0)
+                db.execute(
+                    "REPLACE INTO failures VALUES (?, ?, ?, ?, ?)",
+                    [photo_id, key, storable(failure.reason), tries, failure.retry_after(tries)],
+                )
+                if failure.retry_after(tries) != 0:  # the provisional record is then the best there is
+                    db.execute(f"DELETE FROM provisional {place}", [photo_id, key])
+
+    def failures(self) -> dict[int, str]:
+        """By photo id, why an analyser left it without a record."""
+        sql = (
+            "SELECT id, reason FROM failures JOIN photos ON id = photo_id WHERE vanished IS NULL AND "
+            + _WITHOUT_RECORD.replace("?1", "failures.analyser")
+        )
+        return dict(self._catalog.read(sql))
+
+    def clear_failures(self) -> None:
+        with self._catalog.write() as db:
+            db.execute("DELETE FROM failures")
 
     def forget(self, photo_ids: Iterable[int]) -> None:
         """Drop what was computed for these photos, and keep what people entered."""
         ids = among(photo_ids)
         with self._catalog.write() as db:
-            db.execute(f"DELETE FROM features WHERE photo_id {AMONG}", [ids])
-            db.execute(f"DELETE FROM tags WHERE photo_id {AMONG}", [ids])
+            for table in ("features", "failures", "provisional", "tags"):
+                db.execute(f"DELETE FROM {table} WHERE photo_id {AMONG}", [ids])
 
-    def keep_only(self, codebook_keys: Iterable[str]) -> None:
-        stored = {key for (key,) in self._catalog.read("SELECT key FROM codebooks")}
-        for key in stored.difference(codebook_keys):
+    def keep_only(self, keys: Iterable[str]) -> None:
+        """Drop the records of all other versions, but for those that a model reads."""
+        stored = {key for (key,) in self._catalog.read("SELECT key FROM analysers")}
+        for key in stored.difference(keys):
             with self._catalog.write() as db:
                 if not self._catalog.value("SELECT 1 FROM models WHERE codebook = ?", [key]):
-                    db.execute("DELETE FROM features WHERE codebook = ?", [key])
-                    db.execute("DELETE FROM codebooks WHERE key = ?", [key])
+                    for table in ("features", "failures", "provisional"):
+                        db.execute(f"DELETE FROM {table} WHERE analyser = ?", [key])
+                    db.execute("DELETE FROM analysers WHERE key = ?", [key])

@@ -1,34 +1,62 @@
-"""Tags that people renamed or hid everywhere. Stored tags keep their names; this is applied on reading."""
+"""Tags that people renamed or hid everywhere.
+
+Models, files and corrections keep the names that they stored, and the edits are applied on reading.
+"""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
 
 from annotate.wording import name_key
 from indexer.catalog.database import Catalog
 
 
-def _last_name(name: str, steps: dict[str, str]) -> str:
-    """A new name may have been renamed too. Following it keeps each shown name meaning one tag."""
-    seen = set()
-    while (key := name_key(name)) in steps and key not in seen:
-        seen.add(key)
-        name = steps[key]
-    return name
+@dataclass(frozen=True)
+class Rename:
+    name: str
+    """As it is stored."""
+    shown: str
+    earlier: tuple[str, ...]
+    """The names that it was shown as before, oldest first."""
 
 
 class TagEdits:
-    def __init__(self, catalog: Catalog) -> None:
-        rows = catalog.read("SELECT key, name, renamed, hidden FROM tag_edits")
-        steps = {key: renamed for key, _, renamed, _ in rows if renamed}
-        self._renamed_keys = {key: _last_name(key, steps) for key in steps}
-        self.renamed: dict[str, str] = {name: self.shown(name) for _, name, renamed, _ in rows if renamed}
-        self.hidden: tuple[str, ...] = tuple(name for _, name, _, hidden in rows if hidden)
-        self._hidden_keys = {key for key, _, _, hidden in rows if hidden}
+    """As they were when it was made."""
 
-    def shown(self, name: str) -> str:
-        return self._renamed_keys.get(name_key(name), name) if self._renamed_keys else name
+    def __init__(self, catalog: Catalog) -> None:
+        self.renames = {
+            key: Rename(name, shown, tuple(json.loads(earlier)))
+            for key, name, shown, earlier in catalog.read("SELECT key, name, shown, earlier FROM tag_renames")
+        }
+        self._hidden = dict(catalog.read("SELECT key, name FROM hidden_tags"))
+        self._shown_as: dict[str, list[str]] = defaultdict(list)
+        for rename in self.renames.values():
+            self._shown_as[name_key(rename.shown)].append(rename.name)
+
+    @property
+    def renamed(self) -> dict[str, str]:
+        """Each name that a tag was once shown as, and its name now."""
+        return {name: rename.shown for rename in self.renames.values() for name in rename.earlier}
+
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        return tuple(self._hidden.values())
+
+    def shown(self, stored_name: str) -> str:
+        rename = self.renames.get(name_key(stored_name)) if self.renames else None
+        return rename.shown if rename else stored_name
 
     def is_hidden(self, shown_name: str) -> bool:
-        return name_key(shown_name) in self._hidden_keys
+        return name_key(shown_name) in self._hidden
 
-    def stored_keys(self, name: str) -> set[str]:
-        """The keys of all the stored names that are shown as this one is."""
-        shown = name_key(self.shown(name))
-        return {key for key in (shown, *self._renamed_keys) if name_key(self.shown(key)) == shown}
+    def stored_names(self, shown_name: str) -> list[str]:
+        """All that are shown under this name, itself first.
+
+        None if it was renamed and has not been reused.
+        """
+        key = name_key(shown_name)
+        own = [shown_name] if name_key(self.shown(shown_name)) == key else []
+        return own + [name for name in self._shown_as.get(key, ()) if name_key(name) != key]
+
+    def stored_keys(self, shown_name: str) -> list[str]:
+        return [name_key(name) for name in self.stored_names(shown_name)]

@@ -1,27 +1,30 @@
 """The library's part for backup, export and import. All of it works while a job runs."""
 
-import shutil
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from annotate.errors import SightwordsError
 from annotate.tables import read_text
-from indexer.catalog.database import FILE_NAME
-from indexer.exchange.entries import CONCEPT_LIST, gather
+from indexer.catalog.corrections import Corrections
+from indexer.catalog.database import Catalog
+from indexer.catalog.files import Files
+from indexer.catalog.folders import Folders
+from indexer.catalog.identities import Identities
+from indexer.catalog.models import Models
+from indexer.catalog.photos import Photos
+from indexer.exchange.backup import BESIDE_CATALOG, back_up
+from indexer.exchange.entries import gather
 from indexer.exchange.importing import Importer
 from indexer.exchange.json_lines import read_json_lines, write_json_lines
-from indexer.exchange.reports import Exported, ImportReport, SidecarReport
+from indexer.exchange.matching import Matcher
+from indexer.exchange.reports import BackupReport, Exported, ImportReport, SidecarReport
 from indexer.exchange.sidecar_export import write_sidecars
 from indexer.exchange.tag_table import read_tag_table, write_tag_table
 from indexer.files.replacing import replacing
 from indexer.paths import typed_path
 from indexer.records import Photo
-
-if TYPE_CHECKING:
-    from indexer.library import Library
 
 FORMATS = {
     ".jsonl": "jsonl",
@@ -31,34 +34,27 @@ FORMATS = {
     ".tsv": "csv",
     ".txt": "csv",
 }
-BESIDE_CATALOG = (CONCEPT_LIST, "credentials.json")
-"""The files of a library that are neither the catalog nor derived from it."""
 PHOTOS_AT_ONCE = 1000
 
 
 class Exchange:
-    def __init__(self, library: "Library") -> None:
-        self._library = library
+    def __init__(
+        self,
+        catalog: Catalog,
+        photos: Photos,
+        corrections: Corrections,
+        models: Models,
+        relearn: Callable[[str], None],
+        imported: Callable[[], None],
+    ) -> None:
+        """`relearn` learns a taught tag from its examples, and `imported` is called after an import."""
+        self._catalog, self._photos, self._corrections, self._models = catalog, photos, corrections, models
+        self._relearn, self._imported = relearn, imported
 
-    def backup(self, path: str | Path) -> Path:
+    def backup(self, path: str | Path) -> BackupReport:
         """Into a new or empty folder, which is then a library itself, as of one moment."""
-        folder = _absolute(path)
-        with _explained(folder):
-            if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-                raise SightwordsError(f"{folder} exists already. Name a new or empty folder for the backup.")
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with suppress(OSError):  # some drives know no permissions
-                folder.chmod(0o700)
-            with replacing(folder / FILE_NAME) as draft, closing(sqlite3.connect(draft)) as copy:
-                self._library.catalog.connection.backup(copy)
-                if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                    raise SightwordsError(
-                        "The catalog is damaged, so no backup was made. Keep the older ones."
-                    )
-                for name in BESIDE_CATALOG:
-                    if (self._library.path / name).exists():
-                        shutil.copy(self._library.path / name, folder / name)
-        return folder
+        with _explained(folder := _absolute(path)):
+            return back_up(self._catalog, folder)
 
     def export(self, path: str | Path, format: str | None = None) -> Exported:
         """JSON Lines holds what people entered; CSV, every file. By default the suffix decides."""
@@ -68,20 +64,28 @@ class Exchange:
             raise SightwordsError(f'"{format}" is not a format to export to. Choose jsonl or csv.')
         with _explained(path):
             foreign = not path.is_file() or path.suffix.lower() not in FORMATS
-            if path in (self._library.path / name for name in BESIDE_CATALOG) or (path.exists() and foreign):
+            if path in (self._catalog.path.parent / name for name in BESIDE_CATALOG) or (
+                path.exists() and foreign
+            ):
                 raise SightwordsError(f"{path} cannot be an earlier export, so it is not replaced.")
+            if path.exists() and not (
+                Folders(self._catalog).roots() or Identities(self._catalog).with_entries()
+            ):
+                raise SightwordsError(
+                    f"The library {self._catalog.path.parent} is empty, so {path} is not replaced."
+                )
             with replacing(path) as draft:
                 if format == "csv":
-                    count = self._library.count()
-                    write_tag_table(self._photos(), draft)
+                    count = self._photos.count()
+                    write_tag_table(self._every_photo(), draft)
                 else:
-                    entries = gather(self._library)
+                    entries = gather(self._catalog, self._corrections, self._models)
                     count = len(entries.photos)
                     write_json_lines(entries, draft)
         return Exported(str(path), format, count)
 
     def export_sidecars(self, model_tags: bool = False) -> SidecarReport:
-        return write_sidecars(self._photos(), model_tags)
+        return write_sidecars(self._every_photo(), model_tags)
 
     def import_file(self, path: str | Path) -> ImportReport:
         """An export, a `tags.csv`, or a folder that holds one. The content decides which."""
@@ -89,11 +93,14 @@ class Exchange:
         path = path / "tags.csv" if path.is_dir() else path
         is_json = read_text(path).lstrip().startswith(("{", "["))
         entries = read_json_lines(path) if is_json else read_tag_table(path)
-        with _explained(self._library.path):
-            return Importer(self._library).run(entries, path.parent.resolve())
+        with _explained(self._catalog.path.parent):
+            matcher = Matcher(Files(self._catalog), Identities(self._catalog), path.parent.resolve())
+            report = Importer(self._catalog, self._corrections, self._relearn).run(entries, matcher)
+        self._imported()
+        return report
 
-    def _photos(self) -> Iterator[Photo]:
-        photos = self._library.photos
+    def _every_photo(self) -> Iterator[Photo]:
+        photos = self._photos
         ids = sorted(photos.ids() + photos.hidden_ids())
         for start in range(0, len(ids), PHOTOS_AT_ONCE):
             yield from photos.many(ids[start : start + PHOTOS_AT_ONCE])

@@ -11,9 +11,12 @@ import numpy as np
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
 from annotate.tables import read_text
-from indexer.catalog.corrections import clean_name
-from indexer.exchange.entries import Entries, Identity, PhotoEntry, TagEntry
-from indexer.jobs.worker import CONTENT_BYTES
+from indexer.catalog.corrections import StoredVerdict
+from indexer.catalog.identities import Identity
+from indexer.catalog.renaming import clean_name
+from indexer.catalog.tag_edits import Rename
+from indexer.exchange.entries import Entries, PhotoEntry
+from indexer.files.content import CONTENT_BYTES
 
 FORMAT = 1
 MAX_MASK_CELLS = 1024 * 1024  # a segment map has a few thousand
@@ -30,23 +33,23 @@ def write_json_lines(entries: Entries, path: Path) -> None:
 
 def _records(entries: Entries) -> Iterator[dict[str, Any]]:
     yield {"type": "sightwords", "format": FORMAT}
-    for name, new_name in entries.renamed.items():
-        yield {"type": "rename", "name": name, "to": new_name}
+    for rename in entries.renames:
+        yield {"type": "rename", "name": rename.name, "to": rename.shown, "earlier": rename.earlier}
     yield from ({"type": "hidden_tag", "name": name} for name in entries.hidden_tags)
     yield from ({"type": "concept", "name": name} for name in entries.taught)
     if entries.concept_list is not None:
         yield {"type": "concept_list", "csv": entries.concept_list}
     for photo in entries.photos:
         record: dict[str, Any] = {"type": "photo", "paths": photo.paths}
-        record["confirmed"] = [said.name for said in photo.said if said.confirmed]
-        record["rejected"] = [said.name for said in photo.said if not said.confirmed]
+        record["confirmed"] = [said.name for said in photo.verdicts if said.confirmed]
+        record["rejected"] = [said.name for said in photo.verdicts if not said.confirmed]
         record["hidden"] = photo.hidden
         if photo.last_path:
             record["last_path"] = photo.last_path
         if photo.identity:
             record |= vars(photo.identity) | {"content": photo.identity.content.hex()}
         if masks := [
-            {"name": one.name, "rows": _rows(one.mask)} for one in photo.said if one.mask is not None
+            {"name": one.name, "rows": _rows(one.mask)} for one in photo.verdicts if one.mask is not None
         ]:
             record["masks"] = masks
         yield record
@@ -85,7 +88,10 @@ def _enter(record: Any, entries: Entries) -> None:
             if _field(record, "format", int) > FORMAT:
                 raise SightwordsError("a newer Sightwords wrote this file. Upgrade to import it.")
         case "rename":
-            entries.renamed[_name(record)] = _name(record, "to")
+            earlier = _texts(record, "earlier") if "earlier" in record else [_name(record)]
+            entries.renames.append(
+                Rename(_name(record), _name(record, "to"), tuple(map(clean_name, earlier)))
+            )
         case "hidden_tag":
             entries.hidden_tags.append(_name(record))
         case "concept":
@@ -103,8 +109,10 @@ def _photo(record: dict[str, Any]) -> PhotoEntry:
     if unknown := sorted(set(record) - known - set(Identity.__annotations__)):
         raise SightwordsError(f'a photo has no "{unknown[0][:40]}". Its tags are "confirmed" or "rejected".')
     masks = {_name(mask): _mask(_texts(mask, "rows")) for mask in _field(record, "masks", list, [])}
-    said = [TagEntry(name, True, masks.get(name)) for name in map(clean_name, _texts(record, "confirmed"))]
-    said += [TagEntry(clean_name(name), False) for name in _texts(record, "rejected")]
+    said = [
+        StoredVerdict(name, True, masks.get(name)) for name in map(clean_name, _texts(record, "confirmed"))
+    ]
+    said += [StoredVerdict(clean_name(name), False) for name in _texts(record, "rejected")]
     paths, identity = tuple(_texts(record, "paths")), _identity(record)
     if not (paths or identity):
         raise SightwordsError('a photo needs "content" or "paths".')

@@ -5,27 +5,24 @@ import unicodedata
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from annotate.errors import NotFoundError
+from indexer.catalog.files import Files
+from indexer.catalog.identities import Identities
 from indexer.exchange.entries import PhotoEntry
-from indexer.jobs.worker import content_of
-
-if TYPE_CHECKING:
-    from indexer.library import Library
+from indexer.files.content import content_of
 
 
 class Matcher:
     """`base` is the imported file's folder, from which relative paths start."""
 
-    def __init__(self, library: "Library", base: Path) -> None:
-        self._library = library
+    def __init__(self, files: Files, identities: Identities, base: Path) -> None:
+        self._with_content = identities.with_content
         self._base = base
-        roots = {key: root.as_posix().rstrip("/") for key, root in library.folders.roots().items()}
         self._exact: dict[str, int] = {}
         self._by_name: dict[str, list[tuple[str, int]]] = defaultdict(list)
-        for folder_id, path, photo_id in library.catalog.read("SELECT folder_id, path, photo_id FROM files"):
-            self._exact[whole := f"{roots[folder_id]}/{os.fsdecode(path)}"] = photo_id
+        for path, photo_id in files.paths():
+            self._exact[whole := path.replace(os.sep, "/")] = photo_id
             spelt = _loose(whole)
             self._by_name[spelt.rpartition("/")[2]].append((spelt, photo_id))
 
@@ -40,12 +37,6 @@ class Matcher:
             except NotFoundError as error:
                 reason = error
         raise reason
-
-    def _with_content(self, content: bytes) -> int | None:
-        photo_id: int | None = self._library.catalog.value(
-            "SELECT id FROM photos WHERE content = ?", [content]
-        )
-        return photo_id
 
     def _at(self, written: str) -> int:
         path = self._base / written

@@ -6,6 +6,13 @@ from indexer.records import Problem
 
 
 @dataclass(frozen=True)
+class BackupReport:
+    path: str
+    damaged: tuple[str, ...]
+    """What was damaged in the library, and is left out of the backup."""
+
+
+@dataclass(frozen=True)
 class Exported:
     path: str
     format: str

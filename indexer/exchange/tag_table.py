@@ -7,8 +7,9 @@ from annotate.errors import SightwordsError
 from annotate.tables import Row, join_list, read_table, split_list
 from annotate.tag import Tag
 from annotate.wording import fold, name_key
-from indexer.catalog.corrections import clean_name
-from indexer.exchange.entries import Entries, PhotoEntry, TagEntry
+from indexer.catalog.corrections import StoredVerdict
+from indexer.catalog.renaming import clean_name
+from indexer.exchange.entries import Entries, PhotoEntry
 from indexer.exchange.spreadsheet import write_csv
 from indexer.records import Photo
 
@@ -49,7 +50,7 @@ def read_tag_table(path: Path) -> Entries:
     for row in read_table(path, ("path", "tags"), optional=("rejected", "hidden")):
         try:
             said = tuple(
-                TagEntry(clean_name(name), confirmed)
+                StoredVerdict(clean_name(name), confirmed)
                 for column, confirmed in (("tags", True), ("rejected", False))
                 for name in split_list(row.get(column, ""))
                 if name_key(name)  # a dash stands for no tag
@@ -60,7 +61,7 @@ def read_tag_table(path: Path) -> Entries:
         if said or hidden:
             paths = (row["path"],) if row["path"] else ()
             photos.append(PhotoEntry(None, paths, said, hidden, f"{path}, line {row.line}"))
-    return Entries(photos)
+    return Entries(photos, shown_names=True)
 
 
 def _is_hidden(row: Row) -> bool:

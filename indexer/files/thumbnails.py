@@ -1,12 +1,10 @@
 """The JPEGs that pages show. They are made from pixels alone, so they carry no position or other metadata."""
 
 import io
-from pathlib import Path
 
 from PIL import Image
 
 from annotate.arrays import Pixels
-from indexer.files.decoding import decode
 
 PREVIEW_SIDE = 2048
 THUMBNAIL_QUALITY = 80  # a grid shows them at about half their size, which hides the loss
@@ -16,10 +14,6 @@ PREVIEW_QUALITY = 86
 def encode_thumbnail(pixels: Pixels) -> bytes:
     """At the working size, so that it stays sharp on a screen of double density."""
     return encode_jpeg(pixels, THUMBNAIL_QUALITY)
-
-
-def encode_preview(path: Path) -> bytes:
-    return encode_jpeg(decode(path, PREVIEW_SIDE).pixels, PREVIEW_QUALITY)
 
 
 def encode_jpeg(pixels: Pixels, quality: int) -> bytes:

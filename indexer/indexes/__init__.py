@@ -1,1 +1,1 @@
-"""The vector index and the inverted file, as chains of immutable segments on disk."""
+"""Keywords, vectors and postings: derived from the catalog, on one engine of immutable segments."""

@@ -14,15 +14,15 @@ from annotate.matching.query import View
 from indexer.indexes.segments import Generation
 
 
-def build_keypoints(records: Iterable[bytes], count: int) -> dict[str, Array]:
-    hashes = np.zeros(count, np.uint64)
+def build_keypoints(records: Iterable[bytes]) -> dict[str, Array]:
+    hashes = []
 
     def photos() -> Iterator[Keypoints]:
-        for row, keypoints in enumerate(map(Keypoints.from_bytes, records)):
-            hashes[row] = miniature_hash(keypoints.miniature)
+        for keypoints in map(Keypoints.from_bytes, records):
+            hashes.append(miniature_hash(keypoints.miniature))
             yield keypoints
 
-    return {**build_inverted_file(photos()), "hashes": hashes}
+    return {**build_inverted_file(photos()), "hashes": np.array(hashes, np.uint64)}
 
 
 class KeypointIndex:

@@ -1,18 +1,23 @@
-"""The vector index: each photo's embedding, and how many photos use each of the feature set's words."""
+"""The vector index: a row for each part of a photo, and how many photos use each visual word.
 
-from collections.abc import Iterable
+A photo scores as its best part.
+"""
+
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
 
 import faiss
 import numpy as np
 
 from annotate.arrays import Array, highest, pack, unit_rows, unpack
-from annotate.description import Description, quantise_direction
-from indexer.indexes.segments import SEGMENT_PHOTOS, Generation
+from annotate.description import quantise_direction
+from indexer.indexes.dot_products import dot_products
+from indexer.indexes.segments import Generation, Segment
 
 APPROXIMATE_FROM = 200_000
 """Fewer allowed photos than this are all compared, which takes under 5 ms."""
+SKETCHED_FROM = 1 << 14
+"""Photos in a segment. A smaller one is always compared in full."""
 OVERSAMPLING = 2
 """An approximate search asks each segment for this many times the photos that are wanted in all."""
 REFINED = 256
@@ -23,24 +28,44 @@ OFFSET = np.uint8(128)
 """faiss keeps a signed byte as its value plus this."""
 
 
-def build_vectors(records: Iterable[bytes], count: int) -> dict[str, Array]:
-    codes, users = np.zeros((0, 0), np.uint8), np.zeros(WORD_RANGE, np.uint32)
-    scales = np.zeros(count, np.float32)
-    for row, record in enumerate(records):
-        description = Description.from_bytes(record)
-        if not row:
-            codes = np.empty((count, len(description.embedding)), np.uint8)
-        codes[row] = description.embedding.view(np.uint8) ^ OFFSET
-        scales[row] = 1 / max(float(np.linalg.norm(description.embedding)), 1)
-        users[description.words.ravel()] += 1  # once for each word, however often it is listed
+def build_vectors(
+    records: Iterable[bytes], vectors: Callable[[bytes], Array], words: Callable[[bytes], Array] | None
+) -> dict[str, Array]:
+    """`vectors` gives a record's parts as int8 rows, and `words` its visual words."""
+    parts, users = [], np.zeros(WORD_RANGE, np.uint32)
+    for record in records:
+        parts.append(vectors(record).copy())  # a view would keep the whole record in memory
+        if words:
+            users[words(record).ravel()] += 1  # once for each word, however often it is listed
+    signed = np.concatenate(parts) if parts else np.zeros((0, 0), np.int8)
+    lengths = np.sqrt(np.einsum("ij,ij->i", signed, signed, dtype=np.float32))
     arrays: dict[str, Array] = {
-        "codes": codes,
-        "scales": scales,
+        "codes": signed.view(np.uint8) ^ OFFSET,
+        "scales": 1 / np.maximum(lengths, 1),
         "users": np.frombuffer(pack(users), np.uint8),
     }
-    if count >= SEGMENT_PHOTOS:
-        arrays["sketch"] = _sketch(codes)
+    if any(len(each) != 1 for each in parts):
+        arrays["starts"] = np.cumsum([0, *map(len, parts)], dtype=np.uint32)
+    elif len(parts) >= SKETCHED_FROM:
+        arrays["sketch"] = _sketch(arrays["codes"])
     return arrays
+
+
+def _part_rows(segment: Segment, rows: Array) -> tuple[Array, Array]:
+    """The rows of these photos' parts, and for each the place of its photo among them."""
+    if (starts := segment.arrays.get("starts")) is None:
+        return rows, np.arange(len(rows))
+    first = starts[rows].astype(np.intp)
+    counts = starts[rows.astype(np.intp) + 1] - first
+    owners = np.repeat(np.arange(len(rows)), counts)
+    return np.arange(len(owners)) + (first - np.cumsum(counts) + counts)[owners], owners
+
+
+def _best_of_each(scores: Array, owners: Array, count: int) -> Array:
+    """-1 for a photo without parts."""
+    best = np.full(count, -1, np.float32)
+    np.maximum.at(best, owners, scores)
+    return best
 
 
 def _decoded(codes: Array) -> Array:
@@ -54,17 +79,6 @@ def _sketch(codes: Array) -> Array:
     for start in range(0, len(codes), CHUNK):
         index.add(_decoded(codes[start : start + CHUNK]))
     return np.asarray(faiss.serialize_index(index))
-
-
-def dot_products(codes: Array, query: Array) -> Array:
-    """Of contiguous (n, d) codes with a float32 (d,) query of whole numbers."""
-    quantiser: Any = faiss.ScalarQuantizer(len(query), faiss.ScalarQuantizer.QT_8bit_direct_signed)
-    scanner = quantiser.select_InvertedListScanner(faiss.METRIC_INNER_PRODUCT, None, False, None)
-    scanner.set_query(faiss.swig_ptr(query))
-    products = np.empty(len(codes), np.float32)
-    scanner.distances_to_codes(len(codes), faiss.swig_ptr(codes), faiss.swig_ptr(products))
-    scanner.__swig_destroy__(scanner)  # faiss leaves that to the caller, and Python does not own it
-    return products
 
 
 class VectorIndex:
@@ -87,13 +101,36 @@ class VectorIndex:
         stored = {number: segment.arrays.get("sketch") for number, segment in enumerate(self._segments)}
         return {number: faiss.deserialize_index(data) for number, data in stored.items() if data is not None}
 
-    def vectors(self, photo_ids: Array) -> Array:
-        found = np.zeros((len(photo_ids), self._dimensions), np.float32)
+    def _parts(self, photo_ids: Array) -> tuple[Array, Array]:
+        """The parts of these photos as unit rows, and for each the place of its photo in the list."""
+        found, owners = [np.zeros((0, self._dimensions), np.float32)], [np.zeros(0, np.intp)]
         for number, places, rows in self._generation.locate(photo_ids):
-            found[places] = _decoded(self._segments[number].arrays["codes"][rows])
-        return found
+            part_rows, own = _part_rows(self._segments[number], rows)
+            found.append(_decoded(self._segments[number].arrays["codes"][part_rows]))
+            owners.append(places[own])
+        return np.concatenate(found), np.concatenate(owners)
+
+    def vectors(self, photo_ids: Iterable[int]) -> Array:
+        """A unit row for each photo, the mean of its parts; zeros for one that has not been described."""
+        ids = np.fromiter(photo_ids, np.intp)
+        parts, owners = self._parts(ids)
+        found = np.zeros((len(ids), self._dimensions), np.float32)
+        if len(np.unique(owners)) == len(owners):
+            found[owners] = parts
+            return found
+        np.add.at(found, owners, parts)
+        return unit_rows(found)
+
+    def cosines(self, vector: Array, photo_ids: Array) -> Array:
+        """Of each photo's best part, exactly."""
+        parts, owners = self._parts(photo_ids)
+        return _best_of_each(parts @ vector, owners, len(photo_ids))
 
     def similarities(self, vector: Array, allowed: Array) -> Array:
+        """The cosine of each photo's best part with a unit vector, by photo id; -1 where not allowed."""
+        vector = np.asarray(vector, np.float32)
+        if not len(allowed):
+            return np.zeros(0, np.float32)
         scores = np.full(max(len(allowed), self._generation.size), -1, np.float32)
         for number, wanted in self._generation.wanted(allowed):
             rows = np.flatnonzero(wanted)
@@ -103,7 +140,7 @@ class VectorIndex:
         top = np.flatnonzero(scores > np.sort(scores[::step])[-REFINED - 1 :][0] - np.float32(1e-6))
         top = top[highest(scores[top], REFINED)]
         if len(top := top[scores[top] > -1]):
-            scores[top] = self.vectors(top) @ vector
+            scores[top] = self.cosines(vector, top)
         return scores[: len(allowed)]
 
     def nearest(self, vector: Array, allowed: Array, count: int) -> Array:
@@ -120,15 +157,17 @@ class VectorIndex:
             ids.append(self._segments[number].ids[rows])
             scores.append(self._scan(number, rows, vector))
         found = np.concatenate(ids)[highest(np.concatenate(scores), count + REFINED)].astype(np.intp)
-        return found[highest(self.vectors(found) @ vector, count)] if len(found) else found
+        return found[highest(self.cosines(vector, found), count)] if len(found) else found
 
     def _scan(self, number: int, rows: Array, vector: Array) -> Array:
-        """Cosines of some rows of a segment, in whole-number arithmetic straight from the mapped file."""
-        codes, scales = (self._segments[number].arrays[name] for name in ("codes", "scales"))
+        """Cosines of some of a segment's photos, in whole-number arithmetic straight from the mapped file."""
+        segment, photos = self._segments[number], len(rows)
+        codes, scales = segment.arrays["codes"], segment.arrays["scales"]
+        rows, owners = _part_rows(segment, rows)
         if len(vector) != codes.shape[1]:
             raise ValueError(f"The index holds vectors of {codes.shape[1]} numbers, not {len(vector)}.")
         few = 4 * len(rows) < len(codes)
         codes = codes[rows] if few else codes
         products = dot_products(codes, quantise_direction(vector).astype(np.float32))
         cosines: Array = (products if few else products[rows]) * scales[rows] * (np.abs(vector).max() / 127)
-        return cosines
+        return _best_of_each(cosines, owners, photos) if "starts" in segment.arrays else cosines

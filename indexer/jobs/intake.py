@@ -1,193 +1,226 @@
 """Enters files in the catalog. Content decides which photo a file is, so moves and copies cost nothing."""
 
+import os
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from indexer.catalog.database import Catalog
+from indexer.catalog.files import Files, Place
+from indexer.catalog.folders import Folders
+from indexer.catalog.identities import Identities
+from indexer.catalog.store import FeatureStore
+from indexer.files.content import content_of
 from indexer.files.metadata.record import Metadata
-from indexer.jobs.run import storable
-from indexer.jobs.survey import Found, Place, Survey
-from indexer.jobs.worker import Described, Failure, Outcome, content_of, unreadable
-from indexer.records import IndexReport, Problem, Progress
+from indexer.files.mounts import mount_points
+from indexer.jobs.drives import is_below_any
+from indexer.jobs.survey import Found, Survey
+from indexer.pictures.thumbnail_cache import ThumbnailCache
+from indexer.records import Failure, IndexReport, Problem, Progress
+from indexer.workers.worker import Described, attempt
 
 if TYPE_CHECKING:
-    from indexer.library import Library
+    from indexer.jobs.edited_photos import EditedPhotos
 
 MATCHES_A_COMMIT = 250
-_AT_PLACE = "WHERE folder_id = ? AND path = ?"
+PRIVATE = "It is hidden, since the program that it came from had it locked, hidden or in the bin."
+
+Copy = tuple[Found, bytes]
+"""A file, and its content hash."""
 
 
 class Intake:
-    def __init__(self, library: "Library", report: IndexReport, progress: Progress) -> None:
-        self._library = library
-        self._catalog = library.catalog
-        self._report = report
-        self._progress = progress
-        self._heirs: dict[Place, int] = {}
+    """For one run."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        folders: Folders,
+        store: FeatureStore,
+        thumbnails: ThumbnailCache,
+        report: IndexReport,
+        progress: Progress,
+    ) -> None:
+        self._catalog, self._folders, self._store, self._thumbnails = catalog, folders, store, thumbnails
+        self._files, self._identities = Files(catalog), Identities(catalog)
+        self._report, self._progress = report, progress
+        self._overwritten: set[Place] = set()
+        self._removed: Counter[int] = Counter()
 
     def recognise(self, survey: Survey) -> list[Found]:
         """Enter the files whose content is known, drop those that are gone, and return the rest."""
-        vacated = Counter(survey.gone.values())
         unknown, matches = [], []
         for done, found in enumerate(survey.found):
             self._progress("Looking for moves and copies", done, len(survey.found))
+            if found.same_bytes and found.photo_id:
+                matches.append((found, found.photo_id))
             # Only a file of a known size can have known content: the others are read once, by a worker.
-            familiar = self._catalog.value("SELECT 1 FROM photos WHERE size = ? LIMIT 1", [found.stamp[0]])
-            content = self._content(found) if familiar else b""
-            if content is not None and (photo_id := self._photo_with(content)):
-                matches.append((found, photo_id))
-            elif content is not None:
+            elif not self._identities.has_size(found.stamp[0]):
                 unknown.append(found)
-        vacated.update(found.photo_id for found in unknown if found.photo_id)
+            elif (content := self._content(found)) is not None:
+                if photo_id := self._identities.with_content(content):
+                    matches.append((found, photo_id))
+                else:
+                    unknown.append(found)
+        self._removed = Counter(survey.gone.values())
+        vacated = self._removed + Counter(found.photo_id for found in unknown if found.photo_id)
         vacated.update(
             found.photo_id for found, photo_id in matches if found.photo_id not in (None, photo_id)
         )
-        gone = Counter(survey.gone.values())
+        self._overwritten = {found.place for found in unknown if found.photo_id}
 
         for start in range(0, len(matches), MATCHES_A_COMMIT):
             self._progress("Reading metadata", start, len(matches))
             batch = [(*match, _metadata(match[0])) for match in matches[start : start + MATCHES_A_COMMIT]]
             with self._catalog.write():
                 for found, photo_id, metadata in batch:
-                    moved = found.photo_id != photo_id and vacated[photo_id] > 0
-                    vacated[photo_id] -= moved
-                    gone[photo_id] -= moved
-                    self._link(found, photo_id, metadata, moved)
-            self._library.keywords.sync()
-        if survey.gone:
-            self._library.folders.drop_files(survey.gone)
-            self._report.removed += gone.total() - sum(count for count in gone.values() if count < 0)
-        self._choose_heirs(unknown)
+                    self._enter_known(found, photo_id, metadata, vacated)
+        self._files.drop(survey.gone)
+        self._report.removed += (+self._removed).total()
         # Edited files go first: a new copy of one must join its photo, not take its content to another.
-        return sorted(unknown, key=lambda found: (found.place not in self._heirs, found.photo_id is None))
+        return sorted(unknown, key=lambda found: found.photo_id is None)
 
-    def set_copies_aside(self, unknown: list[Found]) -> tuple[list[Found], list[tuple[Found, Found]]]:
-        """Split new files into those to describe, and (copy, the file to describe that it copies)."""
+    def _enter_known(
+        self, found: Found, photo_id: int, metadata: Metadata | Failure, vacated: Counter[int]
+    ) -> None:
+        if isinstance(metadata, Failure):
+            self._files.fail(found.place, found.attempt, metadata)
+            return
+        arrived = found.photo_id != photo_id
+        left = self._left_behind(photo_id) if arrived and vacated[photo_id] <= 0 else []
+        moved = arrived and (vacated[photo_id] > 0 or bool(left))
+        vacated[photo_id] -= moved
+        self._removed[photo_id] -= moved
+        self._link(found, photo_id, metadata, "moved" if moved else None)
+        self._files.drop(left[:1])
+
+    def _left_behind(self, photo_id: int) -> list[Place]:
+        """Its files that are not there, in a root that was not scanned or has gone. They have moved here."""
+        return [
+            row.place
+            for row in self._files.of(photo_id)
+            if not is_below_any(os.fsdecode(row.place[1]), self._unmounted.get(row.place[0], ()))
+            and _is_gone(row.path)
+        ]
+
+    @cached_property
+    def _unmounted(self) -> dict[int, set[str]]:
+        """By root, the folders whose drives are not mounted."""
+        mounted = mount_points()
+        return {
+            folder_id: {
+                path for path, drive in self._folders.drives(folder_id).items() if drive.is_unmounted(mounted)
+            }
+            for folder_id in self._folders.roots()
+        }
+
+    def set_copies_aside(self, unknown: list[Found]) -> tuple[list[Found], list[Copy]]:
+        """Split new files into those to describe, and the copies of those."""
         sizes = Counter(found.stamp[0] for found in unknown)
         originals, copies = [], []
-        first: dict[bytes, Found] = {}
+        seen: set[bytes] = set()
         for done, found in enumerate(unknown):
             self._progress("Looking for copies", done, len(unknown))
             if sizes[found.stamp[0]] == 1:
                 originals.append(found)
-            elif (content := self._content(found)) is not None:
-                if first.setdefault(content, found) is found:
-                    originals.append(found)
-                else:
-                    copies.append((found, first[content]))
+            elif (content := self._content(found)) in seen and content:
+                copies.append((found, content))
+            elif content:
+                seen.add(content)
+                originals.append(found)
         return originals, copies
 
-    def enter_copy(self, copy: Found, original: Found) -> None:
-        """Once the original has been entered, or has failed."""
-        if failed := self._catalog.read(f"SELECT reason, attempt FROM problems {_AT_PLACE}", original.place):
-            self._fail(copy, Failure(failed[0][0], lasting=failed[0][1] is not None))
+    def enter_copy(self, copy: Found, content: bytes) -> bool:
+        """False if no photo has its content, because the file that it copies has failed or changed
+        meanwhile.
+        """
+        if (photo_id := self._identities.with_content(content)) is None:
+            return False
+        if isinstance(metadata := _metadata(copy), Failure):
+            self._files.fail(copy.place, copy.attempt, metadata)
         else:
-            self._link(
-                copy,
-                self._catalog.value(f"SELECT photo_id FROM files {_AT_PLACE}", original.place),
-                _metadata(copy),
-            )
+            self._link(copy, photo_id, metadata, "changed" if copy.photo_id else None)
+        return True
 
-    def enter(self, found: Found, outcome: Outcome) -> None:
+    def enter(self, found: Found, outcome: Described | Failure) -> None:
         if isinstance(outcome, Failure):
-            self._fail(found, outcome)
+            self._files.fail(found.place, found.attempt, outcome)
             return
         self._report.notes += [Problem(found.path, note) for note in outcome.notes]
-        photo_id = self._photo_with(outcome.content) or self._new_content(found, outcome)
-        self._link(found, photo_id, outcome.metadata)
-
-    def enter_features(self, photo_id: int, described: Described) -> None:
-        """For a known photo. If its file has changed meanwhile, the next scan deals with that."""
-        if self._photo_with(described.content) == photo_id:
-            self._library.store.put(photo_id, described.records)
-            self._library.photos.keep_thumbnail(described.content, described.thumbnail)
-            self._catalog.log_changes([photo_id])
-
-    def _choose_heirs(self, unknown: list[Found]) -> None:
-        """An edited file keeps its photo's id, unless a copy with the old content does."""
-        edited: dict[int, list[Found]] = {}
-        for found in unknown:
-            if found.photo_id:
-                edited.setdefault(found.photo_id, []).append(found)
-        for photo_id, files in edited.items():
-            if self._catalog.value("SELECT count(*) FROM files WHERE photo_id = ?", [photo_id]) == len(files):
-                self._heirs[files[0].place] = photo_id
-
-    def _new_content(self, found: Found, described: Described) -> int:
-        photos, store = self._library.photos, self._library.store
-        photos.keep_thumbnail(described.content, described.thumbnail)
-        photo_id = self._heirs.get(found.place)
-        facts = [
-            described.content,
-            described.width,
-            described.height,
-            described.size,
-            "\n".join(described.notes),
-        ]
-        with self._catalog.write() as db:
-            if photo_id:
-                old_content = self._catalog.value("SELECT content FROM photos WHERE id = ?", [photo_id])
-                photos.thumbnail_path(old_content).unlink(missing_ok=True)
-                store.forget([photo_id])
-                sql = "UPDATE photos SET (content, width, height, size, notes) = (?, ?, ?, ?, ?) WHERE id = ?"
-                db.execute(sql, [*facts, photo_id])
-            else:
-                # An edited copy of a hidden photo must not come into view.
-                sql = (
-                    "INSERT INTO photos (content, width, height, size, notes, hidden)"
-                    " VALUES (?, ?, ?, ?, ?, coalesce((SELECT hidden FROM photos WHERE id = ?), 0))"
-                )
-                photo_id = int(db.execute(sql, [*facts, found.photo_id]).lastrowid or 0)
-            store.put(photo_id, described.records)
-        return photo_id
-
-    def _link(self, found: Found, photo_id: int, metadata: Metadata, moved: bool = False) -> None:
-        row = (photo_id, *found.stamp, metadata.to_json())
-        with self._catalog.write() as db:
-            sql = f"SELECT photo_id, size, mtime_ns, sidecars, metadata FROM files {_AT_PLACE}"
-            earlier = db.execute(sql, found.place).fetchone()
-            if earlier and earlier[0] != photo_id:
-                self._library.folders.drop_files([found.place])
-            db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", [*found.place, *row])
-            db.execute(
-                "UPDATE photos SET vanished = NULL, last_path = NULL WHERE id = ? AND vanished", [photo_id]
+        if photo_id := self._identities.with_content(outcome.identity.content):
+            self._link(found, photo_id, outcome.metadata, "changed" if found.photo_id else None)
+            return
+        ancestry = self._edited_photos.trace(found, outcome)
+        self._thumbnails.keep(outcome.identity.content, outcome.thumbnail)
+        with self._catalog.write():
+            if ancestry.edit_of:
+                self._thumbnails.discard(self._identities.get(ancestry.edit_of).identity.content)
+                self._store.forget([ancestry.edit_of])
+            notes = (*outcome.notes, *filter(None, [ancestry.note]))
+            photo_id = self._identities.save(
+                ancestry.edit_of, outcome.identity, notes, outcome.miniature, outcome.metadata.orientation
             )
-            if earlier != row or found.place in self._heirs:
-                self._catalog.log_changes([photo_id])
-        if moved:
-            self._report.moved += 1
-        elif earlier is None:
-            self._report.added += 1
-        elif (earlier[0], earlier[1], earlier[4]) == (
-            row[0],
-            row[1],
-            row[4],
-        ) and found.place not in self._heirs:
-            self._report.unchanged += 1
-        else:
-            self._report.changed += 1
+            if ancestry.hidden:
+                self._identities.hide(photo_id)
+            self._store.put(photo_id, outcome.records)
+            if moved := not found.photo_id and self._removed[photo_id] > 0:
+                self._removed[photo_id] -= 1
+                self._report.removed -= 1
+            self._link(found, photo_id, outcome.metadata, "changed" if found.photo_id or moved else None)
+        self._report.notes += [Problem(found.path, ancestry.note)] if ancestry.note else []
 
-    def _fail(self, found: Found, failure: Failure) -> None:
-        with self._catalog.write() as db:
-            attempt = found.attempt if failure.lasting else None
-            db.execute(
-                "REPLACE INTO problems VALUES (?, ?, 'failed', ?, ?)",
-                [*found.place, storable(failure.reason), attempt],
-            )
+    @cached_property
+    def _edited_photos(self) -> "EditedPhotos":
+        from indexer.jobs.edited_photos import EditedPhotos  # a run without new files spares OpenCV
+
+        return EditedPhotos(self._identities, self._files, self._thumbnails, self._overwritten)
+
+    def _link(self, found: Found, photo_id: int, metadata: Metadata, counts_as: str | None) -> None:
+        with self._catalog.write():
+            earlier, own = self._files.at(found.place), self._files.of(photo_id)
+            if earlier != (found.place, found.path, photo_id, found.stamp, metadata):
+                self._files.link(found.place, photo_id, found.stamp, metadata)
+            # Only a flag that is new hides a photo, so that the operator can show it for good.
+            newly_private = metadata.private and not any(row.metadata.private for row in own)
+            if newly_private and self._identities.hide(photo_id):
+                self._report.notes.append(Problem(found.path, PRIVATE))
+            if metadata.orientation or any(row.metadata.orientation for row in own):
+                self._follow_orientation(photo_id)
+        self._overwritten.discard(found.place)
+        if counts_as is None:
+            same = earlier and (earlier.photo_id, earlier.metadata) == (photo_id, metadata)
+            counts_as = "added" if earlier is None else "unchanged" if same else "changed"
+        setattr(self._report, counts_as, getattr(self._report, counts_as) + 1)
+
+    def _follow_orientation(self, photo_id: int) -> None:
+        """A sidecar that turns a photo leaves its bytes alone, but all that was made from its pixels is
+        due.
+        """
+        photo = self._identities.get(photo_id)
+        wanted = next(filter(None, (row.metadata.orientation for row in self._files.of(photo_id))), None)
+        if wanted != photo.orientation:
+            self._identities.save(photo_id, photo.identity, orientation=wanted)
+            self._thumbnails.discard(photo.identity.content)
+            self._store.forget([photo_id])
 
     def _content(self, found: Found) -> bytes | None:
-        try:
-            return content_of(Path(found.path))
-        except OSError as error:
-            self._fail(found, unreadable(error))
+        if isinstance(content := attempt(content_of, Path(found.path)), Failure):
+            self._files.fail(found.place, found.attempt, content)
             return None
-
-    def _photo_with(self, content: bytes) -> int | None:
-        photo_id: int | None = self._catalog.value("SELECT id FROM photos WHERE content = ?", [content])
-        return photo_id
+        return content
 
 
-def _metadata(found: Found) -> Metadata:
+def _is_gone(path: str) -> bool:
+    """`os.path.lexists` would also say so of a file in a folder that cannot be read."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
+
+
+def _metadata(found: Found) -> Metadata | Failure:
     from indexer.files.metadata.gathering import read_metadata
 
-    return read_metadata(Path(found.path), [Path(sidecar) for sidecar in found.sidecars])
+    return attempt(read_metadata, Path(found.path), [Path(sidecar) for sidecar in found.sidecars], found.path)

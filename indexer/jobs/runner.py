@@ -1,30 +1,29 @@
 """Jobs take turns: one holds the library's lock, and the others wait, in this process or another."""
 
-import json
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
 from annotate.errors import SightwordsError
+from indexer.catalog.folders import Folders
+from indexer.catalog.job_history import JobHistory
 from indexer.jobs.run import JobCancelledError, Run
 from indexer.records import IndexOptions, IndexReport, Job, Progress, no_progress
-
-if TYPE_CHECKING:
-    from indexer.library import Library
 
 SETTLE_SECONDS = 2.0
 RESCAN_SECONDS = 600.0
 """Network drives send no change events."""
-RETAG_AT_ONCE = 2000
-"""A server tags up to this many photos while the request waits."""
 
 _WATCHED = IndexOptions(settle_seconds=SETTLE_SECONDS)
 _log = logging.getLogger(__name__)
+
+Work = Callable[[Sequence[str | Path], IndexOptions, IndexReport, Progress], bool]
+"""Does a job over some folders, fills in the report, and returns whether anything changed."""
 
 
 def _kind(options: IndexOptions) -> str:
@@ -34,9 +33,8 @@ def _kind(options: IndexOptions) -> str:
 
 
 class Jobs:
-    def __init__(self, library: "Library") -> None:
-        self._library = library
-        self._catalog = library.catalog
+    def __init__(self, library_path: Path, history: JobHistory, folders: Folders, work: Work) -> None:
+        self._library_path, self._history, self._folders, self._do = library_path, history, folders, work
         self._queue: list[tuple[IndexOptions, Progress]] = []
         self._guard = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -44,7 +42,7 @@ class Jobs:
         self._stopping = threading.Event()
 
     def _lock(self) -> FileLock:
-        return FileLock(self._library.path / "job.lock")
+        return FileLock(self._library_path / "job.lock")
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -62,10 +60,8 @@ class Jobs:
 
     def run(self, folders: Sequence[str | Path], options: IndexOptions, progress: Progress) -> IndexReport:
         """Run a job to its end, after waiting for the one that holds the library."""
-        from indexer.jobs.indexing import Indexing
-
         for folder in folders:
-            self._library.folders.add(folder)
+            self._folders.add(folder)
         lock = self._lock()
         while not lock.is_locked:
             try:
@@ -75,13 +71,12 @@ class Jobs:
                     raise SightwordsError("The job was cancelled.") from None
                 progress(f"{self._holder()} holds the library; waiting", 0, 0)
         try:
-            run = Run(self._catalog, _kind(options), progress)
-            indexing = Indexing(self._library, options, run.progress)
-            with self._recorded(run, indexing.report):
-                indexing.run(folders)
-            if options is _WATCHED and not indexing.did_something:
-                run.forget()
-            return indexing.report
+            run, report = Run(self._history, _kind(options), progress), IndexReport()
+            with self._recorded(run, report):
+                did_something = self._do(folders, options, report, run.progress)
+            if options is _WATCHED and not did_something:
+                self._history.forget(run.id)
+            return report
         finally:
             lock.release()
 
@@ -93,27 +88,13 @@ class Jobs:
             cancelled = isinstance(error, JobCancelledError | KeyboardInterrupt)
             message = "The job was cancelled. The next one carries on from here." if cancelled else str(error)
             if isinstance(error, OSError):
-                message = f"The library {self._library.path} cannot be written: {error.strerror or error}."
+                message = f"The library {self._library_path} cannot be written: {error.strerror or error}."
             with suppress(SightwordsError):  # on a full disk this fails too
                 run.finish("cancelled" if cancelled else "failed", report, None if cancelled else message)
             if isinstance(error, JobCancelledError | OSError):
                 raise SightwordsError(message) from error
             raise
         run.finish("done", report)
-
-    def retag(self, progress: Progress = no_progress) -> None:
-        """Bring the tags up to date with the models: at once, or in a server's background if slow."""
-        from indexer.jobs.tagging import tag_pending
-
-        options = IndexOptions(scan=False)
-        keys = {key for (key,) in self._catalog.read("SELECT codebook FROM models")}
-        needs_photos = any(self._library.store.lacking(keys))
-        if self._watcher and (needs_photos or self._library.count() > RETAG_AT_ONCE):
-            self.start(options=options)
-        elif needs_photos:
-            self.run((), options, progress)
-        else:
-            tag_pending(self._library, progress)
 
     def start(
         self,
@@ -123,7 +104,7 @@ class Jobs:
     ) -> None:
         """Add the folders, and queue a job over all folders in the background. See `history` for its end."""
         for folder in folders:
-            self._library.folders.add(folder)
+            self._folders.add(folder)
         job = (options or IndexOptions(), progress)
         with self._guard:
             if job not in self._queue:
@@ -159,19 +140,27 @@ class Jobs:
         while thread := self._thread:
             thread.join()
 
-    def watch(self, progress: Progress = no_progress, rescan_seconds: float = RESCAN_SECONDS) -> None:
-        """Update the library in the background whenever its folders change, until `stop`."""
+    @property
+    def watching(self) -> bool:
+        return self._watcher is not None
+
+    def watch(
+        self,
+        is_ready: Callable[[], bool],
+        progress: Progress = no_progress,
+        rescan_seconds: float = RESCAN_SECONDS,
+    ) -> None:
+        """Update the library in the background whenever its folders change and it `is_ready`, until
+        `stop`.
+        """
         from indexer.files.watching import changes
-        from indexer.search.by_example.uploads import Uploads
 
         def roots() -> list[str]:
-            return [str(root) for root in self._library.folders.roots().values()]
+            return [str(root) for root in self._folders.roots().values()]
 
         def follow() -> None:
-            for _ in changes(roots, self._stopping, rescan_seconds, skip=[str(self._library.path)]):
-                Uploads(self._library.path / "uploads").expire()  # even if nobody uploads again
-                # Before a first run has chosen the features, a rescan would choose them for the user.
-                if self._library.store.keys:
+            for _ in changes(roots, self._stopping, rescan_seconds, skip=[str(self._library_path)]):
+                if is_ready():
                     self.start(options=_WATCHED, progress=progress)
 
         self._watcher = threading.Thread(target=follow, name="watcher", daemon=True)
@@ -195,8 +184,7 @@ class Jobs:
         with self._guard:
             self._queue.clear()
         running = self.current() is not None
-        with self._catalog.write() as db:
-            db.execute("UPDATE jobs SET cancel = 1 WHERE state = 'running'")
+        self._history.ask_to_stop()
         return running
 
     def current(self) -> Job | None:
@@ -204,14 +192,14 @@ class Jobs:
 
     def history(self, limit: int = 20) -> list[Job]:
         """Newest first."""
-        sql = (
-            "SELECT id, kind, state, holder, started, finished, stage, done, total, rate, counts, error"
-            " FROM jobs ORDER BY id DESC LIMIT ?"
-        )
-        rows: list[Any] = self._catalog.read(sql, [limit])
-        if rows and rows[0][2] == "running":
-            # A job that says it runs while the lock is free was killed.
-            with suppress(Timeout), self._lock().acquire(blocking=False):
-                rows = self._catalog.read(sql, [limit])
-                rows = [(*row[:2], row[2].replace("running", "interrupted"), *row[3:]) for row in rows]
-        return [Job(*row[:10], json.loads(row[10]), row[11]) for row in rows]  # type: ignore[call-arg]
+        jobs = self._history.latest(limit)
+        if jobs and jobs[0].state == "running":
+            # A job that says it runs was killed if the lock is free. On a read-only disk, no job runs.
+            try:
+                with self._lock().acquire(blocking=False):
+                    jobs = self._history.latest(limit)
+            except OSError as error:
+                if isinstance(error, Timeout):
+                    return jobs
+            return [replace(job, state=job.state.replace("running", "interrupted")) for job in jobs]
+        return jobs

@@ -1,20 +1,22 @@
 """Compares the folders with the catalog, by sizes and times alone."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-from indexer.files.scanning import scan
-from indexer.jobs.run import storable
+from indexer.catalog.database import storable
+from indexer.catalog.files import Files, Place, ProblemRow, Stamp
+from indexer.catalog.folders import Folders
+from indexer.files.mounts import mount_points
+from indexer.files.scanning import Scan, scan
+from indexer.jobs.drives import follow_drives, is_below_any
 
-if TYPE_CHECKING:
-    from indexer.library import Library
+AWAY = "Its drive seems not to be mounted."
+KEPT = " Its photos stay in the index; `sightwords folders remove` forgets them."
 
-Place = tuple[int, bytes]
-"""A root's id and a path below it."""
+_DECODERS = [name for name in ("pillow_heif", "rawpy") if find_spec(name)]
 
 
 @dataclass(frozen=True)
@@ -24,18 +26,16 @@ class Found:
     place: Place
     path: str
     sidecars: tuple[str, ...]
-    stamp: tuple[int, int, int]
-    """Size, modification time in nanoseconds, and the sidecars' signature."""
+    stamp: Stamp
     photo_id: int | None
     """The photo that was at this place."""
+    same_bytes: bool = False
+    """Only its sidecars have changed."""
 
     @property
     def attempt(self) -> str:
         """A failed file is tried again when it changes, or when a decoder is installed."""
         return str((*self.stamp[:2], *_DECODERS))
-
-
-_DECODERS = [name for name in ("pillow_heif", "rawpy") if find_spec(name)]
 
 
 @dataclass
@@ -45,68 +45,75 @@ class Survey:
     gone: dict[Place, int] = field(default_factory=dict)
     """With the photo that was there."""
     unchanged: int = 0
+    matched_patterns: set[str] = field(default_factory=set)
 
 
-def survey(library: "Library", folder_ids: Collection[int], everything: bool) -> Survey:
-    """Also records what cannot be read or is left out. With `everything`, no file counts as unchanged."""
-    result = Survey()
-    roots = library.folders.roots()
-    for folder_id in folder_ids:
-        _survey_root(library, folder_id, roots, everything, result)
-    result.found.sort(key=lambda found: (-found.stamp[1], found.place))
-    return result
+class Surveyor:
+    def __init__(self, folders: Folders, files: Files, library_path: Path) -> None:
+        self._folders, self._files, self._library_path = folders, files, library_path
 
+    def survey(
+        self, folder_ids: Collection[int], excluded: Sequence[str], follow_links: bool, everything: bool
+    ) -> Survey:
+        """Also records what cannot be read or is left out. With `everything`, no file counts as unchanged."""
+        result, roots = Survey(), self._folders.roots()
+        for folder_id in folder_ids:
+            before = mount_points()
+            listing = scan(
+                str(roots[folder_id]),
+                excluded=excluded,
+                skip=[str(self._library_path)],
+                follow_links=follow_links,
+                roots=[str(each) for each in roots.values()],
+            )
+            result.matched_patterns |= listing.matched_patterns
+            # A drive that came or went during the scan counts as away.
+            self._compare(folder_id, roots[folder_id], listing, before & mount_points(), everything, result)
+        result.found.sort(key=lambda found: (-found.stamp[1], found.place))
+        return result
 
-def _survey_root(
-    library: "Library", folder_id: int, roots: dict[int, Path], everything: bool, result: Survey
-) -> None:
-    catalog, root = library.catalog, roots[folder_id]
-    listing = scan(
-        str(root),
-        excluded=catalog.setting("excluded", []),
-        skip=[str(library.path)],
-        follow_links=catalog.setting("follow_links", False),
-        roots=[str(each) for each in roots.values()],
-    )
-    unreadable, unseen = dict(listing.unreadable), dict(listing.files)
-    changed, missing = {}, {}
-    sql = "SELECT path, size, mtime_ns, sidecars, photo_id FROM files WHERE folder_id = ?"
-    for row in catalog.read(sql, [folder_id]):
-        path = os.fsdecode(row[0])
-        stamp = unseen.pop(path, None)
-        if stamp is None:
-            missing[path] = row[4]
-        elif stamp != row[1:4] or everything:
-            changed[path] = row[4]
-        else:
-            result.unchanged += 1
+    def _compare(
+        self, folder_id: int, root: Path, listing: Scan, mounted: set[str], everything: bool, result: Survey
+    ) -> None:
+        unseen = dict(listing.files)
+        changed, missing = {}, {}
+        for row in self._files.stamps(folder_id):
+            path = os.fsdecode(row[0])
+            stamp = unseen.pop(path, None)
+            if stamp is None:
+                missing[path] = row[4]
+            elif stamp != row[1:4] or everything:
+                changed[path] = row[4], stamp[:2] == row[1:3] and not everything
+            else:
+                result.unchanged += 1
 
-    if missing and not listing.files and "" not in unreadable:
-        unreadable[""] = "It is empty, as an unmounted drive would be."
-    for path, photo_id in missing.items():
-        if "" not in unreadable and not any(
-            str(part) in unreadable for part in (path, *PurePosixPath(path).parents)
-        ):
-            result.gone[folder_id, os.fsencode(path)] = photo_id
-    if missing and "" in unreadable:
-        unreadable[""] += " Its photos stay in the index; `sightwords folders remove` forgets them."
+        unreadable = dict(listing.unreadable)
+        unexplained = [path for path in missing if not is_below_any(path, listing.excluded)]
+        known = self._folders.drives(folder_id)
+        present = listing.files.keys() - unseen.keys() if missing else ()
+        drives = follow_drives(known, listing.folders, mounted, unexplained, present, len(unseen))
+        if drives != known:
+            self._folders.replace_drives(folder_id, drives)
+        for folder, drive in drives.items():
+            if drive.away:
+                unreadable[folder] = unreadable.get(folder, AWAY) + KEPT
+        waiting = {path for path in unexplained if is_below_any(path, unreadable)}
+        result.gone |= {(folder_id, os.fsencode(path)): missing[path] for path in missing.keys() - waiting}
 
-    sql = "SELECT path, kind, reason, attempt FROM problems WHERE folder_id = ?"
-    earlier = {os.fsdecode(path): tuple(rest) for path, *rest in catalog.read(sql, [folder_id])}
-    problems: dict[str, tuple[str | None, ...]] = {}
-    for kind, reasons in (("skipped", listing.skipped), ("failed", unreadable)):
-        problems |= {path: (kind, storable(reason), None) for path, reason in reasons.items()}
-    for path in (*changed, *unseen):
-        sidecars = tuple(str(root / sidecar) for sidecar in listing.sidecars.get(path, ()))
-        found = Found(
-            (folder_id, os.fsencode(path)), str(root / path), sidecars, listing.files[path], changed.get(path)
-        )
-        if path in earlier and earlier[path][2] == found.attempt and not everything:
-            problems[path] = earlier[path]
-        else:
+        earlier = self._files.problem_rows(folder_id)
+        problems: dict[str, ProblemRow] = {}
+        for kind, reasons in (("skipped", listing.skipped), ("failed", unreadable)):
+            problems |= {path: ProblemRow(kind, storable(reason)) for path, reason in reasons.items()}
+        for path in (*changed, *unseen):
+            sidecars = tuple(str(root / sidecar) for sidecar in listing.sidecars.get(path, ()))
+            place = folder_id, os.fsencode(path)
+            found = Found(
+                place, str(root / path), sidecars, listing.files[path], *changed.get(path, (None, False))
+            )
+            if (problem := earlier.get(path)) and problem.attempt == found.attempt and not everything:
+                problems[path] = problem  # it counts the tries, and goes when the file is entered
+                if problem.still_holds(found.attempt):
+                    continue
             result.found.append(found)
-    if problems != earlier:
-        with catalog.write() as db:
-            db.execute("DELETE FROM problems WHERE folder_id = ?", [folder_id])
-            rows = [(folder_id, os.fsencode(path), *rest) for path, rest in problems.items()]
-            db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?, ?)", rows)
+        if problems != earlier:
+            self._files.replace_problems(folder_id, problems)

@@ -1,61 +1,44 @@
-"""What the keyword index holds of a photo."""
+"""What the keyword index holds of a photo: its tags, and what the table of fields declares."""
 
-import os
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from enum import IntEnum
+from collections.abc import Callable, Collection, Iterator, Sequence
 
+from annotate.concepts.concept_list import ConceptList
 from annotate.wording import name_key, words
+from indexer.catalog.photos import Photos
+from indexer.indexes.documents import Document, Schema
 from indexer.records import Photo
+from indexer.search.fields import FACETS, FIELDS
 
-WORD_FIELDS = {"keyword": 1.0, "text": 0.9, "name": 0.9, "place": 0.9, "folder": 0.8, "camera": 0.8}
-"""Fields of words with positions, and how sure a match in each is. A keyword weighs what its tag scores."""
-WHOLE_FIELDS = ("tag", "hint", "rejected", "facet")
-"""Fields whose terms are whole names."""
+LAYOUT = 2
+"""Raise it when a field's values change. A new field needs no such step."""
 MOST_WORDS = 2000
 """Of one value: a description can be a whole article."""
 
-
-class State(IntEnum):
-    ABSENT = 0
-    """Hidden, or without a file. Such a document only overrules older ones."""
-    UNDATED = 1
-    DATED = 2
-
-
-@dataclass(frozen=True)
-class Document:
-    photo_id: int
-    state: State
-    moment: int
-    phrases: dict[str, list[tuple[list[str], float]]]
-    """For each word field, its values' words with their weight."""
-    terms: dict[str, dict[str, float]]
+SCHEMA = Schema(
+    # "keyword" has the words of tags that are no concept, each weighing what its tag scores.
+    word_fields=("keyword", *(each.name for each in FIELDS if each.values)),
+    whole_fields=("tag", "hint", "rejected", "facet"),
+    columns=("moment", *(name for each in FIELDS for name in each.columns)),
+    version=f"{LAYOUT} {' '.join(FACETS)}",
+)
 
 
-def absent(photo_id: int) -> Document:
-    return Document(photo_id, State.ABSENT, 0, {}, {})
+def documents(
+    photos: Photos, concept_list: Callable[[], ConceptList], photo_ids: Sequence[int]
+) -> Iterator[Document]:
+    concepts = set(map(name_key, concept_list().names))
+    shown = {photo.id: photo for photo in photos.many(photo_ids) if not photo.hidden}
+    return (_document(shown[each], concepts) if each in shown else Document() for each in photo_ids)
 
 
-def texts(photo: Photo) -> dict[str, list[str | None]]:
-    """The word fields that come from the file, not from tags."""
-    metadata = photo.metadata
-    return {
-        "text": [metadata.title, metadata.description, metadata.creator],
-        "name": [path.rpartition(os.sep)[2] for path in photo.paths],
-        "place": [", ".join(filter(None, (metadata.town, metadata.country)))],
-        "folder": list(photo.folders),
-        "camera": [metadata.camera],
-    }
-
-
-def document(photo: Photo, concepts: Collection[str]) -> Document:
+def _document(photo: Photo, concepts: Collection[str]) -> Document:
     """A tag whose key is among the `concepts` is matched whole, so that "dog" does not find "hot dog"."""
-    if photo.hidden:
-        return absent(photo.id)
     phrases = {
-        field: [(words(value)[:MOST_WORDS], WORD_FIELDS[field]) for value in dict.fromkeys(values) if value]
-        for field, values in texts(photo).items()
+        each.name: [
+            (words(value)[:MOST_WORDS], each.weight) for value in dict.fromkeys(each.values(photo)) if value
+        ]
+        for each in FIELDS
+        if each.values
     }
     phrases["keyword"] = [
         (key.split(), tag.score)
@@ -67,22 +50,14 @@ def document(photo: Photo, concepts: Collection[str]) -> Document:
         "hint": {name_key(tag.name): tag.score for tag in photo.hints if tag.score > 0},
         "rejected": dict.fromkeys(map(name_key, photo.rejected), 1.0),
         "facet": {
-            f"{kind}:{_text(value)}": 1.0 for kind, value in _facets(photo) if value and name_key(value)
+            f"{kind}:{_text(value)}": 1.0
+            for kind, (_, facet) in FACETS.items()
+            for value in facet.values(photo)
+            if value and name_key(value)
         },
     }
-    return Document(photo.id, State.DATED if photo.taken else State.UNDATED, photo.moment, phrases, terms)
-
-
-def _facets(photo: Photo) -> Iterator[tuple[str, str | None]]:
-    yield from (("tag", tag.name) for tag in photo.tags)
-    yield "year", photo.taken and photo.taken[:4]
-    yield "place", photo.metadata.town
-    yield "place", photo.metadata.country
-    yield "camera", photo.metadata.camera
-    for folder in photo.folders:
-        while folder:
-            yield "folder", folder
-            folder = folder.rpartition("/")[0]
+    numbers = {name: number_of(photo) for each in FIELDS for name, number_of in each.columns.items()}
+    return Document(phrases, terms, {"moment": photo.moment, **numbers})
 
 
 def _text(value: str) -> str:

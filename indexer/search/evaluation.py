@@ -2,33 +2,29 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.wording import forms, name_key, words
-from indexer.catalog.photos import seconds_of
-from indexer.search.documents import WORD_FIELDS
-from indexer.search.generation import Generation
-from indexer.search.query import And, Node, Not, Or, Phrase, Plain, Taken
-
-if TYPE_CHECKING:
-    from indexer.library import Library
+from annotate.wording import forms, words
+from indexer.indexes.keyword_generation import KeywordGeneration
+from indexer.search.documents import SCHEMA
+from indexer.search.facets import facet_table
+from indexer.search.meaning import Meaning
+from indexer.search.tag_names import TagNames
+from indexer.search.tree import And, Exactly, Node, Not, Or, Phrase, Plain, QueryError, Within
 
 LONGEST_TAG = 5
 """Words in a run that are tried together as one tag's name."""
+MAX_EXPANSION = 2000
+"""The words that a prefix may stand for."""
 SMALLEST_SCORE = 1e-6
 _POSSESSIVE = re.compile(r"(?<=\w)['\u2019][sS]\b")
 
 
 class QueryEvaluator:
-    def __init__(self, library: "Library", generation: Generation) -> None:
-        self._library = library
-        self._generation = generation
-        self._concepts = library.concept_list
-        self._edits = library.corrections.edits()
-        self.by_meaning = library.store.features == "full"
+    def __init__(self, generation: KeywordGeneration, names: TagNames, meaning: Meaning | None) -> None:
+        self._generation, self._names, self.meaning = generation, names, meaning
         self.found_by_words: dict[Plain, Array] = {}
         self.found: dict[Node, Array] = {}
         """The scores of each leaf, for telling why a photo matched."""
@@ -42,10 +38,15 @@ class QueryEvaluator:
                 return self._any(parts, allowed)
             case And(parts):
                 return self._all(parts, allowed)
-            case Taken(start, end):
-                moments, dated = self._generation.moments, self._generation.dated
-                found = (dated & (moments >= seconds_of(start)) & (moments < seconds_of(end))).astype(
-                    np.float32
+            case Within(_, bounds):
+                found = np.ones(self._generation.size, np.float32)
+                for name, least, beyond in bounds:
+                    column = self._generation.column(name)
+                    found *= (column >= least) & (column < beyond)
+            case Exactly(field, value):
+                terms = facet_table(self._generation).terms(field, value)
+                found = self._or_nothing(
+                    self._generation.scores(self._generation.postings("facet", t) for t in terms)
                 )
             case Phrase():
                 found = self._or_nothing(self._phrase(node))
@@ -70,10 +71,29 @@ class QueryEvaluator:
             product = np.maximum(product * scores, np.float32(SMALLEST_SCORE)) * allowed
         return product
 
-    def tag_keys(self, key: str, below: bool = True) -> tuple[str, ...]:
-        """The tags that a folded phrase stands for: itself, its synonyms and, if `below`, kinds of it."""
-        concepts = self._concepts.covered(key) if below else self._concepts.named(key)
-        return tuple(dict.fromkeys([*forms(key), *(name_key(self._edits.shown(name)) for name in concepts)]))
+    def tag_keys(self, key: str, loosely: bool = False) -> tuple[str, ...]:
+        """The tags that a folded phrase stands for.
+
+        `loosely`, a plural may stand in for a tag that is missing.
+        """
+        keys = self._names.keys(key)
+        postings = self._generation.postings
+        return (
+            (*keys, *forms(key))
+            if loosely and not (postings("tag", key) or postings("keyword", key))
+            else keys
+        )
+
+    def _expanded(self, field: str, prefix: str) -> list[str]:
+        if len(terms := self._generation.expand(field, prefix, MAX_EXPANSION)) > MAX_EXPANSION:
+            raise QueryError(f"{prefix}* stands for over {MAX_EXPANSION:,} words. Type more of the word.")
+        return terms
+
+    def _word_forms(self, field: str, word: str) -> Sequence[str]:
+        """Within a tag, a word that is itself in some tag is no plural of another: Andrea is not Andreas."""
+        postings = self._generation.postings
+        is_known = field == "keyword" and (postings("tag", word) or postings("keyword", word))
+        return self._names.spellings(word) if is_known else forms(word)
 
     def _or_nothing(self, scores: Array | None) -> Array:
         return np.zeros(self._generation.size, np.float32) if scores is None else scores
@@ -82,43 +102,50 @@ class QueryEvaluator:
         generation, key = self._generation, " ".join(phrase.words)
         postings = []
         if phrase.field == "tag" or whole_only:  # tag: takes a whole name, as a facet counts it
-            return self._tagged(key, hints, phrase.prefix)
-        if phrase.field is None and (tagged := self._tagged(key, hints, phrase.prefix)) is not None:
+            return self._tagged(key, hints, phrase.prefix, loosely=whole_only)
+        if (
+            phrase.field is None
+            and (tagged := self._tagged(key, hints, phrase.prefix, loosely=True)) is not None
+        ):
             ids = np.flatnonzero(tagged > 0)
             postings.append((ids, tagged[ids]))
-        for field in [phrase.field] if phrase.field else WORD_FIELDS:
-            choices: list[Sequence[str]] = [forms(word) for word in phrase.words]
+        for field in [phrase.field] if phrase.field else SCHEMA.word_fields:
+            choices: list[Sequence[str]] = [self._word_forms(field, word) for word in phrase.words]
             if phrase.prefix:
-                choices[-1] = [*choices[-1], *generation.expand(field, phrase.words[-1])]
+                choices[-1] = [*choices[-1], *self._expanded(field, phrase.words[-1])]
             postings += generation.phrase(field, choices)
         return generation.scores(postings)
 
-    def _tagged(self, key: str, hints: bool, prefix: bool) -> Array | None:
-        generation, keys = self._generation, self.tag_keys(key)
+    def _tagged(self, key: str, hints: bool, prefix: bool, loosely: bool) -> Array | None:
+        generation, keys = self._generation, self.tag_keys(key, loosely)
         fields = ("tag", "hint") if hints else ("tag",)
         tagged = generation.scores(generation.postings(field, each) for field in fields for each in keys)
         if tagged is not None:
             tagged[self._rejecters(key)] = 0
         if not prefix:
             return tagged
-        longer = generation.scores(generation.postings("tag", each) for each in generation.expand("tag", key))
+        longer = generation.scores(generation.postings("tag", each) for each in self._expanded("tag", key))
         return tagged if longer is None else np.maximum(longer, self._or_nothing(tagged))
 
     def _rejecters(self, key: str) -> Array:
         """The photos on which a person rejected this tag or a synonym, unless they show this very name."""
         holders = self._generation.holders
-        rejecters = holders("rejected", self.tag_keys(key, below=False))
-        return np.setdiff1d(rejecters, holders("tag", forms(key))) if len(rejecters) else rejecters
+        rejecters = holders("rejected", self._names.keys(key, below=False))
+        return (
+            np.setdiff1d(rejecters, holders("tag", self._names.spellings(key)))
+            if len(rejecters)
+            else rejecters
+        )
 
     def _plain(self, leaf: Plain, allowed: Array) -> Array:
         found = self._or_nothing(self._all_words(words(leaf.text)))
         if (bare := _POSSESSIVE.sub("", leaf.text)) != leaf.text:  # "Anna's party" is found by the tag Anna
             found = np.maximum(found, self._or_nothing(self._all_words(words(bare))))
         self.found_by_words[leaf] = found
-        if not (self.by_meaning and allowed.any()):
+        if self.meaning is None or not allowed.any():
             return found
         open_to_meaning = self.unvetoed(leaf.text, allowed)
-        fused = self._library.meaning.scores(leaf.text, found * open_to_meaning, open_to_meaning)
+        fused = self.meaning.scores(self._generation, leaf.text, found * open_to_meaning, open_to_meaning)
         return np.array(
             fused if open_to_meaning is allowed else np.where(open_to_meaning, fused, found), np.float32
         )

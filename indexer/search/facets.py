@@ -1,50 +1,68 @@
-"""Counts of tags, years, places, folders and cameras, over any set of photos."""
+"""Counts of the values of each kind of facet, over any set of photos."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from annotate.arrays import Array
 from annotate.wording import name_key
+from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Facet
-from indexer.search.query import FACET_FIELDS, field_query
+from indexer.search.fields import FACETS, TYPED_FIELDS
+from indexer.search.query import exact_key, field_query
 
-if TYPE_CHECKING:
-    from indexer.search.generation import Generation
+_tables: WeakKeyDictionary[KeywordGeneration, "FacetTable"] = WeakKeyDictionary()
+
+
+def facet_table(generation: KeywordGeneration) -> "FacetTable":
+    """One for each generation, made when first needed."""
+    if generation not in _tables:
+        _tables[generation] = FacetTable(generation)
+    return _tables[generation]
 
 
 class FacetTable:
     """A sparse matrix of photos by values, so that counting costs what the hits do, not the library."""
 
-    def __init__(self, generation: "Generation") -> None:
-        # Spellings of one tag, such as "Beach" and "beach", share a column.
-        columns: dict[tuple[str, str], int] = {}
-        self._values: list[str] = []
-        rows, cells = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
-        for segment, current in generation.segments:
-            terms, holders = segment.facets
-            if not terms:
-                continue
-            numbers = []
-            for kind, _, value in (term.partition(":") for term in terms):
-                numbers.append(
-                    columns.setdefault((kind, name_key(value) if kind == "tag" else value), len(columns))
-                )
-                if len(columns) > len(self._values):
-                    self._values.append(value)
-            documents = np.concatenate(holders)
-            keep = current[documents]
-            rows.append(segment.photo_ids[documents[keep]])
-            cells.append(np.repeat(np.array(numbers, np.int32), [len(each) for each in holders])[keep])
-        ids = np.concatenate(rows).astype(np.int32)
-        shape = (generation.size, max(len(columns), 1))
-        self._matrix = csr_array((np.ones(len(ids), bool), (ids, np.concatenate(cells))), shape)
-        kinds = np.array([kind for kind, _ in columns], str)
-        self._columns = {kind: np.flatnonzero(kinds == kind) for kind in FACET_FIELDS}
-        self._everything = np.bincount(self._matrix.indices, minlength=shape[1])
+    def __init__(self, generation: KeywordGeneration) -> None:
+        self._segments, self._size = generation.segments, generation.size
         self._visible = int(generation.visible.sum())
+        # Spellings that one query finds, such as "Beach" and "beach", share a column.
+        self._terms: dict[tuple[str, str], list[str]] = {}
+        for term in dict.fromkeys(term for segment, _ in self._segments for term in segment.facet_terms):
+            kind, _, value = term.partition(":")
+            key = exact_key(value) if FACETS[kind][1].exact else name_key(value)
+            self._terms.setdefault((kind, key), []).append(term)
+        self._values = [terms[0].partition(":")[2] for terms in self._terms.values()]
+        kinds = np.array([kind for kind, _ in self._terms], str)
+        self._columns = {kind: np.flatnonzero(kinds == kind) for kind in FACETS}
+
+    def terms(self, field: str, key: str) -> list[str]:
+        """The index's terms for the values of a field that have this `exact_key`."""
+        facet = TYPED_FIELDS[field].facet
+        return self._terms.get((facet.name, key), []) if facet else []
+
+    @cached_property
+    def _matrix(self) -> Any:
+        from scipy.sparse import csr_array
+
+        columns = {term: column for column, terms in enumerate(self._terms.values()) for term in terms}
+        rows, cells = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
+        for segment, current in self._segments:
+            terms, holders = segment.facets
+            if terms:
+                documents, numbers = np.concatenate(holders), np.array([columns[t] for t in terms], np.int32)
+                keep = current[documents]
+                rows.append(segment.photo_ids[documents[keep]])
+                cells.append(np.repeat(numbers, [len(each) for each in holders])[keep])
+        ids, shape = np.concatenate(rows).astype(np.int32), (self._size, max(len(self._values), 1))
+        return csr_array((np.ones(len(ids), bool), (ids, np.concatenate(cells))), shape)
+
+    @cached_property
+    def _everything(self) -> Array:
+        return np.bincount(self._matrix.indices, minlength=self._matrix.shape[1])
 
     def counts(self, photo_ids: Array) -> Array:
         if len(photo_ids) == self._visible:
@@ -58,7 +76,7 @@ class FacetTable:
             Facet(
                 self._values[column],
                 int(counts[column]),
-                field_query(FACET_FIELDS[kind], self._values[column]),
+                field_query(FACETS[kind][0], self._values[column]),
             )
             for column in chosen.tolist()
         ]
@@ -66,7 +84,7 @@ class FacetTable:
     @cached_property
     def in_library(self) -> dict[str, list[Facet]]:
         """Every value, commonest first."""
-        return {kind: self.commonest(kind, self._everything) for kind in FACET_FIELDS}
+        return {kind: self.commonest(kind, self._everything) for kind in FACETS}
 
     @cached_property
     def searchable(self) -> list[tuple[str, str, Facet]]:

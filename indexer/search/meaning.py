@@ -6,22 +6,26 @@ filter only ever removes hits.
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annotate.arrays import Array, highest, unit_rows
+from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.groups import FEWEST_EXAMPLES
 from annotate.concepts.leads import CONCEPT, DESCRIPTION, NAME, rough_direction
 from annotate.concepts.phrases import DETERMINERS, is_name, phrase_vectors, prompt, shipped_phrases
 from annotate.tag import SHOWN_SCORE
 from annotate.wording import fold, forms, name_key
+from indexer.catalog.store import FeatureStore
+from indexer.indexes.keyword_generation import KeywordGeneration
+from indexer.indexes.visual_indexes import VisualIndexes
 
 if TYPE_CHECKING:
     from annotate.siglip.towers import TextTower
-    from indexer.library import Library
 
 CANDIDATES = 12
 LEAST_FIT = 0.08
@@ -38,20 +42,27 @@ TIE_BREAK = 0.15
 
 
 class Meaning:
-    def __init__(self, library: "Library") -> None:
-        self._library = library
+    def __init__(
+        self,
+        store: FeatureStore,
+        visual: VisualIndexes,
+        concept_list: Callable[[], ConceptList],
+        model_dir: Path | None,
+    ) -> None:
+        self._store, self._visual = store, visual
+        self._concept_list, self._model_dir = concept_list, model_dir
         self._tower: TextTower | None = None
         self._loading = threading.Lock()
         self._vector = lru_cache(maxsize=1024)(self._vector_of)
 
-    def scores(self, phrase: str, words: Array, allowed: Array) -> Array:
+    def scores(self, generation: KeywordGeneration, phrase: str, words: Array, allowed: Array) -> Array:
         """By photo id, 0 for no match: sure keyword hits score 0.5 or more, and all other hits less."""
         if not any(map(str.isalpha, phrase)):
             return words
-        everyone = self._everyone(allowed)
+        everyone = generation.visible
         vector = self._vector(self._wording(phrase))
         fits = self._fits(vector, everyone)
-        matched = self._match(phrase, vector, fits, everyone) & allowed
+        matched = self._match(generation, phrase, vector, fits, everyone) & allowed
         hits = np.flatnonzero(matched | (words > 0))
         fused = np.zeros(len(allowed), np.float32)
         fused[hits] = _fused(words[hits], fits[hits])
@@ -68,12 +79,14 @@ class Meaning:
     def embed(self, texts: Sequence[str]) -> Array:
         return self._text_tower().embed(texts)
 
-    def _match(self, phrase: str, vector: Array, fits: Array, everyone: Array) -> Array:
+    def _match(
+        self, generation: KeywordGeneration, phrase: str, vector: Array, fits: Array, everyone: Array
+    ) -> Array:
         """The photos that mean the phrase. Also reorders the best `fits` by the closer look."""
-        store = self._library.store
+        store = self._store
         descriptions = store.descriptions(_best(fits, CANDIDATES).tolist())
         ids = np.fromiter(descriptions, np.intp)
-        listed = bool(self._library.concept_list.named(phrase))
+        listed = bool(self._concept_list().named(phrase))
         standard = CONCEPT if listed else NAME if is_name(phrase) else DESCRIPTION
         leads = standard.leads(vector, store.codebook, list(descriptions.values()))
         alone, together = standard.cut_offs(int(np.count_nonzero(everyone)))
@@ -81,35 +94,26 @@ class Meaning:
         if not (common or (leads >= alone).any()):
             return np.zeros(len(fits), bool)
         least = min(LEAST_FIT, fits[ids[0]] - BEHIND_IF_COMMON) if common else LEAST_FIT
-        if self._is_learned(phrase):
+        if self._is_learned(generation, phrase):
             least = LEAST_FIT_IF_LEARNED
         matched: Array = fits >= max(least, fits[ids[0]] - BEHIND_BEST)
         matched[ids[leads >= alone]] = True
         fits[ids[np.argsort(-leads, kind="stable")]] = fits[ids]
         return matched
 
-    def _is_learned(self, phrase: str) -> bool:
-        generation = self._library.keywords.current()
-        tagged = (
-            generation.postings("tag", name_key(name)) for name in self._library.concept_list.named(phrase)
-        )
+    def _is_learned(self, generation: KeywordGeneration, phrase: str) -> bool:
+        tagged = (generation.postings("tag", name_key(name)) for name in self._concept_list().named(phrase))
         return any(len(ids) >= FEWEST_EXAMPLES for ids, _ in filter(None, tagged))
-
-    def _everyone(self, allowed: Array) -> Array:
-        visible = self._library.keywords.current().visible[: len(allowed)]
-        everyone = allowed.copy()
-        everyone[: len(visible)] |= visible
-        return everyone
 
     def _fits(self, vector: Array, allowed: Array) -> Array:
         """By photo id; minus infinity for a photo that is not allowed."""
         direction = rough_direction(vector)
-        cosines = self._library.visual.similarities(unit_rows(direction), allowed)
+        cosines = self._visual.vector_index().similarities(unit_rows(direction), allowed)
         return np.where(cosines > -1, cosines * np.linalg.norm(direction), np.float32(-np.inf))
 
     def _wording(self, phrase: str) -> str:
         """One wording for all spellings of a concept or look, whose vector is shipped and needs no model."""
-        named = self._library.concept_list.named(phrase)
+        named = self._concept_list().named(phrase)
         if len(named) == 1:
             return named[0]
         phrase = " ".join(fold(phrase).split())
@@ -134,7 +138,7 @@ class Meaning:
             if self._tower is None:
                 from annotate.siglip.towers import TextTower
 
-                self._tower = TextTower(self._library.model_dir)
+                self._tower = TextTower(self._model_dir)
             return self._tower
 
 

@@ -5,82 +5,22 @@ run of plain words together, which a search by meaning needs.
 """
 
 import re
-from dataclasses import dataclass
-from datetime import datetime, timedelta
 
-from annotate.errors import SightwordsError
-from annotate.wording import words
+from annotate.wording import fold, words
+from indexer.search.fields import TYPED_FIELDS
+from indexer.search.tree import And, Exactly, Node, Not, Or, Phrase, Plain, QueryError, Within
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 20
 MAX_LEAVES = 64
 
-FIELDS = {
-    "tag": "a tag or keyword",
-    "name": "the file's name",
-    "folder": "a folder that it is in",
-    "camera": "the camera",
-    "place": "the town or country",
-    "taken": "a year, month or day, or a range such as 2019-06..2020",
-}
-FACET_FIELDS = {"tag": "tag", "year": "taken", "place": "place", "folder": "folder", "camera": "camera"}
-"""Each kind of facet, and the query field that narrows by it."""
-
-
-class QueryError(SightwordsError):
-    """Its message is a hint on how to mend the query."""
-
-
-@dataclass(frozen=True)
-class Plain:
-    """A run of plain words, as typed."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Phrase:
-    """Folded words that stand together in one value: of a field, or of any if that is None."""
-
-    words: tuple[str, ...]
-    field: str | None = None
-    prefix: bool = False
-
-
-@dataclass(frozen=True)
-class Taken:
-    start: datetime
-    end: datetime
-    """The first moment that is too late."""
-
-
-@dataclass(frozen=True)
-class Not:
-    part: "Node"
-
-
-@dataclass(frozen=True)
-class And:
-    """With no parts, every photo."""
-
-    parts: tuple["Node", ...]
-
-
-@dataclass(frozen=True)
-class Or:
-    parts: tuple["Node", ...]
-
-
-Node = Plain | Phrase | Taken | Not | And | Or
-
 _QUOTES = '"“”„«»'  # phones type the curly ones
 _TOKEN = re.compile(
     rf"""(?P<operator>[()]|(?:AND|OR|NOT)(?![^\s()])|-(?=[^\s)-]))
-    |(?:(?P<field>(?i:{"|".join(FIELDS)})):\s*)?
+    |(?:(?P<field>(?i:{"|".join(TYPED_FIELDS)})):(?P<exactly>=)?\s*)?
      (?:[{_QUOTES}](?P<quoted>[^{_QUOTES}]*)(?P<closed>[{_QUOTES}]\*?)?|(?P<word>[^\s(){_QUOTES}]+))""",
     re.VERBOSE | re.ASCII,
 )
-_DATE = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?", re.ASCII)
 
 
 def parse(query: str) -> Node:
@@ -101,17 +41,18 @@ def parse(query: str) -> Node:
 
 
 def field_query(field: str, value: str) -> str:
-    """The query for a value of a field, whatever the value holds."""
-    if re.fullmatch(r"\w+", value):
-        return f"{field}:{value}"
-    return f'{field}:"{" ".join(re.sub(f"[{_QUOTES}]", " ", value).split())}"'
+    """The query for the photos that have this very value of a field, whatever the value holds."""
+    start = f"{field}:=" if (facet := TYPED_FIELDS[field].facet) and facet.exact else f"{field}:"
+    return start + (value if re.fullmatch(r"\w+", value) else f'"{_quotable(value)}"')
 
 
-def leaves(node: Node) -> list[Plain | Phrase | Taken]:
-    """Those that a hit can match: none under a NOT."""
-    if isinstance(node, And | Or):
-        return [leaf for part in node.parts for leaf in leaves(part)]
-    return [] if isinstance(node, Not) else [node]
+def exact_key(value: str) -> str:
+    """Equal for the values that one `field:=value` finds."""
+    return fold(_quotable(value)).replace("\ufffd", "?")  # a byte that is not text is shown as either
+
+
+def _quotable(value: str) -> str:
+    return " ".join(re.sub(f"[{_QUOTES}]", " ", value).split())
 
 
 def _tokens(query: str) -> list[str | Node]:
@@ -124,8 +65,8 @@ def _tokens(query: str) -> list[str | Node]:
             tokens.append(match["operator"])
         elif match["field"] or word is None or "*" in word.strip("*") or (word.endswith("*") and words(word)):
             tokens.append(_exact_leaf(match))
-        elif word[:-1].lower() in FIELDS and word.endswith(":"):
-            raise QueryError(f"{word} needs a value right after it: {FIELDS[word[:-1].lower()]}.")
+        elif word[:-1].lower() in TYPED_FIELDS and word.endswith(":"):
+            raise QueryError(f"{word} needs a value right after it: {TYPED_FIELDS[word[:-1].lower()].help}.")
         elif in_run and isinstance(last := tokens[-1], Plain):
             tokens[-1] = Plain(f"{last.text} {word}")
             continue
@@ -142,39 +83,15 @@ def _exact_leaf(match: re.Match[str]) -> Node:
     if match["word"] is None and not match["closed"]:
         raise QueryError("A quotation mark is not closed.")
     text = match["word"] or match["quoted"]
-    if field == "taken":
-        return _taken(text)
+    if field and (bounds := TYPED_FIELDS[field].bounds):
+        return Within(field, bounds(text))
+    if field and match["exactly"] and (facet := TYPED_FIELDS[field].facet) and facet.exact:
+        return Exactly(field, exact_key(text))
     if match["word"] and "*" in text.rstrip("*"):
         raise QueryError("A * can only end a word, as in sun*.")
     if not (folded := words(text)):
         raise QueryError(f"{match[0]} needs a letter or a digit.")
     return Phrase(tuple(folded), field, prefix=match[0].endswith("*"))
-
-
-def _taken(text: str) -> Taken:
-    first, dots, last = text.partition("..")
-    if not (first or last):
-        raise QueryError(f"taken: needs {FIELDS['taken']}.")
-    start = _period(first)[0] if first else datetime.min
-    end = _period(last if dots else first)[1] if last or not dots else datetime.max
-    if start >= end:
-        raise QueryError(f"taken:{text} ends before it starts.")
-    return Taken(start, end)
-
-
-def _period(text: str) -> tuple[datetime, datetime]:
-    try:
-        if not (match := _DATE.fullmatch(text)):
-            raise ValueError(text)
-        year, month, day = (int(part or 1) for part in match.groups())
-        start = datetime(year, month, day)
-        if match[3]:
-            return start, start + timedelta(days=1)
-        if match[2]:
-            return start, datetime(year + month // 12, month % 12 + 1, 1)
-        return start, datetime(year + 1, 1, 1)
-    except (ValueError, OverflowError):
-        raise QueryError(f'"{text}" is not a date. Write it as 2019, 2019-06 or 2019-06-30.') from None
 
 
 class _Parser:

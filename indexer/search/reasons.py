@@ -3,11 +3,9 @@
 from annotate.tag import SHOWN_SCORE
 from annotate.wording import forms, name_key, words
 from indexer.records import Photo
-from indexer.search.documents import texts
 from indexer.search.evaluation import QueryEvaluator, spans
-from indexer.search.query import Node, Phrase, Plain, Taken, leaves
-
-_LABELS = {"text": "caption", "name": "file name", "place": "place", "folder": "folder", "camera": "camera"}
+from indexer.search.fields import FIELDS, TYPED_FIELDS
+from indexer.search.tree import Exactly, Leaf, Node, Phrase, Plain, Within, leaves
 
 
 class Reasons:
@@ -15,14 +13,16 @@ class Reasons:
         self._evaluation = evaluation
         self._leaves = {leaf: self._sought(leaf) for leaf in leaves(tree)}
 
-    def _sought(self, leaf: Plain | Phrase | Taken) -> tuple[set[str], set[str]]:
+    def _sought(self, leaf: Leaf) -> tuple[set[str], set[str]]:
         """The tags' keys and the words that the leaf looks for."""
-        if isinstance(leaf, Taken):
+        if isinstance(leaf, Within | Exactly):
             return set(), set()
         run = words(leaf.text) if isinstance(leaf, Plain) else list(leaf.words)
         stretches = spans(run) if isinstance(leaf, Plain) else [(0, len(run))]
         keys = {
-            key for start, end in stretches for key in self._evaluation.tag_keys(" ".join(run[start:end]))
+            key
+            for start, end in stretches
+            for key in self._evaluation.tag_keys(" ".join(run[start:end]), loosely=True)
         }
         return keys, {form for word in run for form in forms(word)}
 
@@ -31,8 +31,9 @@ class Reasons:
         for leaf in self._leaves:
             if not self._evaluation.found[leaf][photo.id]:
                 continue
-            if isinstance(leaf, Taken):
-                reasons.append(f"taken {(photo.taken or '')[:10]}")
+            if isinstance(leaf, Within | Exactly):
+                field = TYPED_FIELDS[leaf.field]
+                reasons.append(field.reason(photo) if field.reason else f"in its {field.label}")
             elif isinstance(leaf, Plain) and not self._evaluation.found_by_words[leaf][photo.id]:
                 reasons.append(f"looks like “{leaf.text}”")
             else:
@@ -58,7 +59,8 @@ class Reasons:
         reasons = [f"{'tagged' if tag.score >= SHOWN_SCORE else 'may show'} {tag.name}" for tag in matched]
         if reasons and not (isinstance(leaf, Plain) and " " in leaf.text):
             return reasons
-        for name, values in texts(photo).items():
-            if field in (None, name) and any(value and holds(value) for value in values):
-                reasons.append(f"in its {_LABELS[name]}")
+        for each in FIELDS:
+            values = each.values(photo) if each.values and field in (None, each.name) else ()
+            if any(value and holds(value) for value in values):
+                reasons.append(f"in its {each.label}")
         return reasons

@@ -2,36 +2,53 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annotate.arrays import Array, highest
+from annotate.concepts.concept_list import ConceptList
 from annotate.errors import SightwordsError
 from annotate.wording import name_key
+from indexer.catalog.photos import Photos
+from indexer.catalog.tag_edits import TagEdits
+from indexer.indexes.keyword_generation import KeywordGeneration
+from indexer.indexes.keyword_index import KeywordIndex
 from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort
 from indexer.search.evaluation import QueryEvaluator
-from indexer.search.generation import Generation
-from indexer.search.query import And, Node, Plain, parse
+from indexer.search.facets import facet_table
+from indexer.search.fields import FACETS
+from indexer.search.meaning import Meaning
+from indexer.search.query import parse
 from indexer.search.reasons import Reasons
 from indexer.search.suggestions import complete, respell
-
-if TYPE_CHECKING:
-    from indexer.library import Library
+from indexer.search.tag_names import TagNames
+from indexer.search.tree import And, Node, Plain
 
 FACET_VALUES = 12
 NEAREST = 12
 
 
 class Searcher:
-    def __init__(self, library: "Library") -> None:
-        self._library = library
+    def __init__(
+        self,
+        keywords: KeywordIndex,
+        photos: Photos,
+        concept_list: Callable[[], ConceptList],
+        edits: Callable[[], TagEdits],
+        meaning: Callable[[], Meaning | None],
+    ) -> None:
+        """The last three are asked at each search, since any process may change them."""
+        self._keywords, self._photos = keywords, photos
+        self._concept_list, self._edits, self._meaning = concept_list, edits, meaning
+
+    def _evaluator(self, generation: KeywordGeneration) -> QueryEvaluator:
+        return QueryEvaluator(generation, TagNames(self._concept_list(), self._edits()), self._meaning())
 
     def search(self, query: str, limit: int, offset: int, sort: Sort, facets: bool) -> Results:
         if not 0 <= limit <= MAX_LIMIT or offset < 0:
             raise SightwordsError(f"The limit must be from 0 to {MAX_LIMIT:,}, and the offset 0 or more.")
-        tree, generation = parse(query), self._library.keywords.current()
-        evaluation = QueryEvaluator(self._library, generation)
+        tree, generation = parse(query), self._keywords.current()
+        evaluation = self._evaluator(generation)
         scores = evaluation.scores(tree, generation.visible)
         ids = np.flatnonzero(scores > 0)
         if not len(ids):
@@ -51,75 +68,84 @@ class Searcher:
 
     def matching(self, query: str) -> Array:
         """A mask by photo id. It ends at the greatest id in the library, and leaves out hidden photos."""
-        generation = self._library.keywords.current()
+        generation = self._keywords.current()
         if not query.strip():
             return generation.visible.copy()
-        return QueryEvaluator(self._library, generation).scores(parse(query), generation.visible) > 0
+        return self._evaluator(generation).scores(parse(query), generation.visible) > 0
 
     def ranked_ids(self, query: str, sort: Sort = "relevance") -> Array:
         """Every match in order, for those who need more than a page."""
-        generation = self._library.keywords.current()
-        scores = QueryEvaluator(self._library, generation).scores(parse(query), generation.visible)
+        generation = self._keywords.current()
+        scores = self._evaluator(generation).scores(parse(query), generation.visible)
         ids = np.flatnonzero(scores > 0)
         return _ranked(ids, scores, generation.recency, sort, len(ids))
 
     def complete(self, text: str, limit: int = 8) -> list[Completion]:
-        return complete(text, self._library.keywords.current().facets, limit)
+        return complete(text, facet_table(self._keywords.current()), limit)
 
     def tag_counts(self) -> list[Facet]:
-        """Every shown tag, commonest first."""
-        return self._library.keywords.current().facets.in_library["tag"]
+        """Every shown tag, commonest first, with the number of photos that a search for it finds."""
+        generation = self._keywords.current()
+        evaluation = self._evaluator(generation)
+        tags = [
+            _recounted(facet, generation.visible, evaluation)
+            for facet in facet_table(generation).in_library["tag"]
+        ]
+        return sorted(tags, key=lambda facet: -facet.count)
 
     def tag_covers(self, limit: int, among: Sequence[Facet] | None = None) -> list[tuple[Facet, Photo]]:
-        """The commonest tags, each with the surest of its photos that no earlier one took."""
-        generation = self._library.keywords.current()
-        evaluation = QueryEvaluator(self._library, generation)
-        covers: dict[int, Facet] = {}
-        for facet in generation.facets.in_library["tag"] if among is None else among:
-            if len(covers) == limit:
-                break
+        """The commonest tags, each with the surest of its photos: if it can, one that no earlier tag took."""
+        generation = self._keywords.current()
+        evaluation = self._evaluator(generation)
+        covers: list[tuple[Facet, int]] = []
+        for facet in (facet_table(generation).in_library["tag"] if among is None else among)[:limit]:
             if postings := generation.postings("tag", name_key(facet.value)):
                 ids, weights = postings
-                free = np.flatnonzero(~np.isin(ids, list(covers)))
-                if len(free):
-                    counted = _recounted(facet, generation.visible, evaluation)
-                    covers[int(ids[free[weights[free].argmax()]])] = counted
-        return [(covers[photo.id], photo) for photo in self._library.photos.many(covers)]
+                taken = np.isin(ids, [photo_id for _, photo_id in covers])
+                covers.append(
+                    (_recounted(facet, generation.visible, evaluation), int(ids[(weights - taken).argmax()]))
+                )
+        photos = {photo.id: photo for photo in self._photos.many({photo_id for _, photo_id in covers})}
+        return [(facet, photos[photo_id]) for facet, photo_id in covers if photo_id in photos]
 
     def _hits(self, ids: Array, scores: Array, why: Callable[[Photo], str]) -> tuple[Hit, ...]:
-        photos = self._library.photos.many(ids.tolist())
+        photos = self._photos.many(ids.tolist())
         return tuple(
             Hit(photo, round(float(scores[photo.id]), 4), why(photo)) for photo in photos if not photo.hidden
         )
 
     def _facets(
-        self, ids: Array, scores: Array, generation: Generation, evaluation: QueryEvaluator
+        self, ids: Array, scores: Array, generation: KeywordGeneration, evaluation: QueryEvaluator
     ) -> dict[str, tuple[Facet, ...]]:
-        table = generation.facets
+        table = facet_table(generation)
         counts = table.counts(ids)
-        facets = {kind: table.commonest(kind, counts, FACET_VALUES) for kind in ("tag", "place", "camera")}
+        facets = {}
+        for kind, (_, facet) in FACETS.items():
+            if facet.listing == "all":
+                facets[kind] = sorted(
+                    table.commonest(kind, counts), key=lambda each: each.value, reverse=True
+                )
+            elif facet.listing == "narrowing":
+                narrowing = table.commonest(kind, np.where(counts < len(ids), counts, 0), FACET_VALUES)
+                facets[kind] = (
+                    narrowing or sorted(table.commonest(kind, counts), key=lambda f: len(f.value))[-1:]
+                )
+            else:
+                facets[kind] = table.commonest(kind, counts, FACET_VALUES)
         matched = scores > 0
         recounted = [_recounted(facet, matched, evaluation) for facet in facets["tag"]]
         facets["tag"] = sorted(recounted, key=lambda facet: -facet.count)
-        facets["year"] = sorted(table.commonest("year", counts), key=lambda facet: facet.value, reverse=True)
-        # A folder that holds every hit narrows nothing.
-        folders = table.commonest("folder", np.where(counts < len(ids), counts, 0), FACET_VALUES)
-        facets["folder"] = (
-            folders or sorted(table.commonest("folder", counts), key=lambda f: len(f.value))[-1:]
-        )
-        return {kind: tuple(facets[kind]) for kind in ("tag", "year", "place", "folder", "camera")}
+        return {kind: tuple(values) for kind, values in facets.items()}
 
-    def _respelt(self, query: str, generation: Generation, evaluation: QueryEvaluator) -> str | None:
-        library = self._library
-
+    def _respelt(self, query: str, generation: KeywordGeneration, evaluation: QueryEvaluator) -> str | None:
         def is_known(word: str) -> bool:
-            listed = library.concept_list.named(word) or evaluation.is_indexed(word)
-            return bool(listed) or (evaluation.by_meaning and library.meaning.is_english(word))
+            listed = self._concept_list().named(word) or evaluation.is_indexed(word)
+            return bool(listed or (evaluation.meaning and evaluation.meaning.is_english(word)))
 
-        return respell(query, lambda: generation.facets.spellings, is_known)
+        return respell(query, lambda: facet_table(generation).spellings, is_known)
 
     def _nothing_matched(
-        self, query: str, tree: Node, generation: Generation, evaluation: QueryEvaluator, limit: int
+        self, query: str, tree: Node, generation: KeywordGeneration, evaluation: QueryEvaluator, limit: int
     ) -> Results:
         if not generation.visible.any():
             return Results(0, (), message="The library has no photos yet.")
@@ -127,11 +153,11 @@ class Searcher:
         results = Results(0, (), suggestion=suggestion, message="Nothing matched.")
         parts = tree.parts if isinstance(tree, And) else (tree,)
         phrase = " ".join(part.text for part in parts if isinstance(part, Plain))
-        if not (phrase and evaluation.by_meaning):
+        if not (phrase and evaluation.meaning):
             return results
         filters = And(tuple(part for part in parts if not isinstance(part, Plain)))
         allowed = evaluation.unvetoed(phrase, evaluation.scores(filters, generation.visible) > 0)
-        ids = np.asarray(self._library.meaning.nearest(phrase, allowed, min(limit, NEAREST)), np.int64)
+        ids = np.asarray(evaluation.meaning.nearest(phrase, allowed, min(limit, NEAREST)), np.int64)
         nearest = self._hits(ids, np.zeros(generation.size), lambda _: f"nearest to “{phrase}”, but no match")
         return replace(results, nearest=nearest)
 

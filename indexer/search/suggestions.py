@@ -4,24 +4,22 @@ import difflib
 import re
 from collections.abc import Callable, Collection
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from annotate.wording import name_key
 from indexer.records import Completion
-from indexer.search.query import FACET_FIELDS, FIELDS, MAX_LENGTH
-
-if TYPE_CHECKING:
-    from indexer.search.facets import FacetTable
+from indexer.search.facets import FacetTable
+from indexer.search.fields import FACETS, TYPED_FIELDS
+from indexer.search.query import MAX_LENGTH
 
 _BEING_TYPED = re.compile(
-    rf"""(?:\b(?P<field>{"|".join(FIELDS)}):)?(?:"(?P<quoted>[^"]*)|(?P<word>[^\s()":-][^\s()":]*))?$"""
+    rf"""(?:\b(?P<field>{"|".join(TYPED_FIELDS)}):=?)?(?:"(?P<quoted>[^"]*)|(?P<word>[^\s()":-][^\s()":]*))?$"""
 )
-_SPELLABLE = re.compile(r"(?<![\w*])[^\W\d_]{4,}(?![\w*:])")
+_SPELLABLE = re.compile(r"(?<![\w*=])[^\W\d_]{4,}(?![\w*:])")
 SIMILARITY = 0.75
 """Lets one letter of four be wrong."""
 
 
-def complete(text: str, table: "FacetTable", limit: int) -> list[Completion]:
+def complete(text: str, table: FacetTable, limit: int) -> list[Completion]:
     match = _BEING_TYPED.search(text) if len(text) <= MAX_LENGTH else None
     if match is None or (text.count('"') % 2 == 1) != (match["quoted"] is not None):
         return []
@@ -36,9 +34,9 @@ def complete(text: str, table: "FacetTable", limit: int) -> list[Completion]:
         Completion(start + facet.query, facet.value, kind, facet.count)
         for start, wanted in [*starts, (before, f" {typed}")]
         for key, kind, facet in table.searchable
-        if wanted in key and field in (None, FACET_FIELDS[kind])
+        if wanted in key and field in (None, FACETS[kind][0])
     )
-    names = [name for name in FIELDS if not field and name.startswith(typed)]
+    names = [name for name in TYPED_FIELDS if not field and name.startswith(typed)]
     fields = [Completion(f"{before}{name}:", f"{name}:", "field") for name in names]
     firsts: dict[tuple[str, str], Completion] = {}
     for completion in islice(values, 2 * limit):

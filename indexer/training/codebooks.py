@@ -10,9 +10,9 @@ from annotate.codebook import Codebook, write_codebooks
 from annotate.errors import SightwordsError
 from annotate.features.kinds import extractor_type
 from annotate.siglip.store import prepare_model
-from indexer.files.decoding import decode
 from indexer.files.scanning import scan
 from indexer.records import Progress, no_progress
+from indexer.training.describing import read_pictures
 
 DEFAULT_KINDS = ("keypoints", "sift", "full")
 MOST_PHOTOS = 5000
@@ -49,12 +49,7 @@ def train_codebooks(
     failed: dict[Path, str] = {}
 
     def pictures(kind: str) -> Iterator[Pixels]:
-        for done, photo in enumerate(photos):
-            progress(f"Reading photos for the {kind} codebook", done, len(photos))
-            try:
-                yield decode(photo).pixels
-            except SightwordsError as error:
-                failed[photo] = str(error)
+        yield from read_pictures(photos, f"Reading photos for the {kind} codebook", failed, progress)
         if len(failed) == len(photos):
             raise SightwordsError(f"No photo in {folder} can be read. {photos[0].name}: {failed[photos[0]]}")
         progress(f"Learning the {kind} codebook", 0, 0)

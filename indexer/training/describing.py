@@ -3,36 +3,30 @@
 import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import cast
 
-from joblib import Parallel, cpu_count, delayed
-
 from annotate.arrays import Pixels
 from annotate.codebook import Codebook, read_codebooks, shipped_codebook, write_codebooks
 from annotate.description import Description
-from annotate.errors import SightwordsError
 from annotate.features.dog_words import SAMPLE_PHOTOS
-from annotate.features.kinds import Extractor, WordExtractor, extractor, extractor_type
+from annotate.features.kinds import WordExtractor, extractor_type
 from annotate.learning.recipes import AnnotatorRecipe
 from annotate.tag import Box
+from indexer.analysers.analyser import Version
+from indexer.files.content import content_of
 from indexer.files.decoding import decode
-from indexer.jobs.pools import MOST_WORKERS
-from indexer.jobs.worker import content_of, tune_worker, unreadable
-from indexer.records import Progress, no_progress
+from indexer.records import Failure, Progress, no_progress
 from indexer.training.description_cache import open_cache
-
-BATCH = 16
-PHOTOS_A_WORKER = 100
-"""Fewer are described in this process sooner than a worker starts."""
+from indexer.workers.isolation import run_isolated
+from indexer.workers.pools import open_pool
+from indexer.workers.worker import attempt, loaded_describer
 
 View = tuple[Path, Box | None]
 """A photo, or the part of it inside a box."""
-
-_extractors: list[Extractor] = []
-"""In a worker process, its one extractor."""
 
 
 @dataclass(frozen=True)
@@ -60,20 +54,21 @@ def describe_photos(
     views: list[View] = [*((photo, None) for photo in photos), *crops]
     keys = {view: f"{codebook.key}/{contents[view[0]]}/{view[1]}" for view in views if view[0] in contents}
     with open_cache() as cache:
-        outcomes: dict[str, bytes | str] = {**cache.get(list(keys.values()))}
+        outcomes: dict[str, bytes | Failure] = {**cache.get(list(keys.values()))}
         if not regions:
             keys = {view: key if key in outcomes else f"{key}/whole" for view, key in keys.items()}
             outcomes |= cache.get([key for key in keys.values() if key not in outcomes])
-        wanted = list({key: view for view, key in keys.items() if key not in outcomes}.items())
-        done = 0
-        for batch in _describe_all(wanted, codebook, model_dir, regions, progress) if wanted else ():
-            cache.put({key: record for key, record in batch.items() if isinstance(record, bytes)})
-            outcomes |= batch
-            done += len(batch)
+        wanted = {key: view for view, key in keys.items() if key not in outcomes}
+        for done, (key, outcome) in enumerate(
+            _describe_all(wanted, codebook, model_dir, regions, progress), 1
+        ):
+            if isinstance(outcome, bytes):
+                cache.put({key: outcome})
+            outcomes[key] = outcome
             progress("Describing photos", done, len(wanted))
     for (photo, box), key in keys.items():
-        if isinstance(outcome := outcomes[key], str):
-            described.failed[photo] = outcome
+        if isinstance(outcome := outcomes[key], Failure):
+            described.failed[photo] = outcome.reason
         elif box is None:
             described.photos[photo] = Description.from_bytes(outcome)
         else:
@@ -91,75 +86,63 @@ def choose_codebook(
     key = f"{recipe.words} vocabulary/{hashlib.sha256(''.join(contents.values()).encode()).hexdigest()}"
     with open_cache() as cache:
         if (data := cache.get([key]).get(key)) is None:
-            codebook = extractor_type(recipe.words).train_codebook(_readable(list(contents), progress))
+            # What cannot be read is reported when the photos are described.
+            pictures = read_pictures(list(contents), "Learning a vocabulary", {}, progress)
+            codebook = extractor_type(recipe.words).train_codebook(pictures)
             data = write_codebooks([codebook])
             cache.put({key: data})
     return read_codebooks(data)[recipe.words]
 
 
-def _readable(photos: Sequence[Path], progress: Progress) -> Iterator[Pixels]:
-    for done, photo in enumerate(photos, 1):
-        try:
-            yield decode(photo).pixels
-        except SightwordsError:
-            continue  # reported when the photos are described
-        progress("Learning a vocabulary", done, len(photos))
+def read_pictures(
+    photos: Sequence[Path], stage: str, failed: dict[Path, str], progress: Progress
+) -> Iterator[Pixels]:
+    """Each photo that can be decoded. The others go into `failed`, with the reason."""
+    with closing(open_pool((), None, len(photos), progress)) as pool:
+        for done, outcome in enumerate(run_isolated(pool, _decode_all, photos, lambda: None)):
+            progress(stage, done, len(photos))
+            if isinstance(outcome, Failure):
+                failed[photos[done]] = outcome.reason
+            else:
+                yield outcome
 
 
 def _contents(photos: Sequence[Path], failed: dict[Path, str], progress: Progress) -> dict[Path, str]:
     contents = {}
     for done, photo in enumerate(photos, 1):
-        try:
-            contents[photo] = content_of(photo).hex()
-        except OSError as error:
-            failed[photo] = unreadable(error).reason
+        if isinstance(content := attempt(content_of, photo), Failure):
+            failed[photo] = content.reason
+        else:
+            contents[photo] = content.hex()
         progress("Reading photos", done, len(photos))
     return contents
 
 
 def _describe_all(
-    wanted: Sequence[tuple[str, View]],
-    codebook: Codebook,
-    model_dir: Path | None,
-    regions: bool,
-    progress: Progress,
-) -> Iterator[Mapping[str, bytes | str]]:
-    if codebook.kind == "full":
-        from annotate.siglip.store import prepare_model
-
-        model_dir = prepare_model(model_dir, progress)
-    batches = (dict(wanted[start : start + BATCH]) for start in range(0, len(wanted), BATCH))
-    workers = min(cpu_count(), MOST_WORKERS, len(wanted) // PHOTOS_A_WORKER)
-    if workers < 2:
-        yield from map(partial(_describe, extractor(codebook, model_dir), regions=regions), batches)
-    else:
-        start = partial(_start_worker, codebook, model_dir)
-        parallel = Parallel(
-            workers, return_as="generator", inner_max_num_threads=1, initializer=start, backend="loky"
-        )
-        yield from parallel(delayed(_describe_in_worker)(batch, regions) for batch in batches)
+    views: Mapping[str, View], codebook: Codebook, model_dir: Path | None, regions: bool, progress: Progress
+) -> Iterator[tuple[str, bytes | Failure]]:
+    if not views:
+        return
+    version = Version("scene", codebook.key, codebook)
+    work = partial(_describe_views, codebook.key, regions)
+    with closing(open_pool([version], model_dir, len(views), progress)) as pool:
+        yield from zip(views, run_isolated(pool, work, list(views.values()), lambda: None), strict=True)
 
 
-def _start_worker(codebook: Codebook, model_dir: Path | None) -> None:
-    _extractors.append(extractor(codebook, model_dir))
-    tune_worker()
+def _decode_all(photos: Sequence[Path]) -> list[Pixels | Failure]:
+    return [attempt(lambda path: decode(path).pixels, photo) for photo in photos]
 
 
-def _describe_in_worker(views: Mapping[str, View], regions: bool) -> dict[str, bytes | str]:
-    return _describe(_extractors[0], views, regions)
-
-
-def _describe(words: Extractor, views: Mapping[str, View], regions: bool) -> dict[str, bytes | str]:
-    """Each view's record, or the reason why it has none."""
-    outcomes: dict[str, bytes | str] = {}
-    pictures = {}
-    for key, (photo, box) in views.items():
-        try:
-            pictures[key] = _crop(decode(photo).pixels, box)
-        except SightwordsError as error:
-            outcomes[key] = str(error)
-    found = cast(WordExtractor, words).describe(list(pictures.values()), regions) if pictures else ()
-    return outcomes | {key: features.to_bytes() for key, features in zip(pictures, found, strict=True)}
+def _describe_views(key: str, regions: bool, views: Sequence[View]) -> list[bytes | Failure]:
+    """In a worker: each view's record, or the reason why it has none."""
+    decoded = _decode_all([photo for photo, _ in views])
+    pictures = [
+        _crop(pixels, box)
+        for pixels, (_, box) in zip(decoded, views, strict=True)
+        if not isinstance(pixels, Failure)
+    ]
+    found = iter(cast(WordExtractor, loaded_describer(key)).describe(pictures, regions))
+    return [each if isinstance(each, Failure) else next(found).to_bytes() for each in decoded]
 
 
 def _crop(pixels: Pixels, box: Box | None) -> Pixels:

@@ -14,9 +14,9 @@ import pytest
 
 from annotate.errors import SightwordsError
 from benchmarks.kills import SIGHTWORDS, state_of
-from indexer.jobs import describing
 from indexer.library import Library
-from indexer.records import IndexOptions
+from indexer.records import PROMPT_TRIES, IndexOptions
+from indexer.workers import isolation
 from tests.indexer.running import counts, found, sightwords
 from tests.painting import save_photo
 
@@ -25,19 +25,19 @@ QUERIES = ("", "holiday", "folder:new", "ball -taken:2016")
 
 SIGNALLED_RUN = """
 import os, sys
-from indexer.catalog.database import Catalog
+from indexer.catalog.files import Files
 from webapp.cli import main
 
-log_changes, number, calls = Catalog.log_changes, int(sys.argv.pop(1)), [0] * int(sys.argv.pop(1))
+link, number, calls = Files.link, int(sys.argv.pop(1)), [0] * int(sys.argv.pop(1))
 
 def signalling(*arguments):
-    log_changes(*arguments)
+    link(*arguments)
     calls.pop()
     if not calls:
-        Catalog.log_changes = log_changes
+        Files.link = link
         os.killpg(0, number)
 
-Catalog.log_changes = signalling
+Files.link = signalling
 main()
 """
 """Signals its own process group, workers and all, in the middle of its nth change to the catalog."""
@@ -83,7 +83,7 @@ def unbroken(library, photos, tmp_path):
     for seed in range(10, 16):
         save_photo(photos / "new" / f"{seed}.jpg", seed=seed, size=(160, 120), mtime=seed)
     shutil.copy2(photos / "new" / "10.jpg", photos / "new" / "copy.jpg")
-    save_photo(photos / "kites" / "kite-1.jpg", "kite", 20, mtime=20)
+    save_photo(photos / "kites" / "kite-1.jpg", "kite", 1, keywords=["edited"], mtime=20)
     (photos / "balls" / "ball-0.jpg").rename(photos / "new" / "moved.jpg")
     (photos / "fences" / "fence-0.jpg").unlink()
     library.close()
@@ -94,13 +94,13 @@ def unbroken(library, photos, tmp_path):
 
 @needs_posix
 def test_kills_and_ctrl_c_lose_only_the_batch_in_hand(library, unbroken):
-    for number, change in [(signal.SIGKILL, 2), (signal.SIGINT, 3), (signal.SIGKILL, 3)]:
+    for number, change in [(signal.SIGKILL, 2), (signal.SIGINT, 3), (signal.SIGKILL, 2)]:
         interrupted([sys.executable, "-c", SIGNALLED_RUN, str(number.value), str(change), "index"], library)
         assert library.jobs.history()[0].state == ("cancelled" if number == signal.SIGINT else "interrupted")
         assert found(library, "") == set(library.photos.ids())
     assert library.index().moved == 0  # the first run had committed that
     assert state_of(library.path, QUERIES) == unbroken
-    library.rebuild_indexes()  # where the batches happened to end must leave no trace
+    library.sync_indexes(afresh=True)  # where the batches happened to end must leave no trace
     assert state_of(library.path, QUERIES) == unbroken
 
 
@@ -136,13 +136,18 @@ def test_a_file_that_stops_a_worker_is_isolated_and_remembered(
     (tmp_path / "sitecustomize.py").write_text(POISON)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     if name == "hangs.jpg":
-        monkeypatch.setattr(describing, "HANG_SECONDS", 4)
+        monkeypatch.setattr(isolation, "HANG_SECONDS", 4)
     for seed, each in enumerate(["before.jpg", name, "after.jpg"], 10):
         save_photo(photos / each, seed=seed, mtime=seed)
     report = library.index()
     assert (report.added, [problem.path for problem in report.failed]) == (2, [str(photos / name)])
     assert reason in report.failed[0].reason
 
+    if name == "hangs.jpg":
+        return
+    # Low memory crashes a worker too, so the file gets a few more tries before it has to wait.
+    for _ in range(PROMPT_TRIES - 1):
+        assert library.index().failed == report.failed
     stages = set()
     assert library.index(progress=lambda stage, *_: stages.add(stage)).failed == report.failed
     assert "Indexing" not in stages
@@ -192,10 +197,10 @@ def test_during_a_job_corrections_and_backups_work_and_a_second_job_waits(librar
         try:
             other.corrections.set("keepsake", [3], True)
             assert found(library, "keepsake") == {3}
-            with closing(Library(other.exchange.backup(tmp_path / "backup"))) as backup:
+            with closing(Library(other.exchange.backup(tmp_path / "backup").path)) as backup:
                 assert (found(backup, "keepsake"), backup.jobs.current()) == ({3}, None)
             with pytest.raises(SightwordsError, match=f"process {os.getpid()} holds the library"):
-                other.folders.remove(photos)
+                other.remove_folder(photos)
             assert other.index(progress=listen).unchanged == first.result().unchanged == 18
         finally:
             told.set()

@@ -3,8 +3,9 @@ from dataclasses import asdict
 
 import pytest
 
-from annotate.codebook import Codebook, shipped_codebook, write_codebooks
+from annotate.codebook import read_codebooks, shipped_codebook
 from annotate.errors import SightwordsError
+from indexer.learning.examples import LessonExamples
 from indexer.library import Library
 from indexer.records import IndexOptions
 from tests.conftest import SIFT
@@ -42,8 +43,8 @@ def test_an_edit_keeps_the_id_unless_a_copy_keeps_the_old_content(library, photo
     ids = [library.photos.find(path).id for path in (alone, copied, both, renamed)]
     library.corrections.set("mine", ids, True)
     renamed.rename(photos / "renamed.jpg")
-    for seed, path in enumerate((alone, copied, both, renamed), 20):
-        save_photo(path, "kite", seed)
+    for seed, path in enumerate((alone, copied, both, renamed)):
+        save_photo(path, "kite", seed, keywords=["edited"])
     shutil.copy(both, photos / "twin.jpg")
 
     assert counts(library.index(options=SIFT)) == {"changed": 5, "moved": 1, "unchanged": 15}
@@ -62,17 +63,15 @@ def test_a_bad_file_is_reported_each_time_and_read_once(library, photos, monkeyp
     report = library.index()
     assert report.added == 1
     assert [problem.path for problem in report.failed] == [str(photos / "bad.jpg"), str(photos / "same.jpg")]
-    monkeypatch.delattr("indexer.jobs.indexing.LocalPool")
+    monkeypatch.delattr("indexer.workers.pools.LocalPool")
     assert library.index().failed == report.failed
 
 
-def test_another_codebook_recomputes_words_and_keeps_what_people_entered(library, tmp_path):
-    shipped = shipped_codebook("sift")
-    own = Codebook("sift", {**shipped.arrays, "centroids": shipped.arrays["centroids"] * 0.5})
-    (tmp_path / "own.npz").write_bytes(write_codebooks([own]))
+def test_another_codebook_recomputes_words_and_keeps_what_people_entered(library, own_codebook):
+    shipped, own = shipped_codebook("sift"), read_codebooks(own_codebook.read_bytes())["sift"]
     library.corrections.set("mine", [1], True, regions=[0])
-    library.index(options=IndexOptions(codebook=str(tmp_path / "own.npz"), jobs=1))
-    (tmp_path / "own.npz").unlink()
+    library.index(options=IndexOptions(codebook=str(own_codebook), jobs=1))
+    (own_codebook).unlink()
 
     reopened = Library(library.path)
     reopened.index()
@@ -84,7 +83,7 @@ def test_another_codebook_recomputes_words_and_keeps_what_people_entered(library
 
 def test_a_parent_folder_takes_over_its_child(library, photos):
     shutil.copytree(photos, photos.parent / "outer" / "inner")
-    library.folders.relocate(photos, photos.parent / "outer" / "inner")
+    library.relocate_folder(photos, photos.parent / "outer" / "inner")
     assert counts(library.index([photos.parent / "outer"])) == {"unchanged": 18}
     assert [folder.path for folder in library.folders.list()] == [str(photos.parent / "outer")]
     assert library.search('folder:"outer/inner/kites"').total == 6
@@ -92,7 +91,7 @@ def test_a_parent_folder_takes_over_its_child(library, photos):
 
 def test_a_removed_folder_leaves_no_thumbnail_and_returns_with_its_tags(library, photos):
     library.corrections.set("mine", [1], True)
-    assert library.folders.remove(photos) == 18
+    assert library.remove_folder(photos) == 18
     assert library.search("").total == 0
     assert list(library.path.glob("thumbnails/*/*")) == []
     assert counts(library.index([photos], SIFT)) == {"added": 18}
@@ -163,17 +162,17 @@ def test_check_names_a_concept_list_that_cannot_be_read(library):
 
 def test_a_model_is_not_mistaken_for_another_by_its_name(library):
     with pytest.raises(SightwordsError, match="own model"):
-        library.teaching.save("(library)", [1, 2])
-    library.teaching.save("St", [1, 2])
+        library.teaching.save("(library)", LessonExamples((1, 2)))
+    library.teaching.save("St", LessonExamples((1, 2)))
     with pytest.raises(SightwordsError, match="no model named"):
-        library.models.remove("St. Mark")
+        library.remove_model("St. Mark")
 
 
 def test_a_file_edited_and_then_copied_stays_its_photo(library, photos):
     path = photos / "balls" / "ball-1.jpg"
     photo_id = library.photos.find(path).id
     library.corrections.hide_photos([photo_id])
-    save_photo(path, seed=40, mtime=1_500_000_000)
+    save_photo(path, seed=1, keywords=["edited"], mtime=1_500_000_000)
     shutil.copy(path, photos / "best.jpg")
     library.index(options=SIFT)
     assert library.photos.get(photo_id).paths == (str(path), str(photos / "best.jpg"))

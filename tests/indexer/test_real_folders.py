@@ -39,7 +39,7 @@ def test_odd_names(library, photos):
     assert (report["added"], report["failed"]) == (len(names), [])
     assert {str(path) for path in paths} < {hit.photo.path for hit in library.search("", facets=True).hits}
     for path in paths:
-        assert library.photos.original(library.photos.find(path).id) == path
+        assert library.pictures.original(library.photos.find(path).id) == path
     for query, number in [("quoted", 0), ("lines", 2), ("name:café", 3), ("latin", 5)]:
         assert found(library, query) == {library.photos.find(paths[number]).id}
     assert sightwords(library.path, "show", paths[5])["width"] == 96
@@ -108,7 +108,7 @@ def test_a_missing_or_emptied_root_removes_nothing(emptied, library, photos, tmp
         assert (counts(report), [problem.path for problem in report.failed]) == ({}, [str(photos)])
         assert "stay in the index" in report.failed[0].reason
     assert len(found(library, "")) == 18
-    assert library.photos.preview(library.photos.ids()[0]).startswith(b"\xff\xd8")
+    assert library.pictures.preview(library.photos.ids()[0]).startswith(b"\xff\xd8")
 
     shutil.copytree(tmp_path / "unplugged", photos, dirs_exist_ok=True)
     report = library.index()
@@ -208,7 +208,7 @@ def eventually(condition):
 
 
 def test_a_watching_library_follows_its_folders(library, photos):
-    library.jobs.watch()
+    library.watch()
     save_photo(photos / "fresh" / "newcomer.jpg", seed=10)
     assert eventually(lambda: found(library, "newcomer"))
     (photos / "fresh").rename(photos / "settled")

@@ -8,29 +8,27 @@ import pytest
 from distributed import LocalCluster
 
 from annotate.errors import SightwordsError
-from indexer.jobs import describing, pools
-from indexer.jobs.worker import Failure, Task
-from indexer.records import IndexOptions
+from indexer.records import Failure, IndexOptions
+from indexer.workers import isolation, pools
 
 
 def misbehave(tasks):
     for task in tasks:
-        if task.path == "crash":
+        if task == "crash":
             os._exit(1)
-        if task.path == "hang":
+        if task == "hang":
             threading.Event().wait()
-    return [task.path for task in tasks]
+    return tasks
 
 
 @pytest.mark.parametrize(("fault", "reason"), [("crash", "crashed a worker"), ("hang", "took over")])
 def test_one_bad_file_is_isolated(fault, reason, monkeypatch):
-    monkeypatch.setattr(pools, "describe_files", misbehave)
     paths = [*"abcdef", fault, *"ghijkl"]
     pool = pools.LocalPool([], None, 1, len(paths))
     try:
-        pool.submit([]).result()
-        monkeypatch.setattr(describing, "HANG_SECONDS", 2)
-        outcomes = list(describing.describe(pool, [Task(path, (), ()) for path in paths], lambda: None))
+        pool.submit(list, []).result()
+        monkeypatch.setattr(isolation, "HANG_SECONDS", 2)
+        outcomes = list(isolation.run_isolated(pool, misbehave, paths, lambda: None))
     finally:
         pool.close()
     failure = outcomes.pop(6)
@@ -54,7 +52,7 @@ def test_a_cluster_gives_what_a_local_run_does_though_a_worker_is_killed(library
     assert (report.added, report.failed, victims) == (18, [], [])
     ids = library.photos.ids()
     assert empty_library.photos.many(ids) == library.photos.many(ids)
-    for key in library.store.keys:
+    for key in library.store.active.values():
         assert empty_library.store.records(key, ids) == library.store.records(key, ids)
 
 

@@ -23,6 +23,12 @@ Hidden = Annotated[bool, parameters.flag("False shows it again.")]
 @dataclass(frozen=True)
 class UndoneDocument:
     undone: int
+    kept: int
+
+
+@dataclass(frozen=True)
+class RenamedDocument(ChangeDocument):
+    merged: bool
 
 
 @dataclass(frozen=True)
@@ -56,21 +62,27 @@ def correct(
 
 @routes.add("POST", "/undo", "operator")
 def undo(undo: Annotated[int, parameters.integer("What the change answered.")]) -> UndoneDocument:
-    """Undo a change."""
-    current_library().corrections.undo(undo)
-    return UndoneDocument(undo)
+    """Undo a change. `kept` counts its entries that stay as a later change left them."""
+    return UndoneDocument(undo, current_library().corrections.undo(undo))
 
 
 @routes.add("POST", "/tags/rename", "operator")
-def rename_tag(name: Name, to: Annotated[str, parameters.text("Its new name.")]) -> ChangeDocument:
+def rename_tag(name: Name, to: Annotated[str, parameters.text("Its new name.")]) -> RenamedDocument:
     """Rename a tag everywhere. The name of another tag merges the two."""
-    return ChangeDocument(current_library().corrections.rename(name, to))
+    renamed = current_library().tag_naming.rename(name, to)
+    return RenamedDocument(renamed.token, renamed.merged)
+
+
+@routes.add("POST", "/tags/restore", "operator")
+def restore_tag(name: Name) -> ChangeDocument:
+    """Take back the rename or merge that took this name away."""
+    return ChangeDocument(current_library().tag_naming.restore(name))
 
 
 @routes.add("POST", "/tags/hide", "operator")
 def hide_tag(name: Name, hidden: Hidden = True) -> ChangeDocument:
     """Hide a tag everywhere."""
-    return ChangeDocument(current_library().corrections.hide_tag(name, hidden))
+    return ChangeDocument(current_library().tag_naming.hide(name, hidden))
 
 
 @routes.add("GET", "/tags/edits", "operator")

@@ -31,6 +31,7 @@ class ViewerStatusDocument:
     features: str | None
     photos: int
     busy: bool
+    pending: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,15 @@ class ModelsDocument:
 def status() -> OperatorStatusDocument | ViewerStatusDocument:
     """Get the counts, folders, models and running job.
 
-    `busy` is true while a job runs or waits. A viewer gets only `features`, `photos` and `busy`.
+    `busy` is true while a job runs or waits. A viewer gets only `features`, `photos`, `busy` and `pending`.
     """
     library = current_library()
     busy = library.jobs.busy  # first, so that a client that waits for false then has the final counts
     if is_operator():
         return OperatorStatusDocument(**vars(library.status()), busy=busy)
-    return ViewerStatusDocument(library.store.features, library.search("", limit=0).total, busy)
+    return ViewerStatusDocument(
+        library.store.features, library.search("", limit=0).total, busy, library.pending()
+    )
 
 
 @routes.add("GET", "/folders", "operator")
@@ -92,14 +95,14 @@ def add_folder(
 @routes.add("DELETE", "/folders", "operator")
 def remove_folder(path: FolderPath) -> FoldersDocument:
     """Forget a folder. Its files stay as they are."""
-    current_library().folders.remove(path)
+    current_library().remove_folder(path)
     return list_folders()
 
 
 @routes.add("POST", "/folders/relocate", "operator")
 def relocate_folder(old: FolderPath, new: FolderPath) -> FoldersDocument:
     """Say that a folder has moved."""
-    current_library().folders.relocate(old, new)
+    current_library().relocate_folder(old, new)
     return list_folders()
 
 
@@ -110,7 +113,7 @@ def list_problems(
     offset: Offset = 0,
 ) -> ProblemsDocument:
     """List the files that are not indexed, with the reasons."""
-    problems = current_library().folders.problems(kind)
+    problems = current_library().problems(kind)
     return ProblemsDocument(len(problems), problems[offset : offset + limit])
 
 
@@ -145,13 +148,13 @@ def list_models() -> ModelsDocument:
 @routes.add("POST", "/models", "operator")
 def add_model(path: Annotated[str, parameters.path("A model file's path on the server.")]) -> ModelInfo:
     """Install a model under its file's name, and tag the library with it."""
-    return current_library().models.add(path)
+    return current_library().add_model(path)
 
 
 @routes.add("DELETE", "/models", "operator")
 def remove_model(name: ModelName) -> ModelsDocument:
     """Remove a model, and the tags that it gave."""
-    current_library().models.remove(name)
+    current_library().remove_model(name)
     return list_models()
 
 

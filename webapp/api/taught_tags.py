@@ -38,6 +38,11 @@ class ConceptsDocument:
     concepts: list[documents.ConceptDocument]
 
 
+@dataclass(frozen=True)
+class SavedConceptDocument(documents.ConceptDocument):
+    undo: int
+
+
 @routes.add("POST", "/concepts/preview", "operator")
 def preview_concept(
     yes: Yes, no: No = (), regions: Marks = None, limit: Limit = DEFAULT_LIMIT
@@ -53,14 +58,15 @@ def preview_concept(
 
 
 @routes.add("PUT", "/concepts", "operator")
-def save_concept(name: Name, yes: Yes, no: No = (), regions: Marks = None) -> documents.ConceptDocument:
+def save_concept(name: Name, yes: Yes, no: No = (), regions: Marks = None) -> SavedConceptDocument:
     """Save a concept, and tag the library and all later photos with it.
 
-    The examples replace any that it had.
+    The examples replace those of earlier lessons. Tags that were given by hand stay, and count as examples.
     """
     library = current_library()
-    library.teaching.save(name, yes, no, regions or {})
-    return documents.concept(library, name)
+    examples = library.teaching.examples(name, by_hand_only=True).joined_by(yes, no, regions)
+    token = library.teaching.save(name, examples)
+    return SavedConceptDocument(**vars(documents.concept(library, name)), undo=token)
 
 
 @routes.add("GET", "/concepts", "operator")

@@ -4,13 +4,13 @@ import sys
 
 import click
 
-from webapp.cli.command import Command, Group, open_library
+from webapp.cli.command import Command, CommandGroup, open_library
 from webapp.cli.output import emit, note, table
 from webapp.security.credentials import ROLES, CredentialFile, Role
 
 
-def _credentials() -> CredentialFile:
-    return CredentialFile(open_library().path)
+def _credentials(create: bool = False) -> CredentialFile:
+    return CredentialFile(open_library(create).path)
 
 
 @click.command(cls=Command)
@@ -21,7 +21,7 @@ def password(role: Role, remove: bool) -> None:
 
     An operator may do everything, and a viewer may only search.
     """
-    file = _credentials()
+    file = _credentials(create=not remove)
     if remove:
         file.remove_password(role)
     else:
@@ -38,7 +38,7 @@ def _ask(role: Role) -> str:
     return str(click.prompt(f"New {role} password", hide_input=True, confirmation_prompt=True, err=True))
 
 
-@click.group(cls=Group)
+@click.group(cls=CommandGroup)
 def token() -> None:
     """Bearer tokens, with which programs use the API of a server that has a password."""
 

@@ -75,7 +75,7 @@ class Command(click.Command):
             signal.signal(signal.SIGTERM, earlier)
 
 
-class Group(click.Group):
+class CommandGroup(click.Group):
     command_class = Command
     group_class = type
 
@@ -118,7 +118,8 @@ def library_path() -> Path:
     return typed_path(folder) if folder else platformdirs.user_data_path("sightwords", appauthor=False)
 
 
-def open_library() -> "Library":
+def open_library(create: bool = False) -> "Library":
+    """Only a command that adds photos or sets a library up may `create` one."""
     from indexer.library import Library
 
-    return Library(library_path(), model_dir())
+    return Library(library_path(), model_dir(), create)

@@ -20,8 +20,10 @@ def backup(folder: str | None) -> None:
 
     The backup is itself a library. It holds no photos.
     """
-    path = open_library().exchange.backup(folder or _dated_name("backup"))
-    emit({"path": str(path)}, [f"Backed up to {path}. To restore, use that folder as --library."])
+    report = open_library().exchange.backup(folder or _dated_name("backup"))
+    lines = [f"Backed up to {report.path}. To restore, use that folder as --library.", *report.damaged]
+    advice = ["The backup leaves these out. Run `sightwords check --repair` on the library."]
+    emit(to_json(report), lines + advice * bool(report.damaged))
 
 
 @click.command(cls=Command)
@@ -52,7 +54,7 @@ def export(file: str | None, format: str | None, xmp: bool, model_tags: bool) ->
 @click.argument("file")
 def import_(file: str) -> None:
     """Read an export, or a catalogue's tags.csv, into the library. Index the photos first."""
-    report = open_library().exchange.import_file(file)
+    report = open_library(create=True).exchange.import_file(file)
     summary = (
         f"{count(report.photos, 'photo')} found: {count(report.tags, 'new tag')}, {report.unchanged:,} known "
         f"already, {report.renamed:,} renamed, {report.hidden:,} hidden, {count(report.concepts, 'concept')}"

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from indexer.records import Folder, ModelInfo, Status
-from webapp.cli.command import TEXT, Command, Group, open_library
+from webapp.cli.command import TEXT, Command, CommandGroup, open_library
 from webapp.cli.output import count, emit, table
 from webapp.cli.progress import progress_bar
 from webapp.documents import to_json
@@ -28,6 +28,7 @@ def _status_lines(found: Status) -> Iterator[str]:
         "features": found.features,
         "photos": f"{found.photos:,} in {count(found.files, 'file')}; {found.hidden:,} hidden",
         "not indexed": f"{found.failed:,} unreadable, {found.skipped:,} left out",
+        "still due": ", ".join(f"{name} {due:,}" for name, due in found.pending.items() if due) or None,
         "excluded": "  ".join(found.excluded) or None,
         "disk": f"{found.disk_bytes / 1e6:,.1f} MB",
         "job": job and f"{job.kind} by {job.holder}: {job.stage} {job.done:,}/{job.total:,}",
@@ -55,7 +56,7 @@ def check(repair: bool) -> None:
     click.get_current_context().exit(1 if checkup.problems else 0)
 
 
-@click.group(cls=Group)
+@click.group(cls=CommandGroup)
 def folders() -> None:
     """The folders that the library indexes. `index` and `serve` add them."""
 
@@ -71,7 +72,7 @@ def list_folders() -> None:
 @click.argument("folder")
 def remove_folder(folder: str) -> None:
     """Forget a folder. Its files stay as they are, and what people entered is kept for its return."""
-    files = open_library().folders.remove(folder)
+    files = open_library().remove_folder(folder)
     emit({"folder": folder, "removed": files}, [f"Forgot {folder} and its {count(files, 'file')}."])
 
 
@@ -80,7 +81,7 @@ def remove_folder(folder: str) -> None:
 @click.argument("new")
 def relocate(old: str, new: str) -> None:
     """Say that a folder has moved. Nothing is computed again."""
-    open_library().folders.relocate(old, new)
+    open_library().relocate_folder(old, new)
     emit({"old": old, "new": new}, [f"{old} is now {new}."])
 
 
@@ -89,7 +90,7 @@ def _folder_lines(found: Sequence[Folder]) -> list[str]:
     return table(("files", "state", "folder"), rows)
 
 
-@click.group(cls=Group)
+@click.group(cls=CommandGroup)
 def models() -> None:
     """The models that tag the library."""
 
@@ -98,9 +99,9 @@ def models() -> None:
 @click.argument("model", type=click.Path(path_type=Path))
 def add_model(model: Path) -> None:
     """Install a model file under its name, replacing any of that name, and tag the library with it."""
-    library = open_library()
+    library = open_library(create=True)
     with progress_bar() as progress:
-        added = library.models.add(model, progress)
+        added = library.add_model(model, progress)
     emit(to_json(added), _model_lines([added]))
 
 
@@ -115,7 +116,7 @@ def list_models() -> None:
 @click.argument("name", type=TEXT)
 def remove_model(name: str) -> None:
     """Remove a model, and the tags that it gave."""
-    open_library().models.remove(name)
+    open_library().remove_model(name)
     emit({"removed": name}, [f"Removed {name} and its tags."])
 
 

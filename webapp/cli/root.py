@@ -5,7 +5,7 @@ import pkgutil
 
 import click
 
-from webapp.cli.command import Group
+from webapp.cli.command import CommandGroup
 
 COMMANDS = {
     "serve": "serving:serve",
@@ -30,7 +30,7 @@ COMMANDS = {
 }
 
 
-class _Root(Group):
+class _Root(CommandGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -51,7 +51,7 @@ def serve(folders: tuple[Path, ...], features: str | None, host: str, port: int,
     from webapp.security.credentials import CredentialFile
     from webapp.server import create_server
 
-    library = open_library()
+    library = open_library(create=True)
     if (proxy or not is_loopback(host)) and not CredentialFile(library.path).read().required:
         where = "behind a proxy" if proxy else f"on {host or 'every address'}"
         raise SightwordsError(f"Serving {where} needs a password. Run `sightwords password` first.")
@@ -63,7 +63,7 @@ def serve(folders: tuple[Path, ...], features: str | None, host: str, port: int,
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` has it ignored
         with suppress(KeyboardInterrupt), closing(library):
             note(f"Serving {library.path} at {_url(listener)} (Ctrl-C stops)")
-            library.jobs.watch()
+            library.watch()
             with _first_job(library, features):
                 server.run()  # until Ctrl-C or SIGTERM
                 note("Stopping")

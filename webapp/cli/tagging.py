@@ -9,7 +9,7 @@ import click
 from indexer.search.query import field_query
 from webapp import documents
 from webapp.arguments import MAX_ID
-from webapp.cli.command import TEXT, Command, Group, open_library
+from webapp.cli.command import TEXT, Command, CommandGroup, open_library
 from webapp.cli.output import count, emit, table
 from webapp.cli.progress import progress_bar
 from webapp.documents import to_json
@@ -25,7 +25,7 @@ def _ids(library: "Library", photos: Sequence[str]) -> list[int]:
     return list(dict.fromkeys(library.photos.find(photo).id for photo in photos))
 
 
-@click.group(cls=Group)
+@click.group(cls=CommandGroup)
 def tag() -> None:
     """Correct tags. What you say outlasts every reindex, and trains the library. PHOTO is a path or an id."""
 
@@ -58,7 +58,18 @@ def _judge(name: str, photos: Sequence[str], verdict: bool, done: str) -> None:
 @click.argument("new", type=TEXT)
 def rename(name: str, new: str) -> None:
     """Rename a tag everywhere. The name of another tag merges the two."""
-    _emit_change(open_library().corrections.rename(name, new), f"{name} is now {new}.", name=new)
+    renamed = open_library().tag_naming.rename(name, new)
+    merged = f"{name} is merged into the existing tag {new}; `tag restore` parts them at any time."
+    _emit_change(
+        renamed.token, merged if renamed.merged else f"{name} is now {new}.", name=new, merged=renamed.merged
+    )
+
+
+@tag.command()
+@name_argument
+def restore(name: str) -> None:
+    """Take back the rename or merge that took this name away."""
+    _emit_change(open_library().tag_naming.restore(name), f"{name} has its name back.", name=name)
 
 
 @tag.command()
@@ -66,7 +77,7 @@ def rename(name: str, new: str) -> None:
 @click.option("--show", is_flag=True, help="Show it again.")
 def hide(name: str, show: bool) -> None:
     """Hide a tag everywhere."""
-    token = open_library().corrections.hide_tag(name, not show)
+    token = open_library().tag_naming.hide(name, not show)
     _emit_change(token, f"{name} is {'shown' if show else 'hidden'}.", name=name, hidden=not show)
 
 
@@ -78,8 +89,9 @@ def _emit_change(token: int, message: str, **facts: object) -> None:
 @click.argument("number", type=click.IntRange(0, MAX_ID))
 def undo(number: int) -> None:
     """Undo a change, by the number that it printed."""
-    open_library().corrections.undo(number)
-    emit({"undone": number}, ["Undone."])
+    kept = open_library().corrections.undo(number)
+    said = "Undone, except where it has been changed again since." if kept else "Undone."
+    emit({"undone": number, "kept": kept}, [said])
 
 
 @tag.command("list")
@@ -136,11 +148,9 @@ def teach(
 def _teach(library: "Library", name: str, yes: list[int], no: list[int]) -> None:
     if both := set(yes) & set(no):
         raise click.UsageError(f"Photo {min(both)} is given both as an example and with --not.")
-    earlier = library.teaching.examples(name)
-    yes, no = sorted({*earlier.yes, *yes} - {*no}), sorted({*earlier.no, *no} - {*yes})
-    regions = {photo_id: marked for photo_id, marked in earlier.regions.items() if photo_id in yes}
+    examples = library.teaching.examples(name).joined_by(yes, no)
     with progress_bar() as progress:
-        library.teaching.save(name, yes, no, regions, progress)
+        library.teaching.save(name, examples, progress)
     tagged = library.search(field_query("tag", name), limit=0).total
-    message = f"Taught {name} from {count(len(yes), 'example')}. It tags {count(tagged, 'photo')}."
+    message = f"Taught {name} from {count(len(examples.yes), 'example')}. It tags {count(tagged, 'photo')}."
     emit({**to_json(documents.concept(library, name)), "tagged": tagged}, [message])

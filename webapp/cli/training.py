@@ -11,7 +11,7 @@ from annotate.errors import SightwordsError
 from annotate.features.kinds import DEFAULT_FEATURES, FEATURE_SETS
 from annotate.learning.recipes import DEFAULT_RECIPE, RECIPES
 from indexer.files.replacing import replacing
-from webapp.cli.command import Command, Group, model_dir
+from webapp.cli.command import Command, CommandGroup, model_dir
 from webapp.cli.output import count, emit, note, table
 from webapp.cli.progress import progress_bar
 
@@ -43,7 +43,7 @@ _recipe = click.option(
 )
 
 
-@click.group(cls=Group)
+@click.group(cls=CommandGroup)
 def train() -> None:
     """Train a model or a codebook on your own photos."""
 

@@ -38,8 +38,8 @@ def judge() -> None:
 @blueprint.post("/corrections/undo")
 @form_view
 def undo() -> None:
-    current_library().corrections.undo(parse_id(request.form.get("token", ""), "token"))
-    announce("Undone.")
+    kept = current_library().corrections.undo(parse_id(request.form.get("token", ""), "token"))
+    announce("Undone, except where it has been changed again since." if kept else "Undone.")
 
 
 @blueprint.post("/hidden")

@@ -47,7 +47,7 @@ def _example_picture(search: ExampleSearch) -> Picture:
     if search.photo is not None:
         photo = visible_photo(search.photo)
         return Picture(picture(photo, "preview"), photo.width, photo.height)
-    decoded = decode(current_library().examples.upload(search.upload))
+    decoded = decode(current_library().uploads.read(search.upload))
     return Picture(url_for(".uploaded_picture", token=search.upload), decoded.width, decoded.height)
 
 
@@ -57,14 +57,14 @@ def upload() -> Response:
     file = request.files.get("image")
     if not file:
         raise SightwordsError("Choose a picture to search by.")
-    token = current_library().examples.keep_upload(file.read())
+    token = current_library().uploads.keep(file.read())
     return redirect(ExampleSearch(None, token).url(), 303)
 
 
 @blueprint.get("/uploads/<token>")
 def uploaded_picture(token: str) -> Response:
     """Never the uploaded bytes, which may be in a format that browsers cannot show, or would run."""
-    upload = current_library().examples.upload(token)
+    upload = current_library().uploads.read(token)
     return jpeg_response(token, lambda: encode_thumbnail(decode(upload, UPLOAD_SHOWN_SIDE).pixels))
 
 

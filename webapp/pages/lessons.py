@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 
 from flask import request, url_for
 
-from indexer.catalog.corrections import clean_name
-from indexer.learning.teacher import LessonExamples
+from indexer.catalog.renaming import clean_name
+from indexer.learning.examples import LessonExamples
 from webapp.arguments import parse_id, parse_ids, parse_marks, spell_marks
 from webapp.context import current_library
 from webapp.pages.listings import KeywordSearch, joined
@@ -23,16 +23,25 @@ class Draft:
 
     name: str
     stored: LessonExamples
-    yes: tuple[int, ...]
-    no: tuple[int, ...]
-    regions: Mapping[int, tuple[int, ...]]
-    """The marked regions of photos in `yes`."""
+    examples: LessonExamples
+
+    @property
+    def yes(self) -> tuple[int, ...]:
+        return self.examples.yes
+
+    @property
+    def no(self) -> tuple[int, ...]:
+        return self.examples.no
+
+    @property
+    def regions(self) -> Mapping[int, tuple[int, ...]]:
+        return self.examples.regions
 
     @classmethod
     def known(cls, name: str) -> Self:
         """With all that people have said of this tag so far."""
         stored = current_library().teaching.examples(clean_name(name))
-        return cls(clean_name(name), stored, stored.yes, stored.no, stored.regions)
+        return cls(clean_name(name), stored, stored)
 
     @classmethod
     def requested(cls) -> Self:
@@ -40,26 +49,21 @@ class Draft:
         given = request.values
         draft = cls.known(given.get("name", ""))
         unmarked = parse_ids(given.getlist("unmarked"), "unmarked")
-        kept = {photo_id: marked for photo_id, marked in draft.regions.items() if photo_id not in unmarked}
-        marks = kept | parse_marks(given.get("regions", ""))
+        marks = dict.fromkeys(unmarked, ()) | parse_marks(given.get("regions", ""))
         for key, verdict in ("dropped", None), ("yes", True), ("no", False), ("photo", True):
             draft = draft.judged(parse_ids(given.getlist(key), key), verdict)
         for key, answer in given.items():
             if key.startswith(ANSWER_PREFIX):
                 draft = draft.judged([parse_id(key.removeprefix(ANSWER_PREFIX))], answer == "yes")
-        return replace(draft, regions={each: marks[each] for each in draft.yes if marks.get(each)})
+        return replace(draft, examples=draft.examples.marked(marks))
 
     def judged(self, photo_ids: Iterable[int], verdict: bool | None) -> Self:
-        ids = dict.fromkeys(photo_ids)
-        yes, no = _less(self.yes, ids), _less(self.no, ids)
-        if verdict is not None:
-            yes, no = ((*yes, *ids), no) if verdict else (yes, (*no, *ids))
-        regions = {each: self.regions[each] for each in yes if self.regions.get(each)}
-        return replace(self, yes=yes, no=no, regions=regions)
+        return replace(self, examples=self.examples.judged(photo_ids, verdict))
 
     def toggled(self, photo_id: int, region: int) -> Self:
-        marked = tuple(sorted(set(self.regions.get(photo_id, ())) ^ {region}))
-        return replace(self, regions={**self.regions, photo_id: marked})
+        return replace(
+            self, examples=self.examples.marked({photo_id: [*{*self.regions.get(photo_id, ())} ^ {region}]})
+        )
 
     def parameters(self) -> dict[str, str]:
         stored = self.stored

@@ -11,7 +11,7 @@ from flask import request, url_for
 from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Facet, Hit, Results, Sort
 from indexer.search.by_example.records import Mode
-from indexer.search.query import QueryError
+from indexer.search.tree import QueryError
 from webapp.arguments import parse_box, parse_id, parse_ids, parse_mode, parse_offset, parse_sort
 from webapp.context import current_library, visible_photo
 from webapp.pages.rendering import wants_fragment
@@ -163,7 +163,7 @@ class ExampleSearch(Listing):
         return search
 
     def example(self) -> bytes | int:
-        return current_library().examples.upload(self.upload) if self.photo is None else self.photo
+        return current_library().uploads.read(self.upload) if self.photo is None else self.photo
 
     def fetch(self, offset: int, limit: int, facets: bool = False) -> Results:
         return current_library().examples.similar(

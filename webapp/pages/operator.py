@@ -37,7 +37,7 @@ def overview() -> Response:
         busy=library.jobs.busy,
         status=library.status(),
         history=[job for job in library.jobs.history() if job.state != "running"],
-        problems={kind: library.folders.problems(kind, PROBLEMS_SHOWN) for kind in ("failed", "skipped")},
+        problems={kind: library.problems(kind, PROBLEMS_SHOWN) for kind in ("failed", "skipped")},
     )
 
 
@@ -81,21 +81,21 @@ def add_folder() -> Response | None:
 @blueprint.post("/folders/remove")
 @form_view
 def remove_folder() -> None:
-    files = current_library().folders.remove(_listed_folder())
+    files = current_library().remove_folder(_listed_folder())
     announce(f"Removed {counted(files, 'file')} from the library. Nothing on disk was touched.")
 
 
 @blueprint.post("/folders/relocate")
 @form_view
 def relocate_folder() -> None:
-    current_library().folders.relocate(_listed_folder(), _typed_path("new"))
+    current_library().relocate_folder(_listed_folder(), _typed_path("new"))
     announce("The library now looks for those photos in their new place.")
 
 
 @blueprint.post("/models")
 @form_view
 def add_model() -> None:
-    model = current_library().models.add(_typed_path("model"))
+    model = current_library().add_model(_typed_path("model"))
     announce(f"Added “{model.name}”, which knows {counted(len(model.names), 'tag')}.")
 
 
@@ -103,7 +103,7 @@ def add_model() -> None:
 @form_view
 def remove_model() -> None:
     name = request.form.get("name", "")
-    current_library().models.remove(name)
+    current_library().remove_model(name)
     announce(f"Removed “{name}” and the tags that it gave.")
 
 

@@ -77,15 +77,15 @@ def similar(photo_id: int) -> Response:
 
 @blueprint.get("/<int:photo_id>/thumbnail")
 def thumbnail(photo_id: int) -> Response:
-    jpeg = current_library().photos.thumbnail(visible_photo(photo_id).id).read_bytes()
+    jpeg = current_library().pictures.thumbnail(visible_photo(photo_id).id)
     return jpeg_response(generate_etag(jpeg), lambda: jpeg)
 
 
 @blueprint.get("/<int:photo_id>/preview")
 def preview(photo_id: int) -> Response:
-    photos, photo = current_library().photos, visible_photo(photo_id)
-    small = photos.thumbnail(photo.id).read_bytes()  # it changes whenever the preview would
-    response = jpeg_response(f"{photo.content}-{generate_etag(small)}", lambda: photos.preview(photo.id))
+    pictures, photo = current_library().pictures, visible_photo(photo_id)
+    small = pictures.thumbnail(photo.id)  # it changes whenever the preview would
+    response = jpeg_response(f"{photo.content}-{generate_etag(small)}", lambda: pictures.preview(photo.id))
     if response.data == small:  # it only stands in while the original cannot be read
         del response.headers["ETag"]
     return response
@@ -94,7 +94,7 @@ def preview(photo_id: int) -> Response:
 @blueprint.get("/<int:photo_id>/download")
 def download(photo_id: int) -> Response:
     photo = visible_photo(photo_id)
-    original = current_library().photos.original(photo.id)
+    original = current_library().pictures.original(photo.id)
     return send_file(
         original, as_attachment=True, download_name=printable(file_name(photo)), etag=photo.content
     )

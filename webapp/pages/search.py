@@ -1,6 +1,7 @@
 """The home page and keyword search."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,8 +10,10 @@ from flask import Blueprint, redirect, request, send_file
 from werkzeug import Response
 
 from annotate.wording import name_key, words
+from indexer.analysers.table import ANALYSERS
 from indexer.exchange.tag_table import write_tag_table
 from indexer.records import MAX_LIMIT
+from indexer.search.fields import FIELDS, Field
 from indexer.search.query import field_query
 from webapp.context import current_library
 from webapp.pages.filters import readable
@@ -28,6 +31,17 @@ HOME_PHOTOS = 48
 @blueprint.app_template_global()
 def search_url(field: str, value: str) -> str:
     return KeywordSearch(field_query(field, readable(value))).url()
+
+
+@blueprint.app_template_global()
+def search_fields() -> Sequence[Field]:
+    return FIELDS
+
+
+@blueprint.app_template_global()
+def still_due() -> list[tuple[int, str]]:
+    """The count of photos and the activity, for each analyser that has work left."""
+    return [(due, ANALYSERS[name].activity) for name, due in current_library().pending().items() if due]
 
 
 @blueprint.get("/")

@@ -1,8 +1,10 @@
 """Regions of a photo as SVG paths, in the photo's pixels."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from annotate.errors import NotFoundError
 from annotate.regions.outlines import Polygon, outlines
 from annotate.tag import Box
 from indexer.records import Photo
@@ -19,9 +21,10 @@ def tag_shapes(photo: Photo) -> list[TagShape]:
     """In drawing order: the smallest last, so that each can be pointed at, and the surest of equals."""
     located = [(tag, tag.box) for tag in reversed(photo.tags) if tag.box]
     located.sort(key=lambda pair: -pair[1][2] * pair[1][3])
-    region_map = (
-        current_library().photos.region_map(photo.id) if any(tag.regions for tag, _ in located) else None
-    )
+    region_map = None
+    if any(tag.regions for tag, _ in located):
+        with suppress(NotFoundError):  # until it has been described again, boxes stand in for regions
+            region_map = current_library().photos.region_map(photo.id)
     return [
         TagShape(
             tag.name,
@@ -36,7 +39,7 @@ def tag_shapes(photo: Photo) -> list[TagShape]:
     ]
 
 
-def segment_paths(photo: Photo) -> dict[int, str]:
+def region_paths(photo: Photo) -> dict[int, str]:
     """By region number."""
     region_map = current_library().photos.region_map(photo.id)
     return {

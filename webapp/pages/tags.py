@@ -24,7 +24,7 @@ def listing() -> Response:
         covers=library.searcher.tag_covers(PAGE, page.entries),
         page=page,
         wanted=wanted,
-        hidden=library.corrections.edits().hidden,
+        edits=library.corrections.edits(),
     )
 
 
@@ -38,13 +38,24 @@ def names() -> Response:
 @form_view
 def rename() -> None:
     name, new_name = request.form.get("name", ""), request.form.get("new_name", "").strip()
-    token = current_library().corrections.rename(name, new_name)
-    announce(f"Renamed “{name}” to “{new_name}” everywhere.", undo=token)
+    renamed = current_library().tag_naming.rename(name, new_name)
+    if renamed.merged:
+        said = f"Merged “{name}” into the existing tag “{new_name}”. This page can part them at any time."
+    else:
+        said = f"Renamed “{name}” to “{new_name}” everywhere."
+    announce(said, undo=renamed.token)
+
+
+@blueprint.post("/restore")
+@form_view
+def restore() -> None:
+    name = request.form.get("name", "")
+    announce(f"“{name}” has its name back.", undo=current_library().tag_naming.restore(name))
 
 
 @blueprint.post("/hide")
 @form_view
 def hide() -> None:
     name, hidden = request.form.get("name", ""), "show" not in request.form
-    token = current_library().corrections.hide_tag(name, hidden)
+    token = current_library().tag_naming.hide(name, hidden)
     announce(f"Hid “{name}” everywhere." if hidden else f"Showing “{name}” again.", undo=token)

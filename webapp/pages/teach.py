@@ -5,7 +5,7 @@ from contextlib import suppress
 from flask import Blueprint, redirect, request
 from werkzeug import Response
 
-from indexer.search.query import QueryError
+from indexer.search.tree import QueryError
 from webapp.context import current_library, visible_photo
 from webapp.pages.corrections import selected_ids
 from webapp.pages.lessons import Candidates, Draft
@@ -13,7 +13,7 @@ from webapp.pages.listings import PAGE, KeywordSearch
 from webapp.pages.operator import library_is_busy
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
 from webapp.pages.search import search_url
-from webapp.pages.shapes import segment_paths
+from webapp.pages.shapes import region_paths
 
 blueprint = Blueprint("teaching", __name__, url_prefix="/teach")
 
@@ -90,7 +90,7 @@ def regions(photo_id: int) -> Response:
         draft = draft.judged([photo.id], True)
     following = draft.yes[draft.yes.index(photo.id) + 1 :]
     return render(
-        "teaching/regions.html", draft=draft, photo=photo, paths=segment_paths(photo), following=following
+        "teaching/regions.html", draft=draft, photo=photo, paths=region_paths(photo), following=following
     )
 
 
@@ -98,7 +98,7 @@ def regions(photo_id: int) -> Response:
 @form_view
 def save() -> Response:
     draft = Draft.requested()
-    current_library().teaching.save(draft.name, draft.yes, draft.no, draft.regions)
+    current_library().teaching.save(draft.name, draft.examples)
     outlook = "It is tagging the library now." if library_is_busy() else "It will tag new photos too."
     announce(f"Saved “{draft.name}”. {outlook}")
     return redirect(search_url("tag", draft.name), 303)

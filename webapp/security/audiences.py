@@ -17,6 +17,7 @@ API_TWINS = {
     "tags.listing": "list_tags",
     "tags.names": "list_tags",
     "tags.rename": "rename_tag",
+    "tags.restore": "restore_tag",
     "tags.hide": "hide_tag",
     "photos.view": "get_photo",
     "photos.thumbnail": "get_thumbnail",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import cv2
 import numpy as np
@@ -15,10 +15,10 @@ from annotate.matching.keypoints import Keypoints, KeypointWords
 from annotate.matching.quantiser import Quantiser
 from annotate.matching.query import Query, cut, query_from_keypoints, query_from_pixels
 from annotate.tag import Box
+from indexer.analysers.describers import Describers
+from indexer.catalog.store import FeatureStore
 from indexer.files.decoding import WORKING_SIDE, decode
-
-if TYPE_CHECKING:
-    from indexer.library import Library
+from indexer.pictures.originals import Pictures
 
 Given = bytes | Path | int
 """A picture file's bytes or path, or the id of a library photo."""
@@ -33,23 +33,24 @@ FEW_KEYPOINTS = 6
 """Too few for any match to be verified."""
 
 
-def stored_keypoints(library: "Library", photo_ids: Sequence[int]) -> dict[int, Keypoints]:
-    records = library.store.records(library.store.keys[1], photo_ids)
-    return {photo_id: Keypoints.from_bytes(record) for photo_id, record in records.items()}
+def stored_keypoints(store: FeatureStore, photo_ids: Sequence[int]) -> dict[int, Keypoints]:
+    return store.parsed("keypoints", photo_ids, Keypoints.from_bytes)
 
 
 class Example:
-    def __init__(self, library: "Library", given: Given, box: Box) -> None:
+    def __init__(
+        self, store: FeatureStore, pictures: Pictures, describers: Describers, given: Given, box: Box
+    ) -> None:
         x, y, width, height = box
         if not (0 <= x < 1 and 0 <= y < 1 and 0 < width <= 1.001 - x and 0 < height <= 1.001 - y):
             raise SightwordsError("The box must lie within the picture: X, Y, W and H are fractions of it.")
-        self._library, self.box = library, box
+        self._store, self._pictures, self._describers, self.box = store, pictures, describers, box
+        self._side = int(min(LARGEST_SIDE, WORKING_SIDE / min(width, height)))
         self.photo_id = given if isinstance(given, int) else None
-        self._pixels = None if isinstance(given, int) else self._cut(given)
+        self._pixels = None if isinstance(given, int) else self._cut(decode(given, self._side).pixels)
 
-    def _cut(self, source: bytes | Path) -> Pixels:
+    def _cut(self, pixels: Pixels) -> Pixels:
         """What is in the box, with as much detail as a whole photo would get."""
-        pixels = decode(source, int(min(LARGEST_SIDE, WORKING_SIDE / min(self.box[2:])))).pixels
         part = cut(pixels, self.box)
         size = np.array(part.shape[1::-1])
         smaller = np.maximum(np.rint(size * min(1, WORKING_SIDE / size.max())), 1).astype(int)
@@ -61,39 +62,38 @@ class Example:
         if self.photo_id is None:
             return self._pixels
         try:
-            return self._cut(self._library.photos.original(self.photo_id))
+            return self._cut(self._pictures.pixels(self.photo_id, self._side))
         except SightwordsError:
             return None
 
     @property
     def quantiser(self) -> Quantiser:
-        store = self._library.store
-        return cast(KeypointWords, store.extractor(store.keypoint_codebook)).quantiser
+        return cast(KeypointWords, self._describers.of("keypoints")).quantiser
 
     @cached_property
     def query(self) -> Query:
         if self.pixels is not None:
             return query_from_pixels(self.quantiser, self.pixels)
-        for keypoints in stored_keypoints(self._library, [self.photo_id or 0]).values():
+        for keypoints in stored_keypoints(self._store, [self.photo_id or 0]).values():
             return query_from_keypoints(self.quantiser, keypoints, self.box)
         raise self._undescribed()
 
     @cached_property
     def description(self) -> Description:
-        store = self._library.store
+        store = self._store
         stored = None if self.photo_id is None else store.descriptions([self.photo_id]).get(self.photo_id)
         if stored and self.box == WHOLE:
             return stored
         pixels = self._thumbnail() if self.pixels is None else self.pixels
         if pixels is not None:
-            return cast(Description, store.extractor(store.codebook).describe([pixels])[0])
+            return cast(Description, self._describers.of("scene").describe([pixels])[0])
         if stored is None:
             raise self._undescribed()
         return stored
 
     def _thumbnail(self) -> Pixels | None:
         try:
-            return self._cut(self._library.photos.thumbnail(self.photo_id or 0))
+            return self._cut(decode(self._pictures.thumbnail(self.photo_id or 0)).pixels)
         except SightwordsError:
             return None
 

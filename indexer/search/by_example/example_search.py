@@ -1,30 +1,29 @@
 """Search by example: the very same object first, then similar scenes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import faiss
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
 from annotate.tag import Box
+from indexer.analysers.describers import Describers
+from indexer.catalog.photos import Photos
+from indexer.catalog.store import FeatureStore
+from indexer.indexes.visual_indexes import VisualIndexes
+from indexer.pictures.originals import Pictures
 from indexer.records import MAX_LIMIT, Hit, Photo, Results
 from indexer.search.by_example.example import WHOLE, Example, Given
 from indexer.search.by_example.objects import Finding, ObjectSearch
 from indexer.search.by_example.records import MODES, Correspondences, Mode, Point
 from indexer.search.by_example.scenes import SceneSearch
-from indexer.search.by_example.uploads import Uploads
-
-if TYPE_CHECKING:
-    from indexer.library import Library
+from indexer.search.by_example.threads import keep_thread_to_one_core, on_one_core
 
 REMEMBERED = 8
-"""ExampleSearch kept described, so that the next page and the match view need not do it again."""
+"""ExampleFinder kept described, so that the next page and the match view need not do it again."""
 REMEMBERED_BYTES = 2_000_000
 SCENES = MAX_LIMIT
 """Every photo is similar in some degree, so the list is cut here."""
@@ -32,21 +31,22 @@ SCENE_CEILING, LIKELY_CEILING = 0.7, 0.8
 """Scores fall in three bands: similar scenes, likely matches, and verified matches up to 1."""
 
 
-class ExampleSearch:
-    def __init__(self, library: "Library") -> None:
-        self._library = library
-        self.uploads = Uploads(library.path / "uploads")
-        self.uploads.expire()
-        # A search is many small products. Threads that spin between them made it three times slower.
-        threadpool_limits(1)
-        self._remembered = lru_cache(REMEMBERED)(lambda given, box, _: Example(library, given, box))
+class ExampleFinder:
+    def __init__(
+        self,
+        store: FeatureStore,
+        photos: Photos,
+        pictures: Pictures,
+        describers: Describers,
+        visual: VisualIndexes,
+        matching: Callable[[str], Array],
+    ) -> None:
+        """`matching` gives a mask, by photo id, of the photos that a query finds."""
+        self._store, self._photos, self._visual, self._matching = store, photos, visual, matching
+        self._describe = partial(Example, store, pictures, describers)
+        self._remembered = lru_cache(REMEMBERED)(lambda given, box, _: self._describe(given, box))
 
-    def keep_upload(self, data: bytes) -> str:
-        return self.uploads.keep(data)
-
-    def upload(self, token: str) -> bytes:
-        return self.uploads.read(token)
-
+    @on_one_core()
     def similar(
         self,
         example: Given,
@@ -65,22 +65,18 @@ class ExampleSearch:
         if not 0 <= limit <= MAX_LIMIT or offset < 0:
             raise SightwordsError(f"The limit must be from 0 to {MAX_LIMIT:,}, and the offset 0 or more.")
         described = self._example(example, box)
-        allowed = self._library.searcher.matching(query)
+        allowed = self._matching(query)
         allowed[[each for each in (described.photo_id, *less) if each and 0 < each < len(allowed)]] = False
         if not allowed.any():
             empty = (
                 "No other photo matches the query." if query.strip() else "The library has no other photos."
             )
-            return Results(
-                0, (), message=empty if self._library.count() else "The library has no photos yet."
-            )
+            return Results(0, (), message=empty if self._photos.count() else "The library has no photos yet.")
 
         scores, findings = self._rank(described, mode, allowed, more, less, min(offset + limit, SCENES))
         total = len(scores) if mode == "object" else min(int(np.count_nonzero(allowed)), SCENES)
         page = sorted(scores, key=lambda each: -scores[each])[:total][offset : offset + limit]
-        hits = [
-            _hit(photo, scores[photo.id], findings.get(photo.id)) for photo in self._library.photos.many(page)
-        ]
+        hits = [_hit(photo, scores[photo.id], findings.get(photo.id)) for photo in self._photos.many(page)]
         return Results(
             total,
             tuple(hits),
@@ -96,12 +92,16 @@ class ExampleSearch:
         less: Sequence[int],
         count: int,
     ) -> tuple[dict[int, float], dict[int, Finding]]:
-        objects = ObjectSearch(self._library, example)
+        objects = ObjectSearch(self._store, self._visual, example)
         # Keypoints take about as long as the scene's description, and neither holds the interpreter's lock.
-        with ThreadPoolExecutor(1, initializer=_keep_to_one_core) as aside:
+        with ThreadPoolExecutor(1, initializer=keep_thread_to_one_core) as aside:
             by_words = None if mode == "scene" else aside.submit(objects.by_words, allowed)
             wanted = mode != "object" or more or less
-            scene = SceneSearch(self._library, example.description, more, less) if wanted else None
+            scene = (
+                SceneSearch(self._store, self._visual.vector_index(), example.description, more, less)
+                if wanted
+                else None
+            )
             scenes = scene.ranking(allowed, count) if scene and mode != "object" else {}
         findings = objects.findings(by_words.result(), list(scenes)) if by_words else {}
         findings = {each: found for each, found in findings.items() if found.verified or mode == "auto"}
@@ -111,10 +111,11 @@ class ExampleSearch:
         scores = {each: SCENE_CEILING * max(similarity, 0) for each, similarity in scenes.items()}
         return scores | {each: _banded(degrees[each], found) for each, found in findings.items()}, findings
 
+    @on_one_core()
     def correspondences(self, example: Given, photo_id: int, box: Box | None = None) -> Correspondences:
-        self._library.photos.get(photo_id)
+        self._photos.get(photo_id)
         described = self._example(example, box)
-        found = ObjectSearch(self._library, described).match_with(photo_id)
+        found = ObjectSearch(self._store, self._visual, described).match_with(photo_id)
         if found is None:
             return Correspondences((), None, verified=False, mirrored=False)
         sources, targets = found.points()
@@ -122,17 +123,11 @@ class ExampleSearch:
         return Correspondences(tuple(pairs), _points(found.outline()), True, found.view.mirrored)
 
     def _example(self, given: Given, box: Box | None) -> Example:
-        _keep_to_one_core()
         area = WHOLE if box is None else (box[0], box[1], box[2], box[3])
         if isinstance(given, Path) or (isinstance(given, bytes) and len(given) > REMEMBERED_BYTES):
-            return Example(self._library, given, area)
-        content = self._library.photos.get(given).content if isinstance(given, int) else None
-        return self._remembered(given, area, (content, *self._library.store.keys))
-
-
-def _keep_to_one_core() -> None:
-    """OpenMP's limit, unlike BLAS's, is set for each thread."""
-    faiss.omp_set_num_threads(1)
+            return self._describe(given, area)
+        content = self._photos.get(given).content if isinstance(given, int) else None
+        return self._remembered(given, area, (content, *self._store.active.values()))
 
 
 def _banded(degree: float, found: Finding) -> float:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,11 +11,10 @@ from annotate.matching.keypoints import Keypoints
 from annotate.matching.pairs import Pairs, pairs_by_descriptor, pairs_by_word
 from annotate.matching.query import View
 from annotate.matching.verification import SURE_STRENGTH, Match, match
+from indexer.catalog.store import FeatureStore
+from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.records import MAX_LIMIT
 from indexer.search.by_example.example import Example, stored_keypoints
-
-if TYPE_CHECKING:
-    from indexer.library import Library
 
 SHORTLIST = 50
 """Checked at a time. The search goes on down the list for as long as it keeps finding matches."""
@@ -63,12 +61,12 @@ class Candidate:
 
 
 class ObjectSearch:
-    def __init__(self, library: "Library", example: Example) -> None:
-        self._library, self._example = library, example
+    def __init__(self, store: FeatureStore, visual: VisualIndexes, example: Example) -> None:
+        self._store, self._visual, self._example = store, visual, example
 
     def by_words(self, allowed: Array) -> dict[int, View]:
         """The photos whose words agree most, best first, each with the view of the example that they suit."""
-        index = self._library.visual.keypoint_index()
+        index = self._visual.keypoint_index()
         plain, mirrored = (index.scores(view, allowed) for view in self._example.query)
         scores = np.maximum(plain, mirrored)
         ids = np.flatnonzero(scores)
@@ -83,7 +81,7 @@ class ObjectSearch:
         ranked, query = list(by_words), self._example.query
 
         def candidates(photo_ids: Sequence[int], both_ways: Sequence[int]) -> Iterator[Candidate]:
-            for each, keypoints in stored_keypoints(self._library, [*both_ways, *photo_ids]).items():
+            for each, keypoints in stored_keypoints(self._store, [*both_ways, *photo_ids]).items():
                 views = query if each in both_ways else [by_words.get(each, query[0])]
                 yield max((_candidate(each, keypoints, view) for view in views), key=_promise)
 
@@ -116,7 +114,7 @@ class ObjectSearch:
         """The better of the example's and its mirror image's verified matches with one photo."""
         checked = [
             self._check(_candidate(photo_id, keypoints, view), thorough)
-            for keypoints in stored_keypoints(self._library, [photo_id]).values()
+            for keypoints in stored_keypoints(self._store, [photo_id]).values()
             for view in self._example.query
             for thorough in (True, False)
         ]

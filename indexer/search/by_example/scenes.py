@@ -1,16 +1,14 @@
 """Similar scenes: a shortlist by embedding, put in order by embedding and visual words together."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annotate.arrays import Array
 from annotate.description import Description
 from annotate.matching.scenes import WORDS_SHARE, embeddings, expanded, refined, scene_vectors
-
-if TYPE_CHECKING:
-    from indexer.library import Library
+from indexer.catalog.store import FeatureStore
+from indexer.indexes.vectors import VectorIndex
 
 SHORTLIST = 100
 """Photos further down keep the order of their embeddings."""
@@ -18,9 +16,14 @@ SHORTLIST = 100
 
 class SceneSearch:
     def __init__(
-        self, library: "Library", example: Description, more: Sequence[int], less: Sequence[int]
+        self,
+        store: FeatureStore,
+        index: VectorIndex,
+        example: Description,
+        more: Sequence[int],
+        less: Sequence[int],
     ) -> None:
-        self._store, self._index = library.store, library.visual.vector_index()
+        self._store, self._index = store, index
         self._idf = self._index.idf[: len(self._store.codebook.arrays["centroids"])]
         self._share = WORDS_SHARE[self._store.codebook.kind]
         wanted = [example, *self._store.descriptions(more).values()]
@@ -36,7 +39,7 @@ class SceneSearch:
             return {}
         scores = vectors @ expanded(self._vector, vectors)
         ranked = {ids[place]: float(scores[place]) for place in np.argsort(-scores, kind="stable")}
-        cosines = self._index.vectors(nearest[SHORTLIST - 1 :]) @ self._embedding
+        cosines = self._index.cosines(self._embedding, nearest[SHORTLIST - 1 :])
         further = cosines[1:] - cosines[:1] + scores.min()
         return ranked | dict(zip(nearest[SHORTLIST:].tolist(), further.tolist(), strict=True))
 

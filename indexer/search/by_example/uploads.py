@@ -7,9 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from annotate.errors import NotFoundError, SightwordsError
-from indexer.files.decoding import decode
 from indexer.files.replacing import replacing
-from indexer.files.thumbnails import encode_jpeg
 
 KEPT_HOURS = 24
 MAX_TOTAL_BYTES = 200_000_000
@@ -29,6 +27,9 @@ class Uploads:
 
     def keep(self, data: bytes) -> str:
         """A token that cannot be guessed. What is not a picture is refused here, before it is kept."""
+        from indexer.files.decoding import decode
+        from indexer.files.thumbnails import encode_jpeg
+
         whole = len(data) <= KEPT_WHOLE_BYTES
         decoded = decode(data, KEPT_SIDE)
         if not whole or max(decoded.width, decoded.height) > KEPT_SIDE:

@@ -14,8 +14,8 @@ from annotate.arrays import Array, Pixels
 from annotate.errors import SightwordsError
 from annotate.regions.maps import stretch
 from annotate.segmentation import segment
+from indexer.files.content import content_of
 from indexer.files.decoding import decode
-from indexer.jobs.worker import content_of
 from indexer.training.detector_evaluation import DetectorEvaluation
 from indexer.training.reports.merge_history import History, ShownCluster
 from indexer.training.reports.rendering import data_url, headlines, render_report

@@ -9,7 +9,7 @@ import numpy as np
 from annotate.description import first_regions
 from annotate.regions.fitting import DetectorTrainer
 from annotate.regions.selection import ClusterChoice
-from indexer.jobs.worker import content_of
+from indexer.files.content import content_of
 
 SHOWN_CLUSTERS = 3
 """Of the chosen ones, and of the rejected ones."""

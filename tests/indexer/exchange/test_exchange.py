@@ -4,12 +4,14 @@ import os
 import shutil
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from annotate.errors import SightwordsError
 from annotate.tables import read_table
 from indexer.exchange.spreadsheet import write_csv
+from indexer.learning.examples import LessonExamples
 from indexer.library import Library
 from tests.conftest import SIFT
 from tests.indexer.running import found
@@ -38,16 +40,16 @@ def corrected(library, photos):
     corrections.set("holiday", [at(library, photos, "ball-0")], False)
     corrections.set("puppy", [at(library, photos, "kite-1")], True)
     corrections.set("dog", [at(library, photos, "kite-2")], True)
-    corrections.rename("dog", "hound")
-    corrections.rename("puppy", "dog")
-    corrections.hide_tag("New York")
+    library.tag_naming.rename("dog", "hound")
+    library.tag_naming.rename("puppy", "dog")
+    library.tag_naming.hide("New York")
     corrections.hide_photos([at(library, photos, "fence-1")])
     return library
 
 
 def test_a_backup_is_a_library(corrected, tmp_path):
     (corrected.path / "credentials.json").write_text("{}")
-    folder = corrected.exchange.backup(tmp_path / "backups" / "monday")
+    folder = Path(corrected.exchange.backup(tmp_path / "backups" / "monday").path)
     assert {path.name for path in folder.iterdir()} == {"catalog.sqlite", "credentials.json"}
     with closing(Library(folder)) as restored:
         assert entered(restored) == entered(corrected)
@@ -62,7 +64,7 @@ def test_an_export_carries_all_that_was_entered_even_to_photos_yet_to_come(
     corrected, photos, empty_library, tmp_path
 ):
     yes, no = ([at(corrected, photos, f"{thing}-{seed}") for seed in (2, 3, 4)] for thing in ("ball", "kite"))
-    corrected.teaching.save("red thing", yes, no, {})
+    corrected.teaching.save("red thing", LessonExamples().joined_by(yes, no))
     (corrected.path / "concepts.csv").write_text("name,parent,synonyms\nball,,\n")
     export = corrected.exchange.export(tmp_path / "tags.jsonl").path
 
@@ -109,7 +111,7 @@ def test_an_import_never_overrules_the_library(corrected, photos, tmp_path):
     report = corrected.exchange.import_file(lines(tmp_path / "in.jsonl", photo, rename))
     assert [problem.reason for problem in report.kept] == [
         '"Holiday" stays rejected.',
-        'It stays renamed to "hound", not "cub".',
+        'It stays renamed to "dog", not "cub".',
     ]
     assert entered(corrected) == before
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from filelock import FileLock
 from annotate.arrays import unit_rows
 from annotate.description import Description, quantise_direction
 from annotate.errors import SightwordsError
-from indexer.indexes import segments, vectors
+from indexer.indexes import vectors, visual_indexes
 from indexer.library import Library
 
 DIMENSIONS = 64
@@ -27,9 +28,8 @@ class Shelf:
     def __init__(self, library):
         self.library, self.expected, self.random = library, {}, np.random.default_rng(0)
         self.folder = library.path / "visual" / KEY
-        library.catalog.set_setting("codebooks", [KEY])
-        with library.catalog.write() as db:
-            db.execute("INSERT INTO codebooks VALUES (?, '')", [KEY])
+        library.store.choose({"scene": KEY}, [])
+        library.store.activate({"scene": KEY})
 
     def direction(self):
         return unit_rows(self.random.normal(size=DIMENSIONS))
@@ -54,7 +54,7 @@ class Shelf:
 
     def check(self, library=None, share=1.0):
         vector, allowed = self.direction(), self.allowed(share)
-        found = (library or self.library).visual.similarities(vector, allowed)
+        found = (library or self.library).visual.vector_index().similarities(vector, allowed)
         np.testing.assert_allclose(found, self.exact(vector, allowed), atol=0.005)
 
     def files(self):
@@ -63,8 +63,8 @@ class Shelf:
 
 @pytest.fixture
 def shelf(empty_library, monkeypatch):
-    for module in (segments, vectors):
-        monkeypatch.setattr(module, "SEGMENT_PHOTOS", 256)
+    monkeypatch.setattr(visual_indexes, "POLICY", replace(visual_indexes.POLICY, most_photos=256))
+    monkeypatch.setattr(vectors, "SKETCHED_FROM", 256)
     return Shelf(empty_library)
 
 
@@ -82,8 +82,10 @@ def test_any_history_of_changes_and_syncs_reads_as_the_catalog_does(shelf):
     shelf.library.visual.sync()
     assert other.visual.problems() == []
     ids = [*shelf.expected][::7]
-    np.testing.assert_allclose(other.visual.vectors(ids), [shelf.expected[each] for each in ids], atol=1e-6)
-    assert not other.visual.vectors([0, -1, 10**9]).any()
+    np.testing.assert_allclose(
+        other.visual.vector_index().vectors(ids), [shelf.expected[each] for each in ids], atol=1e-6
+    )
+    assert not other.visual.vector_index().vectors([0, -1, 10**9]).any()
 
 
 def test_small_additions_leave_large_files_alone_and_do_not_pile_up(shelf):
@@ -109,7 +111,7 @@ def test_a_generation_does_not_change_under_its_reader(shelf):
 
 
 def test_a_reader_does_not_wait_for_a_writer(shelf):
-    shelf.put(range(1, segments.READER_WRITES_FROM + 1))
+    shelf.put(range(1, visual_indexes.POLICY.reader_writes_from + 1))
     shelf.folder.mkdir(parents=True)
     with ThreadPoolExecutor(1) as pool, FileLock(shelf.folder / "lock"):
         pool.submit(shelf.check).result(timeout=60)
@@ -130,7 +132,7 @@ def test_a_reader_sees_every_committed_photo_while_files_are_merged_under_it(she
         writing = pool.submit(write)
         while not writing.done():
             ids = reader.photos.ids()
-            assert reader.visual.vectors(ids).any(axis=1).all()
+            assert reader.visual.vector_index().vectors(ids).any(axis=1).all()
         writing.result()
     shelf.check(reader)
 

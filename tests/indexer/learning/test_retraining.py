@@ -20,7 +20,7 @@ def test_a_library_with_nothing_to_learn_from_tags_nothing(library):
 
 def test_keywords_in_any_spelling_teach_one_tag(empty_library, tmp_path):
     spellings = {
-        "ball": ("Bola", "bolas", "bóla"),
+        "ball": ("Bola", "BOLA", "bóla"),
         "fence": ("Fences", "fence"),
         "kite": ("aeroplane", "plane"),
     }
@@ -30,7 +30,7 @@ def test_keywords_in_any_spelling_teach_one_tag(empty_library, tmp_path):
             save_photo(tmp_path / "p" / f"{thing}{seed}.jpg", thing, seed, keywords=keywords)
     empty_library.index([tmp_path / "p"], SIFT)
     ball, fence, kite = (learned(empty_library, tmp_path / "p" / f"{thing}7.jpg") for thing in THINGS)
-    assert ball in (["Bola"], ["bolas"], ["bóla"])
+    assert ball in (["Bola"], ["BOLA"], ["bóla"])
     assert (fence, kite) == (["fence"], ["airplane"])
 
 
@@ -54,6 +54,6 @@ def test_corrections_teach_at_the_next_training(corrected, photos):
 
 
 def test_a_renamed_tag_is_learned_under_its_new_name(corrected, photos):
-    corrected.corrections.rename("toy", "Rex's ball")
+    corrected.tag_naming.rename("toy", "Rex's ball")
     corrected.index(options=RETRAIN)
     assert learned(corrected, photos / "balls" / "ball-5.jpg") == ["Rex's ball"]

@@ -5,8 +5,8 @@ import pytest
 
 from annotate.errors import NotFoundError, SightwordsError
 from annotate.regions.maps import stretch
-from indexer.learning import teaching
-from indexer.learning.teacher import LessonExamples
+from indexer.learning import teacher
+from indexer.learning.examples import LessonExamples
 from indexer.records import IndexOptions
 from tests.conftest import SIFT
 from tests.painting import LABELS, paint, save_photo
@@ -53,13 +53,13 @@ def test_one_example_is_enough_and_hidden_photos_are_never_offered(library, ids)
 
 
 def test_photos_outside_the_sample_are_found_too(library, ids, monkeypatch):
-    monkeypatch.setattr(teaching, "SAMPLE", 9)
-    monkeypatch.setattr(teaching, "BORDERLINE", 1)
+    monkeypatch.setattr(teacher, "SAMPLE", 9)
+    monkeypatch.setattr(teacher, "BORDERLINE", 1)
     assert stems(library.teaching.preview(named(ids, *BALLS[:3]), limit=3).found) == BALLS[3:]
 
 
 def test_a_saved_concept_tags_the_library_and_later_photos_and_outlives_retraining(library, ids, photos):
-    library.teaching.save("zorp", named(ids, *BALLS[:3]))
+    library.teaching.save("zorp", LessonExamples().joined_by(named(ids, *BALLS[:3])))
     assert tagged(library) == BALLS
     save_photo(photos / "ball-6.jpg", "ball", 6)
     save_photo(photos / "kite-6.jpg", "kite", 6)
@@ -74,7 +74,7 @@ def test_clicked_regions_give_the_tag_a_place(library, ids):
         marks[ids[f"ball-{seed}"]] = tuple(
             int(r) for r in np.unique(region_map) if ball[region_map == r].mean() > 0.5
         )
-    library.teaching.save("zorp", named(ids, *BALLS[:3]), regions=marks)
+    library.teaching.save("zorp", LessonExamples().joined_by(named(ids, *BALLS[:3]), regions=marks))
     assert library.teaching.examples("zorp").regions == marks
     for seed in (3, 4, 5):
         (tag,) = [tag for tag in library.photos.get(ids[f"ball-{seed}"]).tags if tag.name == "zorp"]
@@ -84,21 +84,23 @@ def test_clicked_regions_give_the_tag_a_place(library, ids):
 
 
 def test_refining_under_another_spelling_or_a_new_name_replaces_the_one_concept(library, ids):
-    library.teaching.save("zorp", named(ids, *BALLS[:3]), named(ids, "kite-0"), {ids["ball-0"]: [0]})
-    library.teaching.save("ZORP", named(ids, *BALLS[:2]))
+    library.teaching.save(
+        "zorp", LessonExamples().joined_by(named(ids, *BALLS[:3]), named(ids, "kite-0"), {ids["ball-0"]: [0]})
+    )
+    library.teaching.save("ZORP", LessonExamples().joined_by(named(ids, *BALLS[:2])))
     assert library.teaching.examples("zorp") == LessonExamples(tuple(sorted(named(ids, *BALLS[:2]))))
-    library.corrections.rename("zorp", "blip")
-    library.teaching.save("blip", named(ids, "kite-0", "kite-1", "kite-2"))
-    assert library.teaching.list() == ("zorp",)
+    library.tag_naming.rename("zorp", "blip")
+    library.teaching.save("blip", LessonExamples().joined_by(named(ids, "kite-0", "kite-1", "kite-2")))
+    assert library.teaching.list() == ("blip",)
     assert tagged(library, "blip") == [f"kite-{seed}" for seed in range(6)]
 
 
 def test_an_exported_concept_tags_as_it_did_and_deleting_keeps_the_examples(library, ids, tmp_path):
-    library.teaching.save("zorp", named(ids, *BALLS[:3]))
+    library.teaching.save("zorp", LessonExamples().joined_by(named(ids, *BALLS[:3])))
     (tmp_path / "shared.npz").write_bytes(library.models.export("zorp"))
     library.teaching.delete("Zorp")
     assert tagged(library) == BALLS[:3]
-    library.models.add(tmp_path / "shared.npz")
+    library.add_model(tmp_path / "shared.npz")
     assert tagged(library) == BALLS
     with pytest.raises(NotFoundError, match="taught"):
         library.teaching.delete("shared")
@@ -117,7 +119,7 @@ def test_an_exported_concept_tags_as_it_did_and_deleting_keeps_the_examples(libr
 )
 def test_a_bad_lesson_is_refused_and_changes_nothing(library, yes, no, regions, message):
     with pytest.raises(SightwordsError, match=message):
-        library.teaching.save("zorp", yes, no, regions)
+        library.teaching.save("zorp", LessonExamples().joined_by(yes, no, regions))
     assert library.teaching.list() == () and library.corrections.names() == []
 
 
@@ -126,5 +128,5 @@ def test_two_photos_are_a_library_to_teach(empty_library, tmp_path):
         save_photo(tmp_path / "two" / f"{thing}.jpg", thing)
     empty_library.index([tmp_path / "two"], SIFT)
     ball = empty_library.search("name:ball").hits[0].photo.id
-    empty_library.teaching.save("zorp", [ball], regions={ball: [0]})
+    empty_library.teaching.save("zorp", LessonExamples().joined_by([ball], regions={ball: [0]}))
     assert tagged(empty_library) == ["ball"]

@@ -127,13 +127,13 @@ def test_a_library_photo_is_an_example_even_while_offline(library, photos, box, 
     ]
 
 
-def test_an_edited_photo_is_found_by_what_it_shows_now(library, photos):
+def test_an_overwritten_file_is_found_by_what_it_shows_now(library, photos):
     photo_id = id_of(library, "ball-2")
     assert library.examples.similar(photo_id, mode="object").total == 0
     save_photo(photos / "balls" / "ball-2.jpg", "kite", 5, camera="Another")
     library.index([photos], SIFT)
     assert library.examples.similar(encoded(painted("ball", 2)), mode="object").total == 0
-    assert names(library.examples.similar(photo_id, mode="object")) == ["kite-5.jpg"]
+    assert names(library.examples.similar(id_of(library, "ball-2"), mode="object")) == ["kite-5.jpg"]
 
 
 @pytest.mark.parametrize(
@@ -176,17 +176,17 @@ def test_an_empty_library_says_so(empty_library):
 
 
 def test_an_upload_is_kept_small_and_outside_the_library_until_it_expires(library):
-    token = library.examples.keep_upload(encoded(painted("kite", 1).resize((2400, 1800)), "BMP"))
-    kept = library.examples.upload(token)
+    token = library.uploads.keep(encoded(painted("kite", 1).resize((2400, 1800)), "BMP"))
+    kept = library.uploads.read(token)
     assert Image.open(io.BytesIO(kept)).size == (1536, 1152)
     assert names(library.examples.similar(kept), verified=True) == ["kite-1.jpg"]
     assert library.count() == 18
     os.utime(library.path / "uploads" / token, (1, 1))
     for stale in (token, "../catalog.sqlite", "", "0" * 32):
         with pytest.raises(NotFoundError, match="expired"):
-            library.examples.upload(stale)
+            library.uploads.read(stale)
     with pytest.raises(SightwordsError):
-        library.examples.keep_upload(b"not a picture")
+        library.uploads.keep(b"not a picture")
     assert not list((library.path / "uploads").iterdir())
 
 
@@ -194,7 +194,7 @@ def test_the_oldest_uploads_make_room(empty_library, monkeypatch):
     monkeypatch.setattr(uploads, "MAX_TOTAL_BYTES", 3 * uploads.LEAST_COUNTED_BYTES)
     folder, tokens = empty_library.path / "uploads", []
     for age in range(5, 0, -1):
-        tokens.append(empty_library.examples.keep_upload(encoded(Image.new("RGB", (8, 8)))))
+        tokens.append(empty_library.uploads.keep(encoded(Image.new("RGB", (8, 8)))))
         written = (folder / tokens[-1]).stat().st_mtime - 60 * age
         os.utime(folder / tokens[-1], (written, written))
     assert {path.name for path in folder.iterdir()} == set(tokens[2:])

@@ -97,7 +97,7 @@ def test_completion_and_respelling(library):
 
     assert completed("ball -holi") == [("ball -tag:holiday", 3)]
     assert completed("new yo") == [('tag:"New York"', 3)]
-    assert completed("camera:") == [('camera:"Pinhole One"', 3)]
+    assert completed("camera:") == [('camera:="Pinhole One"', 3)]
     assert completed("fol") == [("folder:", None)]
     assert library.search("ball holliday").suggestion == "ball holiday"
     assert library.search("ball kite").suggestion is None

@@ -1,19 +1,17 @@
 """Random queries on a library that keeps changing, against a plain evaluation of each photo in turn."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import pytest
 
 from annotate.tag import Tag
+from indexer.catalog.identities import Identity
 from indexer.catalog.photos import encode_tags
 from indexer.files.metadata.record import Metadata
-from indexer.jobs.intake import Intake
-from indexer.jobs.survey import Found
-from indexer.jobs.worker import Described
-from indexer.records import IndexReport, no_progress
-from indexer.search import keyword_index
+from indexer.indexes import keyword_index
+from indexer.library import Library
 
 # None of these is a concept, so a tag means itself alone.
 WORDS = ["alda", "alto", "brim", "brio", "cusp", "dorp", "the", "x"]
@@ -75,10 +73,8 @@ class Collection:
         content = rng.randbytes(16)
         place = self.folder_id, f"{truth.folder[0]}/{' '.join(truth.name)} 0{content.hex()}0.jpg".encode()
         metadata = Metadata(taken=truth.year and f"{truth.year}-03-04T05:06:07")
-        Intake(self.library, IndexReport(), no_progress).enter(
-            Found(place, "", (), (1, 1, 0), None), Described(content, 1, 1, 1, (), metadata, b"", {})
-        )
-        photo_id = self.library.catalog.value("SELECT max(id) FROM photos")
+        photo_id = self.library.identities.save(None, Identity(content, 1, 1, 1))
+        self.library.files.link(place, photo_id, (1, 1, 0), metadata)
         self.truths[photo_id], self.places[photo_id] = truth, place
         self.retag(photo_id)
 
@@ -90,10 +86,9 @@ class Collection:
         with self.library.catalog.write() as db:
             text = encode_tags(Tag(name, score, "annotator") for name, score in tags.items())
             db.execute("REPLACE INTO tags VALUES (?, 1, ?)", [photo_id, text])
-            self.library.catalog.log_changes([photo_id])
 
     def delete(self, photo_id):
-        self.library.folders.drop_files([self.places[photo_id]])
+        self.library.files.drop([self.places[photo_id]])
         del self.truths[photo_id]
 
     def reject(self, photo_id):
@@ -106,33 +101,34 @@ class Collection:
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-def test_results_equal_brute_force_after_deletions_and_updates(seed, empty_library, tmp_path, monkeypatch):
-    monkeypatch.setattr(keyword_index, "SEGMENT_SIZE", 40)
-    monkeypatch.setattr(keyword_index, "MOST_IN_MEMORY", 25)
+def test_results_equal_brute_force_after_deletions_and_updates(seed, tmp_path, monkeypatch):
+    policy = replace(keyword_index.POLICY, most_photos=40, reader_writes_from=25)
+    monkeypatch.setattr(keyword_index, "POLICY", policy)
+    library = Library(tmp_path / "library")
     rng = random.Random(seed)
     (tmp_path / "root").mkdir()
-    collection = Collection(empty_library, tmp_path / "root", rng)
+    collection = Collection(library, tmp_path / "root", rng)
     changes = [collection.retag, collection.delete, collection.reject, collection.hide_or_show]
     queries_with_hits = 0
     for round_number in range(20):
-        with empty_library.catalog.write():
+        with library.catalog.write():
             for _ in range(rng.randrange(12) if round_number else 60):
                 collection.add()
             for _ in range(rng.randrange(15)):
                 rng.choice(changes)(rng.choice(sorted(collection.truths)))
         if rng.random() < 0.7:
-            empty_library.keywords.sync()
+            library.keywords.sync()
         for _ in range(15):
             text, score = random_query(rng)
             scores = {key: score(truth) for key, truth in collection.truths.items() if not truth.hidden}
             expected = {key: value for key, value in scores.items() if value}
-            results = empty_library.search(text, limit=1000)
+            results = library.search(text, limit=1000)
             assert results.total == len(expected), text
             assert {hit.photo.id: hit.score for hit in results.hits} == pytest.approx(expected, abs=1e-3), (
                 text
             )
             assert all(one.score >= other.score for one, other in pairwise(results.hits)), text
-            assert empty_library.search(text, limit=7, offset=3).hits == results.hits[3:10], text
+            assert library.search(text, limit=7, offset=3).hits == results.hits[3:10], text
             queries_with_hits += bool(expected)
     assert queries_with_hits > 200
-    assert len(list((empty_library.path / "keywords").iterdir())) < 12
+    assert len(list(library.path.glob("keywords/*/*.segment"))) < 12

@@ -164,6 +164,8 @@ def test_corrections(api):
     api.hide_photos(photos=[1])
     assert [photo["id"] for photo in api.list_hidden_photos()["photos"]] == [1]
     assert ids(api, 'tag:"play/thing"') == [2]
+    api.restore_tag(name="toy")
+    assert ids(api, "tag:toy") == [2]
     assert_covered(api, "Corrections")
 
 
@@ -175,9 +177,16 @@ def test_teaching(api):
     assert api.list_concepts() == {"concepts": []}
 
     concept = {"name": "zork", "yes": kites[:4], "no": balls[:2], "regions": f"{kites[0]}.0.1"}
-    assert api.save_concept(**concept) == concept
+    saved = api.save_concept(**concept)
+    assert saved == concept | {"undo": saved["undo"]}
     assert api.list_concepts() == {"concepts": [concept]}
     assert set(kites[:4]) <= set(ids(api, "tag:zork"))
+
+    api.correct(name="zork", photos=[kites[5]])
+    replaced = api.save_concept(name="zork", yes=kites[:2])
+    assert (replaced["yes"], replaced["no"]) == (sorted([*kites[:2], kites[5]]), [])
+    api.undo(undo=replaced["undo"])
+    assert api.list_concepts() == {"concepts": [concept | {"yes": sorted([*kites[:4], kites[5]])}]}
     assert api.delete_concept(name="zork") == {"concepts": []}
     api.delete_concept(name="zork", refused=404)
     assert_covered(api, "Teaching")

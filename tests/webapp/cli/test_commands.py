@@ -139,7 +139,7 @@ def test_folders_are_relocated_and_removed(run, run_json, photos, tmp_path):
 
 
 def test_check_fails_until_it_has_repaired(run_json, library):
-    library.photos.thumbnail(1).unlink()
+    library.thumbnails.discard(library.photos.contents([1])[1])
     assert run_json("check", status=1)["problems"] == ["Photos without a thumbnail: 1."]
     assert run_json("check", "--repair")["repaired"] == ["Photos without a thumbnail: 1."]
     assert run_json("check")["ok"]

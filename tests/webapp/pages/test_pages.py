@@ -178,7 +178,7 @@ def test_a_folder_is_relocated_and_removed(client, library, photos):
     moved = photos.rename(photos.with_name("moved"))
     assert "cannot be reached" in client.get("/library").text
     post(client, "/library/folders/relocate", folder=str(photos), new=f' "{moved}" ')
-    assert library.photos.original(1).is_relative_to(moved)
+    assert library.pictures.original(1).is_relative_to(moved)
     assert "Where are your photos?" in post(client, "/library/folders/remove", folder=str(moved)).text
 
 

@@ -1,61 +1,47 @@
 """One consistent state of the keyword index. Scores and masks are arrays indexed by photo id."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annotate.arrays import Array
-from indexer.search.documents import State
-from indexer.search.query import QueryError
+from indexer.indexes.documents import CACHED_TERMS, MISSING, POSITION_BITS, Postings
+from indexer.indexes.segments import Generation
 
 if TYPE_CHECKING:
-    from indexer.search.facets import FacetTable
-    from indexer.search.segment import Segment
+    from indexer.indexes.whoosh_segment import WhooshSegment
 
-MAX_EXPANSION = 2000
-"""The words that a prefix may stand for."""
-CACHED_TERMS = 2048
 CACHED_UNIONS = 256
-POSITION_BITS = 32
-
-Postings = tuple[Array, Array]
-"""Document numbers or photo ids, and their float32 weights."""
+COLUMN = "column/"
+"""Starts the name of each array that holds a number for each of a segment's photos."""
 
 
-def current_documents(segments: Sequence["Segment"]) -> list[Array]:
-    """A mask of each segment's documents that no later segment overrules."""
-    latest = np.zeros(max((int(each.photo_ids.max()) for each in segments), default=0) + 1, np.int32)
-    for number, segment in enumerate(segments):
-        latest[segment.photo_ids] = number
-    return [latest[segment.photo_ids] == number for number, segment in enumerate(segments)]
-
-
-class Generation:
-    def __init__(self, segments: Sequence["Segment"]) -> None:
-        self.size = max((int(each.photo_ids.max()) for each in segments), default=0) + 1
-        self.moments = np.zeros(self.size, np.int64)
-        states = np.zeros(self.size, np.int8)
-        for segment in segments:
-            self.moments[segment.photo_ids], states[segment.photo_ids] = segment.moments, segment.states
-        self.visible: Array = states != State.ABSENT
-        self.dated: Array = states == State.DATED
+class KeywordGeneration:
+    def __init__(self, generation: Generation, readers: Sequence["WhooshSegment"]) -> None:
+        """`readers` has one for each of the generation's segments."""
+        self._generation, self.size = generation, generation.size
+        self.segments = list(zip(readers, generation.current, strict=True))
+        self.column = cache(self._column)
+        self.moments = self.column("moment")
+        self.visible: Array = self.moments != MISSING
         self.visible.flags.writeable = False
-        self.segments = list(zip(segments, current_documents(segments), strict=True))
         self.postings = lru_cache(CACHED_TERMS)(self._postings)
         self.holders = lru_cache(CACHED_UNIONS)(self._holders)
 
-    @cached_property
-    def facets(self) -> "FacetTable":
-        from indexer.search.facets import FacetTable
-
-        return FacetTable(self)
+    def _column(self, name: str) -> Array:
+        """int64 by photo id, and MISSING where a photo has no value."""
+        values = np.full(self.size, MISSING, np.int64)
+        for segment in self._generation.segments:
+            values[segment.ids] = segment.arrays[COLUMN + name]
+        return values
 
     @cached_property
     def recency(self) -> Array:
         """Unique, and greater for the newer photo: the moment, then the id."""
-        return self.moments * self.size + np.arange(self.size)
+        order: Array = self.moments * self.visible * self.size + np.arange(self.size)
+        return order
 
     def _postings(self, field: str, term: str) -> Postings | None:
         """Photo ids and weights."""
@@ -70,12 +56,13 @@ class Generation:
         scores = self.scores(self.postings(field, term) for term in terms)
         return np.zeros(0, np.int32) if scores is None else np.flatnonzero(scores > 0).astype(np.int32)
 
-    def expand(self, field: str, prefix: str) -> list[str]:
+    def expand(self, field: str, prefix: str, most: int) -> list[str]:
+        """The terms that start so. It stops looking once it has more than `most`."""
         terms: set[str] = set()
         for segment, _ in self.segments:
             terms.update(segment.terms(field, prefix))
-            if len(terms) > MAX_EXPANSION:
-                raise QueryError(f"{prefix}* stands for over {MAX_EXPANSION:,} words. Type more of the word.")
+            if len(terms) > most:
+                break
         return sorted(terms)
 
     def phrase(self, field: str, choices: Sequence[Sequence[str]]) -> list[Postings]:
@@ -105,7 +92,7 @@ class Generation:
         return scores
 
 
-def _current(segment: "Segment", current: Array, postings: Postings) -> Postings:
+def _current(segment: "WhooshSegment", current: Array, postings: Postings) -> Postings:
     numbers, weights = postings
     keep = current[numbers]
     return segment.photo_ids[numbers[keep]], weights[keep]
@@ -118,7 +105,7 @@ def _joined(parts: Iterable[Postings]) -> Postings | None:
     )
 
 
-def _phrase_in(segment: "Segment", field: str, choices: Sequence[Sequence[str]]) -> Postings | None:
+def _phrase_in(segment: "WhooshSegment", field: str, choices: Sequence[Sequence[str]]) -> Postings | None:
     """A phrase weighs what its lightest word does."""
     weights = np.ones(len(segment.photo_ids), np.float32)
     for choice in choices:

@@ -1,19 +1,22 @@
 """Where workers run: in local processes, or on a Dask cluster."""
 
 import os
-import queue
 import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from multiprocessing import resource_tracker
+from multiprocessing import active_children, resource_tracker
 from pathlib import Path
 from typing import Any, Protocol
 
-from annotate.codebook import Codebook
+import psutil
+
 from annotate.errors import SightwordsError
-from indexer.jobs.worker import Task, describe_files, load_extractors
+from indexer.analysers.analyser import Version
+from indexer.analysers.table import ANALYSERS
+from indexer.records import Progress
+from indexer.workers.worker import load_analysers
 
 NICENESS = 5
 BATCH = 8
@@ -21,14 +24,19 @@ GPU_BATCH = 32
 MOST_WORKERS = 8
 """By default. More seldom pays, since one process writes, and each worker holds the model."""
 
+Work = Callable[[Sequence[Any]], Sequence[Any]]
+
+_starting = threading.Lock()
+"""A pool's workers are the children that appear while it starts, so only one may start at a time."""
+
 
 class Pool(Protocol):
     size: int
     batch: int
     """The most files to send a worker at once."""
 
-    def submit(self, tasks: Sequence[Task]) -> Any:
-        """A future of their outcomes."""
+    def submit(self, work: Work, tasks: Sequence[Any]) -> Any:
+        """A future of what `work` makes of the tasks."""
 
     def restart(self) -> None:
         """Drop all work in hand, and have sound workers ready."""
@@ -36,7 +44,7 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-def _start_local_worker(lifeline: Any, codebooks: Sequence[Codebook], model_dir: Path | None) -> None:
+def _start_local_worker(lifeline: Any, versions: Sequence[Version], model_dir: Path | None) -> None:
     def end_with_parent() -> None:
         try:
             lifeline.recv()
@@ -47,14 +55,14 @@ def _start_local_worker(lifeline: Any, codebooks: Sequence[Codebook], model_dir:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    load_extractors(codebooks, model_dir)
+    load_analysers(versions, model_dir)
 
 
 class LocalPool:
     """joblib's process pool. Unlike `joblib.Parallel`, it keeps even one worker out of this process."""
 
     def __init__(
-        self, codebooks: Sequence[Codebook], model_dir: Path | None, jobs: int | None, files: int
+        self, versions: Sequence[Version], model_dir: Path | None, jobs: int | None, files: int
     ) -> None:
         from joblib import cpu_count
         from joblib.externals.loky.backend import get_context
@@ -65,7 +73,7 @@ class LocalPool:
         self.batch = GPU_BATCH if has_gpu_runtime() else BATCH
         # Nothing is ever sent: the pipe closes when this process dies, even by kill -9.
         listener, self._lifeline = get_context().Pipe(duplex=False)
-        self._arguments = (listener, codebooks, model_dir)
+        self._arguments = (listener, versions, model_dir)
         self._start()
 
     def _start(self) -> None:
@@ -75,16 +83,19 @@ class LocalPool:
         self._executor = ProcessPoolExecutor(
             self.size, initializer=_start_local_worker, initargs=self._arguments, env=one_thread
         )
-        self._ready = self.submit([])  # the first task starts the workers
+        with _starting:
+            others = set(active_children())
+            self._ready = self.submit(list, [])  # the first task starts the workers
+            self._workers = set(active_children()) - others
 
-    def submit(self, tasks: Sequence[Task]) -> Any:
+    def submit(self, work: Work, tasks: Sequence[Any]) -> Any:
         if sys.platform == "win32":
-            return self._executor.submit(describe_files, tasks)
+            return self._executor.submit(work, tasks)
         resource_tracker.ensure_running()  # starting it later would lift the mask
         # Workers start here and inherit the mask, so Ctrl-C during their imports prints no tracebacks.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
-            return self._executor.submit(describe_files, tasks)
+            return self._executor.submit(work, tasks)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
@@ -99,52 +110,68 @@ class LocalPool:
             ) from error
 
     def close(self) -> None:
-        # With work still queued, the pool's thread would end in a traceback: it drops the work, not its ids.
-        with suppress(queue.Empty):
-            while True:
-                self._executor._work_ids.get_nowait()
-        self._executor.shutdown(kill_workers=True)
+        # The pool's own `kill_workers` ends in a traceback while work is queued. This way it only sees a
+        # crash.
+        for worker in self._workers:
+            with suppress(psutil.NoSuchProcess):
+                if worker.is_alive():
+                    psutil.Process(worker.pid).kill()
+        self._executor.shutdown()
 
 
 class ClusterPool:
     """Workers read the photos at the same paths, and send back their features. Only this process writes."""
 
-    def __init__(self, codebooks: Sequence[Codebook], model_dir: Path | None, address: str) -> None:
+    def __init__(self, versions: Sequence[Version], model_dir: Path | None, address: str) -> None:
         try:
             from distributed import Client, WorkerPlugin
         except ImportError as error:
             raise SightwordsError("--cluster needs the `cluster` extra of Sightwords.") from error
 
-        class Extractors(WorkerPlugin):
+        class Analysers(WorkerPlugin):
             """A plugin also reaches the workers that join later."""
 
             def setup(self, worker: Any) -> None:
-                load_extractors(codebooks, model_dir)
+                load_analysers(versions, model_dir)
 
         client: Callable[..., Any] = Client
         try:
             self._client = client(address, timeout=10, set_as_default=False)
             self._client.wait_for_workers(1, timeout=60)
-            self._client.register_plugin(
-                Extractors(), name="sightwords-" + "+".join(c.key for c in codebooks)
-            )
+            self._client.register_plugin(Analysers(), name="sightwords-" + "+".join(c.key for c in versions))
         except Exception as error:
             raise SightwordsError(f"The cluster at {address} cannot be used: {error}") from error
         self.size = sum(self._client.nthreads().values())
         self.batch = GPU_BATCH  # round trips are long, and a worker may have a GPU
         self._futures: list[Any] = []
 
-    def submit(self, tasks: Sequence[Task]) -> Any:
+    def submit(self, work: Work, tasks: Sequence[Any]) -> Any:
         self._futures = [future for future in self._futures if not future.done()]
-        self._futures.append(self._client.submit(describe_files, tasks, pure=False))
+        self._futures.append(self._client.submit(work, tasks, pure=False))
         return self._futures[-1]
 
     def restart(self) -> None:
         self._client.cancel(self._futures)
         try:
-            self.submit([]).result(timeout=60)
+            self.submit(list, []).result(timeout=60)
         except Exception as error:
             raise SightwordsError(f"The cluster has no free worker left. {error}") from error
 
     def close(self) -> None:
         self._client.close()
+
+
+def open_pool(
+    versions: Sequence[Version],
+    model_dir: Path | None,
+    files: int,
+    progress: Progress,
+    jobs: int | None = None,
+    cluster: str | None = None,
+) -> Pool:
+    """Workers that have these analysers loaded, and no more of them than so many files can use."""
+    if cluster:
+        return ClusterPool(versions, model_dir, cluster)
+    for version in versions:
+        ANALYSERS[version.analyser].prepare(version, model_dir, progress)
+    return LocalPool(versions, model_dir, jobs, files)

@@ -6,19 +6,20 @@ and it counts facets hundreds of times slower than NumPy does.
 
 import io
 import threading
-import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from whoosh import columns, fields, formats
+from whoosh import fields, formats
 from whoosh.filedb.filestore import RamStorage
 from whoosh.filedb.structfile import StructFile
 
 from annotate.arrays import Array
-from indexer.search.documents import WHOLE_FIELDS, WORD_FIELDS, Document
-from indexer.search.generation import CACHED_TERMS, POSITION_BITS, Postings
+from indexer.indexes.documents import CACHED_TERMS, POSITION_BITS, Document, Postings, Schema
+
+FILE = "whoosh/"
+"""Starts the name of each array that is one of Whoosh's files."""
 
 
 class _Storage(RamStorage):  # type: ignore[misc]
@@ -64,59 +65,37 @@ class _Positioned(fields.FieldType):  # type: ignore[misc]
         )
 
 
-_COLUMNS = {"photo_id": "q", "moment": "q", "state": "b"}
+def write_whoosh(schema: Schema, documents: Iterable[Document]) -> dict[str, Array]:
+    """Whoosh's files, as arrays of bytes. Documents are numbered in the order given."""
+    storage = _Storage()
+    kinds = {name: _Positioned() for name in schema.word_fields} | {
+        name: _Weighted() for name in schema.whole_fields
+    }
+    writer = storage.create_index(fields.Schema(**kinds)).writer(compound=False, limitmb=1024)
+    for each in documents:
+        writer.add_document(
+            **{name: value for name, value in {**each.phrases, **each.terms}.items() if value}
+        )
+    writer.commit()
+    return {FILE + name: np.frombuffer(content, np.uint8) for name, content in storage.files.items()}
 
 
-def _schema() -> Any:
-    return fields.Schema(
-        **{name: _Positioned() for name in WORD_FIELDS},
-        **{name: _Weighted() for name in WHOLE_FIELDS},
-        # Whoosh leaves out a column's trailing defaults, so the default is a value that never occurs.
-        **{name: fields.COLUMN(columns.NumericColumn(code, default=-127)) for name, code in _COLUMNS.items()},
-    )
-
-
-class Segment:
+class WhooshSegment:
     """Thread-safe. It lives in memory, so its file can be deleted while a request still reads it."""
 
-    def __init__(self, storage: _Storage) -> None:
-        self._storage = storage
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        storage = _Storage()
+        storage.files = {
+            name.removeprefix(FILE): array.tobytes()
+            for name, array in arrays.items()
+            if name.startswith(FILE)
+        }
         self._reader = storage.open_index().reader()
         self._lock = threading.RLock()
-        self.photo_ids, self.moments, self.states = (self._column(name) for name in _COLUMNS)
+        self.photo_ids = arrays["ids"].astype(np.int64)
         self._fields = set(self._reader.indexed_field_names())
         self.postings = lru_cache(CACHED_TERMS)(self._postings)
         self.occurrences = lru_cache(CACHED_TERMS // 16)(self._occurrences)
-
-    @classmethod
-    def of(cls, documents: Iterable[Document]) -> Self:
-        storage = _Storage()
-        writer = storage.create_index(_schema()).writer(compound=False, limitmb=1024)
-        for each in documents:
-            values = {name: value for name, value in (each.phrases | each.terms).items() if value}
-            writer.add_document(photo_id=each.photo_id, moment=each.moment, state=int(each.state), **values)
-        writer.commit()
-        return cls(storage)
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        storage = _Storage()
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            storage.files = {name: archive.read(name) for name in archive.namelist()}
-        return cls(storage)
-
-    def to_bytes(self) -> bytes:
-        """Whoosh's files in a zip file."""
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as archive:
-            for name, content in self._storage.files.items():
-                archive.writestr(name, content)
-        return buffer.getvalue()
-
-    def _column(self, name: str) -> Array:
-        """Its file is the big-endian values and nothing else. Whoosh would read them one at a time."""
-        (data,) = (data for file, data in self._storage.files.items() if file.endswith(f".{name}.col"))
-        return np.frombuffer(data, f">{_COLUMNS[name]}").astype(_COLUMNS[name])
 
     def terms(self, field: str, prefix: str = "") -> list[str]:
         with self._lock:
@@ -151,10 +130,14 @@ class Segment:
         return np.array(places, np.int64)
 
     @cached_property
+    def facet_terms(self) -> list[str]:
+        return self.terms("facet")
+
+    @cached_property
     def facets(self) -> tuple[list[str], list[Array]]:
         """Every facet value, and the document numbers that have each."""
         with self._lock:
-            values = self.terms("facet")
+            values = self.facet_terms
             return values, [
                 np.fromiter(self._reader.postings("facet", each).all_ids(), np.int32) for each in values
             ]

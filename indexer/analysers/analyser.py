@@ -1,0 +1,98 @@
+"""What every analyser declares.
+
+An analyser finds parts in a picture: its regions and windows, its keypoints, its lines of text. All that
+it finds in one photo is one record. Importing an analyser loads nothing heavy: only `load` does.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from annotate.arrays import Array, Pixels
+from annotate.codebook import Codebook, kind_of, shipped_codebook
+from annotate.features.kinds import extractor
+from indexer.records import Line, Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """An analyser with its model and its codebook."""
+
+    analyser: str
+    key: str
+    """Equal keys mean equal records. It starts with a word and a hyphen, and is safe as a folder's name."""
+    codebook: Codebook | None = None
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What an analyser chooses its version from."""
+
+    features: str
+    """The feature set."""
+    codebooks: Mapping[str, Codebook]
+    """Those given with this run, by kind."""
+    earlier: Sequence[str]
+    """The keys that this analyser has in the library, the latest choice first."""
+    chosen: Mapping[str, str]
+    """The keys of the analysers above it in the table."""
+    setting: Callable[[str], Any]
+    """The value of a remembered option, or None."""
+
+
+class Findings(Protocol):
+    def to_bytes(self) -> bytes:
+        """A zlib stream, such as `annotate.arrays.pack` makes: its checksum is how damage is found."""
+
+
+class Describer(Protocol):
+    def describe(self, photos: Sequence[Pixels]) -> Sequence[Findings]:
+        """Deterministic, and the same whatever else is in the batch."""
+
+
+def prepare_model_of(version: Version, model_dir: Path | None, progress: Progress) -> None:
+    """Download and convert the image-text model that the version's codebook needs, if any."""
+    if version.codebook and version.codebook.model:
+        from annotate.siglip.store import prepare_model
+
+        prepare_model(model_dir, progress, model=version.codebook.model)
+
+
+@dataclass(frozen=True)
+class Analyser:
+    name: str
+    activity: str
+    """What it does, for a person who waits: "reading text"."""
+    priority: int
+    """Those with the lowest run together on each new file.
+
+    The others follow in later passes, in this order.
+    """
+    choose: Callable[[Wishes], str | Codebook | None]
+    """The key of the version to use, or a new codebook, whose key that is. None switches the analyser off."""
+    load: Callable[[Version, Path | None], Describer]
+    """Runs once in each worker, and is given the folder of local models."""
+    prepare: Callable[[Version, Path | None, Progress], None] = prepare_model_of
+    """Runs before any worker starts."""
+    side: int | None = None
+    """The longer side of the pictures that it needs. None is the working size."""
+    vectors: Callable[[bytes], Array] | None = None
+    """For the vector index: a record's parts, as int8 rows."""
+    words: Callable[[bytes], Array] | None = None
+    """A record's visual words. The vector index counts the photos that use each."""
+    has_keypoints: bool = False
+    """Its records are `Keypoints`, for the inverted file."""
+    lines: Callable[[bytes], Sequence[Line]] | None = None
+    """For the keyword index: a record's lines of words."""
+
+
+def choose_codebook(kind: str, wishes: Wishes) -> str | Codebook:
+    """One given with this run, else the one that the library has, else the shipped one."""
+    earlier = next((key for key in wishes.earlier if kind_of(key) == kind), None)
+    return wishes.codebooks.get(kind) or earlier or shipped_codebook(kind)
+
+
+def load_extractor(version: Version, model_dir: Path | None) -> Describer:
+    assert version.codebook
+    return extractor(version.codebook, model_dir)

@@ -1,0 +1,8 @@
+"""Every analyser. Passes, indexes and the status all follow this table."""
+
+from indexer.analysers.keypoints import KEYPOINTS
+from indexer.analysers.scene import SCENE
+
+ANALYSERS = {analyser.name: analyser for analyser in (SCENE, KEYPOINTS)}
+FIRST_PRIORITY = min(analyser.priority for analyser in ANALYSERS.values())
+"""That of the pass which every new file goes through."""

@@ -1,0 +1,178 @@
+-- Analysers ---------------------------------------------------------------------------------------------------
+
+-- Each version of an analyser whose records the library holds. `codebook` is empty if it needs none.
+ALTER TABLE codebooks RENAME TO analysers;
+ALTER TABLE analysers RENAME COLUMN data TO codebook;
+
+-- A photo is done for an analyser when it has a record, even one that says that nothing was found.
+ALTER TABLE features RENAME COLUMN codebook TO analyser;
+-- NULL for a still. For a video, `data` is one record after another, and this is JSON: [[second, bytes], ...].
+ALTER TABLE features ADD COLUMN frames TEXT;
+
+-- A photo with neither a record nor a failure is due.
+CREATE TABLE failures (
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    analyser TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    tries INTEGER NOT NULL,
+    retry_after REAL,                -- NULL: only when the file changes
+    PRIMARY KEY (photo_id, analyser)
+) WITHOUT ROWID;
+
+-- Records that serve until the original can be read, such as those made from a thumbnail.
+CREATE TABLE provisional (
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    analyser TEXT NOT NULL,
+    PRIMARY KEY (photo_id, analyser)
+) WITHOUT ROWID;
+
+INSERT INTO settings
+SELECT CASE name WHEN 'codebooks' THEN 'active_analysers' ELSE 'chosen_analysers' END,
+    json_object('scene', json_extract(value, '$[0]'), 'keypoints', json_extract(value, '$[1]'))
+FROM settings WHERE name IN ('codebooks', 'chosen_codebooks');
+DELETE FROM settings WHERE name IN ('codebooks', 'chosen_codebooks', 'keyword_index', 'visual_state');
+
+-- Photos and files --------------------------------------------------------------------------------------------
+
+ALTER TABLE photos ADD COLUMN kind TEXT NOT NULL DEFAULT 'photo';  -- or 'video'
+ALTER TABLE photos ADD COLUMN duration REAL;
+ALTER TABLE photos ADD COLUMN orientation INTEGER;                 -- a sidecar's, if it was decoded with one
+
+-- A few hundred bytes that outlive the features, by which an edited photo is recognised.
+CREATE TABLE miniatures (
+    photo_id INTEGER PRIMARY KEY REFERENCES photos,
+    data BLOB NOT NULL,
+    thumbnail_hash BLOB              -- an edit of the metadata alone leaves it as it was
+);
+
+-- Format 1 misread metadata and sidecars, so the next scan reads them again and retries the files that failed.
+UPDATE files SET sidecars = -1;
+UPDATE problems SET attempt = NULL;
+-- It also misread the pixels of some files in these formats.
+INSERT OR IGNORE INTO provisional
+SELECT photo_id, analyser FROM files JOIN features USING (photo_id)
+WHERE lower(CAST(substr(path, -4) AS TEXT)) IN ('heic', 'heif', '.hif', 'avif', '.png');
+
+ALTER TABLE files ADD COLUMN taken TEXT AS (json_extract(metadata, '$.taken'));
+ALTER TABLE files ADD COLUMN latitude REAL AS (json_extract(metadata, '$.latitude'));
+ALTER TABLE files ADD COLUMN longitude REAL AS (json_extract(metadata, '$.longitude'));
+ALTER TABLE files ADD COLUMN rating INTEGER AS (json_extract(metadata, '$.rating'));
+
+ALTER TABLE problems ADD COLUMN tries INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE problems ADD COLUMN retry_after REAL;                  -- NULL: only when `attempt` differs
+
+-- Where a root, and each drive mounted below it, was last seen. `path` is empty for the root.
+CREATE TABLE drives (
+    folder_id INTEGER NOT NULL REFERENCES folders ON DELETE CASCADE,
+    path BLOB NOT NULL,
+    mount_point BLOB NOT NULL,
+    inode TEXT NOT NULL,
+    away INTEGER NOT NULL,
+    PRIMARY KEY (folder_id, path)
+) WITHOUT ROWID;
+
+-- What Sightwords worked out from other photos, such as a place. `value` is JSON.
+CREATE TABLE inferences (
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    field TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (photo_id, field)
+) WITHOUT ROWID;
+
+-- What people entered -----------------------------------------------------------------------------------------
+
+ALTER TABLE corrections ADD COLUMN at REAL;                            -- the second of a video that `mask` is of
+ALTER TABLE corrections ADD COLUMN lesson INTEGER NOT NULL DEFAULT 0;  -- given while teaching, not by hand
+
+-- A stored name, and the name that is shown for it. One rename never leads on to another.
+CREATE TABLE tag_renames (
+    key TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    shown TEXT NOT NULL,
+    earlier TEXT NOT NULL            -- JSON: the names that it was shown as before, oldest first
+) WITHOUT ROWID;
+CREATE TABLE hidden_tags (key TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+
+-- A date, place, caption or rating that overrules the file's. `value` is JSON.
+CREATE TABLE overrides (
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    field TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (photo_id, field)
+) WITHOUT ROWID;
+
+-- A person named by hand, or one whom the file names and who is not there. `box` is JSON.
+CREATE TABLE people (
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    key TEXT NOT NULL,
+    name TEXT NOT NULL,
+    verdict INTEGER NOT NULL,
+    box TEXT,
+    at REAL,
+    PRIMARY KEY (photo_id, key)
+) WITHOUT ROWID;
+
+-- Files that are shown as one: RAW and JPEG, edits, a burst, a still and its clip. A person may split them.
+CREATE TABLE stacks (
+    photo_id INTEGER PRIMARY KEY REFERENCES photos,
+    leader_id INTEGER NOT NULL REFERENCES photos,
+    reason TEXT NOT NULL,
+    by_person INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX stacks_by_leader ON stacks (leader_id);
+
+CREATE TABLE saved_searches (name TEXT PRIMARY KEY, query TEXT NOT NULL, sort TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE shares (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    token_hash BLOB NOT NULL UNIQUE,
+    title TEXT NOT NULL,
+    created REAL NOT NULL,
+    expires REAL NOT NULL
+);
+CREATE TABLE shared_photos (
+    share_id INTEGER NOT NULL REFERENCES shares ON DELETE CASCADE,
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    PRIMARY KEY (share_id, photo_id)
+) WITHOUT ROWID;
+
+CREATE VIEW photos_with_entries (id) AS
+SELECT id FROM photos WHERE hidden
+UNION SELECT photo_id FROM corrections
+UNION SELECT photo_id FROM overrides
+UNION SELECT photo_id FROM people;
+
+-- Each row that a change replaced. `row_key` and `earlier` are JSON, and `earlier` is null if there was none.
+CREATE TABLE undo_rows (
+    token INTEGER NOT NULL REFERENCES undo ON DELETE CASCADE,
+    subject TEXT NOT NULL,
+    row_key TEXT NOT NULL,
+    earlier TEXT NOT NULL,
+    PRIMARY KEY (subject, row_key, token)
+) WITHOUT ROWID;
+CREATE INDEX undo_rows_by_token ON undo_rows (token);
+
+-- The change log ----------------------------------------------------------------------------------------------
+
+-- A catalog restored from a backup issues the same serials again. Random `data` tells its changes apart.
+ALTER TABLE changes RENAME COLUMN seq TO serial;
+ALTER TABLE changes ADD COLUMN data BLOB NOT NULL DEFAULT x'';
+
+-- Inserting a photo's id here logs a change to it. Triggers do so for every table that a search sees.
+CREATE VIEW changed (photo_id) AS SELECT NULL WHERE 0;
+CREATE TRIGGER log_change INSTEAD OF INSERT ON changed BEGIN
+    DELETE FROM changes WHERE photo_id = NEW.photo_id;
+    INSERT INTO changes (photo_id, data) VALUES (NEW.photo_id, randomblob(4));
+END;
+CREATE TRIGGER photos_update AFTER UPDATE ON photos BEGIN
+    INSERT INTO changed VALUES (NEW.id);
+END;
+CREATE TRIGGER folders_update AFTER UPDATE ON folders BEGIN
+    INSERT INTO changed SELECT photo_id FROM files WHERE folder_id = NEW.id;
+END;
+CREATE TRIGGER features_insert AFTER INSERT ON features BEGIN
+    INSERT INTO changed VALUES (NEW.photo_id);
+END;
+CREATE TRIGGER files_update AFTER UPDATE OF folder_id, path, mtime_ns, metadata ON files BEGIN
+    INSERT INTO changed VALUES (NEW.photo_id);
+END;

@@ -1,0 +1,145 @@
+"""Whether a file with new bytes is an edit of a known photo.
+
+Only the picture decides, never the path alone.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from annotate.errors import SightwordsError
+from annotate.matching.edits import KnownMiniatures, Likeness, compare_pictures
+from indexer.catalog.files import Files, Place
+from indexer.catalog.identities import Identities, KnownPhoto
+from indexer.files.content import WHOLE_FILE_BYTES, content_of
+from indexer.files.decoding import decode
+from indexer.jobs.survey import Found
+from indexer.pictures.thumbnail_cache import ThumbnailCache
+from indexer.workers.worker import Described
+
+KEPT_HIDDEN = "It is hidden, since it looks like the hidden photo {id}. Show it if it need not be."
+LEFT_BEHIND = (
+    "It may be an edit of photo {id}, but is indexed as another photo. "
+    "What was entered for that one is kept for its return."
+)
+
+
+@dataclass(frozen=True)
+class Ancestry:
+    edit_of: int | None = None
+    """The photo that this file continues, with its id and all that people entered."""
+    hidden: bool = False
+    """It is a new photo, but must not come into view."""
+    note: str | None = None
+
+
+class EditedPhotos:
+    """For one run. `overwritten` has the places whose files no longer hold what the catalog says."""
+
+    def __init__(
+        self, identities: Identities, files: Files, thumbnails: ThumbnailCache, overwritten: Collection[Place]
+    ) -> None:
+        self._identities, self._files, self._thumbnails = identities, files, thumbnails
+        self._overwritten = overwritten
+
+    def trace(self, found: Found, described: Described) -> Ancestry:
+        doubts: list[KnownPhoto] = []
+        candidates = self._by_miniature(described)
+        if found.photo_id:  # it comes first, and is compared even if it has been cropped beyond recognition
+            candidates = {found.photo_id: Likeness.DIFFERENT} | candidates
+        for photo_id, by_miniature in candidates.items():
+            photo = self._identities.get(photo_id)
+            is_free, was_here = self._is_free(photo), photo_id == found.photo_id
+            if not (is_free or photo.hidden):
+                continue
+            likeness = self._likeness(photo, found, described, by_miniature)
+            if likeness is Likeness.SAME and is_free:
+                return Ancestry(photo_id) if photo.hidden or not _any_hidden(doubts) else _in_doubt(doubts)
+            if likeness is Likeness.SAME or (likeness is Likeness.DOUBTFUL and (is_free or was_here)):
+                doubts.append(photo)
+        return _in_doubt([each for each in doubts if self._identities.has_entries(each.id)])
+
+    def _is_free(self, photo: KnownPhoto) -> bool:
+        """Whether no file has its content any more. Editing one of two copies makes a second photo."""
+        return all(row.place in self._overwritten for row in self._files.of(photo.id))
+
+    @cached_property
+    def _sought(self) -> tuple[list[int], KnownMiniatures] | None:
+        """The photos whose edits matter wherever they turn up: hidden ones, and any with entries and no
+        file.
+        """
+        photos = self._identities.with_entries()
+        overwritten = {row.photo_id for row in map(self._files.at, self._overwritten) if row}
+        miniatures = self._identities.miniatures(
+            photo.id for photo in photos if photo.hidden or photo.vanished or photo.id in overwritten
+        )
+        if not miniatures:
+            return None
+        rows = np.frombuffer(b"".join(each.data for each in miniatures.values()), np.uint8).reshape(
+            len(miniatures), -1
+        )
+        return list(miniatures), KnownMiniatures(rows)
+
+    def _by_miniature(self, described: Described) -> dict[int, Likeness]:
+        if self._sought is None or described.miniature is None:
+            return {}
+        ids, miniatures = self._sought
+        return {
+            ids[row]: each
+            for row, each in miniatures.closest(np.frombuffer(described.miniature.data, np.uint8))
+        }
+
+    def _likeness(
+        self, photo: KnownPhoto, found: Found, described: Described, by_miniature: Likeness
+    ) -> Likeness:
+        was_here = photo.id == found.photo_id
+        known = self._identities.miniatures([photo.id]).get(photo.id)
+        if known == described.miniature:
+            return Likeness.SAME
+        if was_here and photo.has_notes and _continues(Path(found.path), photo):
+            return Likeness.SAME
+        likeness = self._compare(photo, described)
+        if likeness is None:
+            # A miniature cannot rule out a crop.
+            likeness = by_miniature if by_miniature is Likeness.SAME or not was_here else Likeness.DOUBTFUL
+        if was_here and described.notes and likeness is Likeness.DIFFERENT:
+            return Likeness.DOUBTFUL  # a file that is half copied shows too little
+        return likeness
+
+    def _compare(self, photo: KnownPhoto, described: Described) -> Likeness | None:
+        """None if the photo has no thumbnail left."""
+        if (thumbnail := self._thumbnails.read(photo.identity.content)) is None:
+            return None
+        with suppress(SightwordsError):
+            earlier, later = decode(thumbnail).pixels, decode(described.thumbnail).pixels
+            likeness = compare_pictures(earlier, later)
+            # Pixels cannot tell a retouch from a slight movement before a tripod, but the camera's clock can.
+            times = {row.metadata.taken for row in self._files.of(photo.id)} - {None}
+            other_shot = times and described.metadata.taken not in (None, *times)
+            if likeness is Likeness.SAME and other_shot and not np.array_equal(earlier, later):
+                return Likeness.DOUBTFUL
+            return likeness
+        return None
+
+
+def _continues(path: Path, photo: KnownPhoto) -> bool:
+    """Whether the photo was indexed from the first part of this very file, while it was being copied."""
+    with suppress(OSError), path.open("rb") as file:
+        size = photo.identity.size
+        return size <= WHOLE_FILE_BYTES and content_of(file.read(size)) == photo.identity.content
+    return False
+
+
+def _any_hidden(photos: list[KnownPhoto]) -> bool:
+    return any(photo.hidden for photo in photos)
+
+
+def _in_doubt(photos: list[KnownPhoto]) -> Ancestry:
+    if not photos:
+        return Ancestry()
+    photo = max(photos, key=lambda each: each.hidden)
+    return Ancestry(None, photo.hidden, (KEPT_HIDDEN if photo.hidden else LEFT_BEHIND).format(id=photo.id))

@@ -1,0 +1,86 @@
+"""The first step of a job: compares the folders with the catalog, and enters the files that are new."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from indexer.catalog.database import Catalog
+from indexer.catalog.folders import Folders
+from indexer.jobs.intake import Intake
+from indexer.jobs.passes import Keys, Passes
+from indexer.jobs.roots import absorb_nested
+from indexer.jobs.survey import Found, Surveyor
+from indexer.records import IndexOptions, IndexReport, Problem, Progress
+from indexer.workers.worker import Task
+
+UNMATCHED = "This --exclude pattern matches nothing, so nothing is left out by it."
+
+
+class NewFiles:
+    """For one run."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        folders: Folders,
+        surveyor: Surveyor,
+        intake: Intake,
+        passes: Passes,
+        report: IndexReport,
+        progress: Progress,
+    ) -> None:
+        self._catalog, self._folders = catalog, folders
+        self._surveyor, self._intake, self._passes = surveyor, intake, passes
+        self._report, self._progress = report, progress
+
+    def scan(self, folders: Sequence[str | Path], options: IndexOptions) -> list[Found]:
+        """Scans the roots of these folders, or all roots if none is given. Returns the files to describe."""
+        self._progress("Scanning", 0, 0)
+        absorb_nested(self._catalog, self._folders)
+        folder_ids = sorted({self._folders.add(folder) for folder in folders} or self._folders.roots())
+        excluded, follow_links = (
+            self._catalog.setting("excluded", []),
+            self._catalog.setting("follow_links", False),
+        )
+        survey = self._surveyor.survey(folder_ids, excluded, follow_links, everything=options.rebuild)
+        if options.excluded or len(folder_ids) == len(self._folders.roots()):
+            self._report.notes += [
+                Problem(each, UNMATCHED) for each in excluded if each not in survey.matched_patterns
+            ]
+        now = time.time()
+        settled = [
+            found for found in survey.found if abs(now - found.stamp[1] / 1e9) >= options.settle_seconds
+        ]
+        self._report.unchanged, self._report.waiting = survey.unchanged, len(survey.found) - len(settled)
+        survey.found = settled
+        unknown = self._intake.recognise(survey)
+        self._note_unread(len(unknown))
+        return unknown
+
+    def describe(self, unknown: list[Found], keys: Keys, committed: Callable[[], None]) -> None:
+        """`committed` is called after each batch."""
+        if not unknown:
+            return
+        unread = len(unknown)
+        with self._passes.pool(keys, len(unknown)) as pool:  # its workers start while files are hashed
+            originals, copies = self._intake.set_copies_aside(unknown)
+            while originals:
+                tasks = [Task(found.path, tuple(keys), found.sidecars) for found in originals]
+                for batch in self._passes.batches(pool, "Indexing", tasks):
+                    with self._catalog.write():
+                        for number, outcome in batch:
+                            self._intake.enter(originals[number], outcome)
+                        self._note_unread(unread := unread - len(batch))
+                    committed()
+                originals = []
+                for done, (copy, content) in enumerate(copies):
+                    self._progress("Adding copies", done, len(copies))
+                    if not self._intake.enter_copy(copy, content):
+                        originals.append(copy)
+                copies = []
+        self._note_unread(0)
+
+    def _note_unread(self, files: int) -> None:
+        """These are no photos yet, but they are due, and stay so if the job is cancelled."""
+        if files != self._catalog.setting("unread_files", 0):
+            self._catalog.set_setting("unread_files", files)

@@ -1,0 +1,136 @@
+"""Runs analysers over the photos that are due, and commits what they find as it comes."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from indexer.analysers.describers import stored_version
+from indexer.analysers.table import ANALYSERS
+from indexer.catalog.database import Catalog
+from indexer.catalog.identities import Identities, KnownPhoto
+from indexer.catalog.store import FeatureStore
+from indexer.pictures.originals import Pictures
+from indexer.pictures.thumbnail_cache import ThumbnailCache
+from indexer.records import Failure, IndexOptions, Progress
+from indexer.workers.isolation import run_isolated
+from indexer.workers.pools import Pool, open_pool
+from indexer.workers.worker import Described, Task, describe_files
+
+FIRST_COMMIT_SECONDS = 0.25
+COMMIT_SECONDS = 4.0
+"""Commits start frequent, so that a first run shows photos at once, and slow to this, which costs little."""
+MOST_A_COMMIT = 256
+CHANGED = Failure("The file has changed since it was indexed.", "machine")
+
+Keys = Mapping[str, str]
+"""For each key to run, the name of its analyser."""
+Batch = list[tuple[int, Described | Failure]]
+"""Outcomes, each with the number of its task."""
+
+
+def by_priority(keys: Keys) -> list[Keys]:
+    """One for each pass, in order."""
+    priorities = sorted({ANALYSERS[name].priority for name in keys.values()})
+    return [
+        {key: name for key, name in keys.items() if ANALYSERS[name].priority == each} for each in priorities
+    ]
+
+
+class Passes:
+    """For one run."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        store: FeatureStore,
+        pictures: Pictures,
+        thumbnails: ThumbnailCache,
+        model_dir: Path | None,
+        options: IndexOptions,
+        progress: Progress,
+    ) -> None:
+        self._catalog, self._store, self._identities = catalog, store, Identities(catalog)
+        self._pictures, self._thumbnails = pictures, thumbnails
+        self._model_dir, self._options, self._progress = model_dir, options, progress
+        self._tried: set[tuple[int, str]] = set()
+
+    def pool(self, keys: Keys, files: int) -> closing[Pool]:
+        versions = [stored_version(self._store, name, key) for key, name in sorted(keys.items())]
+        jobs, cluster = self._options.jobs, self._options.cluster
+        return closing(open_pool(versions, self._model_dir, files, self._progress, jobs, cluster))
+
+    def batches(self, pool: Pool, stage: str, tasks: Sequence[Task]) -> Iterator[Batch]:
+        """Outcomes in batches to commit."""
+        done = 0
+        batch: Batch = []
+        interval, committed = FIRST_COMMIT_SECONDS, time.monotonic()
+
+        def report() -> None:
+            self._progress(stage, done, len(tasks))
+
+        report()
+        for outcome in run_isolated(pool, describe_files, tasks, report):
+            batch.append((done, outcome))
+            done += 1
+            if time.monotonic() - committed > interval or len(batch) == MOST_A_COMMIT or done == len(tasks):
+                yield batch
+                batch, interval, committed = [], min(2 * interval, COMMIT_SECONDS), time.monotonic()
+            report()
+
+    def complete(self, keys: Keys, stage: str, first: bool, committed: Callable[[], None]) -> None:
+        """One pass over the known photos that are due. `committed` is called after each batch.
+
+        The `first` pass also renews thumbnails. Where an original is offline it makes do with the
+        thumbnail, so that a change of features loses no photo.
+        """
+        due: dict[int, list[str]] = {}
+        provisional: dict[int, list[str]] = {}
+        for key in keys:
+            for wanted, ids in ((due, self._store.due(key)), (provisional, self._store.provisional(key))):
+                for photo_id in ids:
+                    if (photo_id, key) not in self._tried:
+                        wanted.setdefault(photo_id, []).append(key)
+        photos, tasks = [], []
+        for photo_id in sorted({*due, *provisional}):
+            photo, lacking = self._identities.get(photo_id), due.get(photo_id, [])
+            if file := next(self._pictures.reachable(photo_id), None):
+                own = dict.fromkeys([*lacking, *provisional.get(photo_id, [])])
+                tasks.append(Task(file.path, tuple(own), None, photo.orientation, with_thumbnail=first))
+            elif first and lacking and self._thumbnails.read(photo.identity.content):
+                tasks.append(Task(self._thumbnail(photo), tuple(lacking), with_thumbnail=False))
+            else:
+                continue
+            photos.append(photo)
+        if not tasks:
+            return
+        self._tried |= {
+            (photo.id, key) for photo, task in zip(photos, tasks, strict=True) for key in task.keys
+        }
+        with self.pool({key: keys[key] for task in tasks for key in task.keys}, len(tasks)) as pool:
+            for batch in self.batches(pool, stage, tasks):
+                with self._catalog.write():
+                    for number, outcome in batch:
+                        self._enter(photos[number], tasks[number], outcome)
+                committed()
+
+    def _thumbnail(self, photo: KnownPhoto) -> str:
+        return str(self._thumbnails.path(photo.identity.content))
+
+    def _enter(self, photo: KnownPhoto, task: Task, outcome: Described | Failure) -> None:
+        if task.path == self._thumbnail(photo):
+            if isinstance(outcome, Described):
+                self._store.put(photo.id, outcome.records, provisional=True)
+        elif isinstance(outcome, Failure):
+            # The fault may be that of other bytes, which the next scan will find at this path.
+            is_own = outcome.cause != "file" or self._pictures.verified_paths(photo.id)
+            self._store.fail(photo.id, task.keys, outcome if is_own else CHANGED)
+        elif outcome.identity.content != photo.identity.content:
+            self._store.fail(photo.id, task.keys, CHANGED)
+        else:
+            self._store.put(photo.id, outcome.records)
+            if task.with_thumbnail:
+                self._identities.save(
+                    photo.id, outcome.identity, outcome.notes, outcome.miniature, task.orientation
+                )
+                self._thumbnails.keep(photo.identity.content, outcome.thumbnail)

@@ -1,0 +1,80 @@
+"""Changes to the root folders that concern more than their rows: exclusions, files and what was computed."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from indexer.catalog.database import Catalog
+from indexer.catalog.files import Files
+from indexer.catalog.folders import Folders
+from indexer.catalog.identities import Identities
+from indexer.catalog.store import FeatureStore
+from indexer.jobs.drives import is_below
+from indexer.paths import typed_path
+from indexer.pictures.thumbnail_cache import ThumbnailCache
+
+_FROM_ROOT = re.compile(r"\.?[/\\]")
+
+
+def absorb_nested(catalog: Catalog, folders: Folders) -> None:
+    """A pattern that starts at a root must still apply once that root has become part of another."""
+    with catalog.write():
+        patterns = catalog.setting("excluded", [])
+        for root in folders.absorb_nested():
+            anchored = [
+                (each, root / _FROM_ROOT.sub("", each, 1)) for each in patterns if _FROM_ROOT.match(each)
+            ]
+            for pattern, path in anchored:
+                if str(path) not in patterns and any(root.glob(_glob(path.relative_to(root)))):
+                    patterns.insert(patterns.index(pattern) + 1, str(path))
+            catalog.set_setting("excluded", patterns)
+
+
+def _glob(pattern: Path) -> str:
+    """Its first part, in any letter case, as exclusions match."""
+    first = pattern.parts[0] if pattern.parts else "*"
+    return "".join(
+        f"[{each.lower()}{each.upper()}]" if each.isalpha() else "[[]" if each == "[" else each
+        for each in re.sub(r"\*+", "*", first)
+    )
+
+
+def relocate(catalog: Catalog, folders: Folders, old: str | Path, new: str | Path) -> None:
+    """A full path that is excluded moves with its root."""
+    with catalog.write():
+        was, now = folders.relocate(old, new)
+        catalog.set_setting("excluded", [_moved(each, was, now) for each in catalog.setting("excluded", [])])
+        absorb_nested(catalog, folders)
+
+
+def _moved(pattern: str, was: Path, now: Path) -> str:
+    typed = typed_path(pattern.strip())
+    for path in (typed, Path(os.path.realpath(typed))) if typed.is_absolute() else ():
+        if path.is_relative_to(was):
+            return str(now / path.relative_to(was))
+    return pattern
+
+
+def remove(catalog: Catalog, folders: Folders, path: str | Path) -> tuple[int, set[int]]:
+    """Forget a root, or a drive that is away. Returns its count of files, and their photos."""
+    folder_id, below = folders.locate(path)
+    files = Files(catalog)
+    with catalog.write():
+        places = [
+            (folder_id, row[0]) for row in files.stamps(folder_id) if is_below(os.fsdecode(row[0]), below)
+        ]
+        photo_ids = files.drop(places)
+        folders.delete(folder_id, below)
+    return len(places), photo_ids
+
+
+def purge(
+    identities: Identities, store: FeatureStore, thumbnails: ThumbnailCache, photo_ids: Iterable[int]
+) -> None:
+    """Delete what was computed for those of these photos that have no file."""
+    if gone := identities.vanished(photo_ids):
+        for content in gone.values():
+            thumbnails.discard(content)
+        identities.forget_miniatures(gone)
+        store.forget(gone)

@@ -1,0 +1,105 @@
+"""Reads a photo's own pixels. Another picture may have been put at its path since the last scan."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from annotate.arrays import Pixels
+from annotate.errors import NotFoundError, SightwordsError
+from indexer.catalog.files import FileRow, Files
+from indexer.catalog.folders import Folders
+from indexer.catalog.identities import Identities, KnownPhoto
+from indexer.catalog.photos import Photos
+from indexer.files.content import content_of, held
+from indexer.pictures.thumbnail_cache import ThumbnailCache
+
+
+class Pictures:
+    def __init__(
+        self,
+        photos: Photos,
+        identities: Identities,
+        files: Files,
+        folders: Folders,
+        thumbnails: ThumbnailCache,
+        follows_links: Callable[[], bool],
+    ) -> None:
+        self._photos, self._identities, self._files, self._folders = photos, identities, files, folders
+        self._thumbnails, self._follows_links = thumbnails, follows_links
+
+    def reachable(self, photo_id: int) -> Iterator[FileRow]:
+        """The files that are there now, but for any that has become a link to somewhere outside the
+        folders.
+        """
+        roots = [root.resolve() for root in self._folders.roots().values()]
+        for row in self._files.of(photo_id):
+            path = Path(row.path)
+            readable = os.access(path, os.R_OK) and path.is_file()
+            if readable and (self._follows_links() or any(map(path.resolve().is_relative_to, roots))):
+                yield row
+
+    def verified_paths(self, photo_id: int) -> list[Path]:
+        """The files whose content is still the photo's."""
+        return [path for path, _ in self._verified(self._known(photo_id))]
+
+    def original(self, photo_id: int) -> Path:
+        return self._first(self._known(photo_id))[0]
+
+    def pixels(self, photo_id: int, side: int | None = None) -> Pixels:
+        """Upright, and by default at the working size."""
+        from indexer.files.decoding import WORKING_SIDE, decode
+
+        photo = self._known(photo_id)
+        return decode(self._first(photo)[1], side or WORKING_SIDE, photo.orientation).pixels
+
+    def thumbnail(self, photo_id: int) -> bytes:
+        """Made again from the original if it has been deleted or damaged."""
+        content = self._content(photo_id)
+        if (jpeg := self._thumbnails.read(content)) is None:
+            from indexer.files.thumbnails import encode_thumbnail
+
+            jpeg = encode_thumbnail(self.pixels(photo_id))
+            with suppress(OSError):  # on a full disk it is served all the same
+                self._thumbnails.keep(content, jpeg)
+        return jpeg
+
+    def preview(self, photo_id: int) -> bytes:
+        """A large JPEG that any browser shows; the thumbnail while the original cannot be read."""
+        from indexer.files.thumbnails import PREVIEW_QUALITY, PREVIEW_SIDE, encode_jpeg
+
+        try:
+            return encode_jpeg(self.pixels(photo_id, PREVIEW_SIDE), PREVIEW_QUALITY)
+        except SightwordsError:
+            return self.thumbnail(photo_id)
+
+    def _content(self, photo_id: int) -> bytes:
+        for content in self._photos.contents([photo_id]).values():
+            return content
+        raise NotFoundError(f"The library has no photo {photo_id}.")
+
+    def _known(self, photo_id: int) -> KnownPhoto:
+        self._content(photo_id)
+        return self._identities.get(photo_id)
+
+    def _first(self, photo: KnownPhoto) -> tuple[Path, Path | bytes]:
+        for found in self._verified(photo):
+            return found
+        raise NotFoundError(
+            f"The file of photo {photo.id} cannot be reached. Its drive may be offline, "
+            "or it has changed since it was indexed."
+        )
+
+    def _verified(self, photo: KnownPhoto) -> Iterator[tuple[Path, Path | bytes]]:
+        """Each such file's path, and what to decode."""
+        for row in self.reachable(photo.id):
+            with suppress(OSError):
+                path = Path(row.path)
+                status = path.stat()
+                if status.st_size != photo.identity.size:
+                    continue
+                source = held(path)
+                # Hashing a very large file at each request would take seconds, so its time is trusted.
+                untouched = isinstance(source, Path) and status.st_mtime_ns == row.stamp[1]
+                if untouched or content_of(source) == photo.identity.content:
+                    yield path, source

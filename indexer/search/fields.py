@@ -1,0 +1,122 @@
+"""Every field of a photo that can be searched, in one table.
+
+The parser, the keyword index, facets, completions, reasons, the help and the manual's test all read it.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from indexer.records import Photo
+from indexer.search import periods
+from indexer.search.tree import Bounds
+
+Values = Callable[[Photo], Iterable[str | None]]
+
+
+@dataclass(frozen=True)
+class FacetKind:
+    name: str
+    """Its key in the API's `facets`."""
+    heading: str
+    values: Values
+    exact: bool = True
+    """Choosing a value finds that whole value, with `field:=value`, and not all that have its words."""
+    listing: Literal["commonest", "all", "narrowing"] = "commonest"
+    """All values, the greatest first; or only those that some hit lacks."""
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    """As a hit's reason calls it: "in its file name"."""
+    help: str | None = None
+    """What follows `name:` in a query. Without it, only plain words reach the field."""
+    example: str = ""
+    values: Values | None = None
+    """Texts that are matched by their words."""
+    weight: float = 0.9
+    """How sure such a match is."""
+    columns: Mapping[str, Callable[[Photo], int | None]] = field(default_factory=dict)
+    """Numbers that are matched by range."""
+    bounds: Callable[[str], Bounds] | None = None
+    """Reads a typed value as ranges of columns, or raises `QueryError`."""
+    reason: Callable[[Photo], str] | None = None
+    """Why a photo matched by range."""
+    facet: FacetKind | None = None
+
+
+def _folders_and_parents(photo: Photo) -> Iterator[str]:
+    for folder in photo.folders:
+        while folder:
+            yield folder
+            folder = folder.rpartition("/")[0]
+
+
+def _places(photo: Photo) -> tuple[str | None, ...]:
+    return photo.metadata.town, photo.metadata.country
+
+
+FIELDS = (
+    # Tags have scores, synonyms and kinds, so documents.py and evaluation.py treat them apart.
+    Field(
+        "tag",
+        "tag",
+        "a tag or keyword",
+        "tag:dog",
+        facet=FacetKind("tag", "Tags", lambda photo: [tag.name for tag in photo.tags], exact=False),
+    ),
+    Field(
+        "taken",
+        "date",
+        periods.HELP,
+        "taken:2019-06..2020",
+        columns={"taken": lambda photo: photo.moment if photo.taken else None},
+        bounds=periods.taken_bounds,
+        reason=lambda photo: f"taken {(photo.taken or '')[:10]}",
+        facet=FacetKind("year", "Years", lambda photo: [photo.taken and photo.taken[:4]], False, "all"),
+    ),
+    Field(
+        "caption",
+        "caption",
+        values=lambda photo: (photo.metadata.title, photo.metadata.description, photo.metadata.creator),
+    ),
+    Field(
+        "name",
+        "file name",
+        "the file's name",
+        "name:img_0042",
+        values=lambda photo: [path.rpartition(os.sep)[2] for path in photo.paths],
+    ),
+    Field(
+        "place",
+        "place",
+        "the town or country",
+        "place:paris",
+        values=lambda photo: [", ".join(filter(None, _places(photo)))],
+        facet=FacetKind("place", "Places", _places),
+    ),
+    Field(
+        "folder",
+        "folder",
+        "a folder that it is in",
+        "folder:trips",
+        values=lambda photo: photo.folders,
+        weight=0.8,
+        facet=FacetKind("folder", "Folders", _folders_and_parents, listing="narrowing"),
+    ),
+    Field(
+        "camera",
+        "camera",
+        "the camera",
+        "camera:nikon",
+        values=lambda photo: [photo.metadata.camera],
+        weight=0.8,
+        facet=FacetKind("camera", "Cameras", lambda photo: [photo.metadata.camera]),
+    ),
+)
+TYPED_FIELDS = {each.name: each for each in FIELDS if each.help}
+FACETS = {each.facet.name: (each.name, each.facet) for each in FIELDS if each.facet}
+"""By kind of facet: the field that narrows by it, and the kind."""

@@ -1,0 +1,117 @@
+"""What a worker does with a file. The same functions run in a local process and on a cluster."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+from annotate.arrays import Pixels
+from annotate.errors import SightwordsError
+from indexer.analysers.analyser import Describer, Version
+from indexer.analysers.table import ANALYSERS
+from indexer.catalog.identities import Identity, Miniature
+from indexer.files.content import content_of, held
+from indexer.files.metadata.record import Metadata
+from indexer.records import Failure
+
+REUSED_BYTES = 30 * 2**20
+
+Result = TypeVar("Result")
+
+_loaded: dict[str, tuple[Describer, int | None]] = {}
+"""By key, each version's describer and the size of picture that it needs."""
+
+
+@dataclass(frozen=True)
+class Task:
+    path: str
+    keys: tuple[str, ...]
+    """The versions of analysers to run."""
+    sidecars: tuple[str, ...] | None = None
+    """Given for a new file, whose metadata is then read too."""
+    orientation: int | None = None
+    """For a known file, as its metadata has it."""
+    with_thumbnail: bool = True
+
+
+@dataclass(frozen=True)
+class Described:
+    identity: Identity
+    notes: tuple[str, ...]
+    metadata: Metadata
+    """Only its orientation, unless the task gave sidecars."""
+    thumbnail: bytes = field(default=b"", repr=False)
+    miniature: Miniature | None = field(default=None, repr=False)
+    records: dict[str, bytes] = field(default_factory=dict, repr=False)
+
+
+def attempt(work: Callable[..., Result], *arguments: object) -> Result | Failure:
+    """The result of work on a file, or why there is none.
+
+    Only a fault of the file itself counts against it.
+    """
+    try:
+        return work(*arguments)
+    except MemoryError:
+        return Failure("There was too little memory to read it. The next update tries again.", "machine")
+    except OSError as error:
+        return Failure(f"It cannot be read: {str(error.strerror or error).rstrip('.')}.", "machine")
+    except SightwordsError as error:
+        return Failure(str(error))
+
+
+def load_analysers(versions: Sequence[Version], model_dir: Path | None) -> None:
+    """Run once in each worker. Parallelism comes from the workers, so each keeps to one thread."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    for version in versions:
+        if version.key not in _loaded:
+            analyser = ANALYSERS[version.analyser]
+            _loaded[version.key] = analyser.load(version, model_dir), analyser.side
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    # Once a block this large has been freed, glibc reuses smaller ones rather than have the kernel clear
+    # new pages for every array. That was a third of the time of dense SIFT.
+    bytes(REUSED_BYTES)
+
+
+def loaded_describer(key: str) -> Describer:
+    return _loaded[key][0]
+
+
+def describe_files(tasks: Sequence[Task]) -> list[Described | Failure]:
+    """Each file is read and hashed once, and decoded once for each size that its analysers need."""
+    outcomes = [attempt(_read, task) for task in tasks]
+    readable = [outcome for outcome in outcomes if not isinstance(outcome, Failure)]
+    for key in dict.fromkeys(key for _, pictures in readable for key in pictures):
+        batch = [(described, pictures[key]) for described, pictures in readable if key in pictures]
+        found = loaded_describer(key).describe([pixels for _, pixels in batch])
+        for (described, _), findings in zip(batch, found, strict=True):
+            described.records[key] = findings.to_bytes()
+    return [outcome if isinstance(outcome, Failure) else outcome[0] for outcome in outcomes]
+
+
+def _read(task: Task) -> tuple[Described, dict[str, Pixels]]:
+    """All but the records, and the picture for each key."""
+    from annotate.matching.miniature import miniature
+    from indexer.files.decoding import WORKING_SIDE, decode
+    from indexer.files.metadata.gathering import read_metadata
+    from indexer.files.thumbnails import encode_thumbnail
+
+    source = held(Path(task.path))
+    size = len(source) if isinstance(source, bytes) else source.stat().st_size
+    metadata = Metadata(orientation=task.orientation)
+    if task.sidecars is not None:
+        metadata = read_metadata(source, [Path(sidecar) for sidecar in task.sidecars], task.path)
+    sides = {key: _loaded[key][1] or WORKING_SIDE for key in task.keys}
+    wanted = {*sides.values(), *([WORKING_SIDE] if task.with_thumbnail else [])}
+    decoded = {side: decode(source, side, metadata.orientation) for side in wanted}
+    smallest = decoded[min(wanted)]
+    identity = Identity(content_of(source), size, smallest.width, smallest.height)
+    described = Described(identity, smallest.notes, metadata)
+    if task.with_thumbnail:
+        thumbnail = encode_thumbnail(pixels := decoded[WORKING_SIDE].pixels)
+        small = Miniature(miniature(pixels).tobytes(), content_of(thumbnail))
+        described = replace(described, thumbnail=thumbnail, miniature=small)
+    return described, {key: decoded[side].pixels for key, side in sides.items()}
