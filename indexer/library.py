@@ -148,7 +148,15 @@ class Library:
         def relearn(name: str) -> None:
             self.teaching.relearn(name)
 
-        return Exchange(self.catalog, self.photos, self.corrections, self.models, relearn, self.retag)
+        return Exchange(
+            self.catalog,
+            self.photos,
+            self.corrections,
+            self.models,
+            self.pictures.verified_paths,
+            relearn,
+            self.retag,
+        )
 
     def _retraining(self) -> "Retraining":
         from indexer.learning.retraining import Retraining

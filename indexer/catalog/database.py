@@ -195,6 +195,15 @@ class Catalog:
         value = self.value("SELECT value FROM settings WHERE name = ?", [name])
         return default if value is None else json.loads(value)
 
+    def library_id(self, create: bool = False) -> str:
+        """What the library calls itself in the sidecars that it writes. Empty until one is first written."""
+        if create:
+            with self.write() as db:
+                db.execute(
+                    "INSERT OR IGNORE INTO settings VALUES ('library_id', json_quote(hex(randomblob(6))))"
+                )
+        return str(self.setting("library_id", ""))
+
     def set_setting(self, name: str, value: Any) -> None:
         with self.write() as db:
             db.execute("REPLACE INTO settings VALUES (?, ?)", [name, json.dumps(value)])

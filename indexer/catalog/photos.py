@@ -132,7 +132,7 @@ class Photos:
 
         with self._catalog.snapshot():
             roots = {key: (str(root / "_")[:-1], root.name) for key, root in self._folders.roots().items()}
-            edits = TagEdits(self._catalog)
+            edits, library_id = TagEdits(self._catalog), self._catalog.library_id()
             rows = by_photo(
                 f"SELECT id, content, width, height, size, notes, hidden FROM photos WHERE id {AMONG}"
             )
@@ -150,6 +150,7 @@ class Photos:
             copies = [(roots[key], os.fsdecode(path)) for key, path, _, _ in sorted(files[photo_id])]
             metadata = _merged([Metadata.from_json(row[3]) for row in sorted(files[photo_id])])
             said = [Tag(keyword, 1.0, "file") for keyword in metadata.keywords]
+            said += metadata.tags_of_other_libraries(library_id)
             said += [tag for (text,) in tags[photo_id] for tag in decode_tags(text)]
             kept, rejected = self._corrected(photo_id, said, corrections[photo_id], edits)
             return Photo(
@@ -232,6 +233,7 @@ def _merged(copies: Sequence[Metadata]) -> Metadata:
         if value != getattr(Metadata, name)
     }
     given["keywords"] = tuple(dict.fromkeys(keyword for copy in copies for keyword in copy.keywords))
+    given["exported"] = tuple(dict.fromkeys(tag for copy in copies for tag in copy.exported))
     return replace(copies[0], **given)
 
 

@@ -19,6 +19,8 @@ _PHOTOS_WITH_KEYS = f"""
     UNION ALL SELECT photo_id FROM tags, json_each(tags.tags)
         WHERE name_key(json_extract(value, '$[0]')) {AMONG}
     UNION ALL SELECT photo_id FROM files, json_each(metadata, '$.keywords') WHERE name_key(value) {AMONG}
+    UNION ALL SELECT photo_id FROM files, json_each(metadata, '$.exported')
+        WHERE name_key(json_extract(value, '$.name')) {AMONG}
 """
 
 
@@ -74,7 +76,7 @@ def _pin(change: RecordedChange, names: Iterable[str]) -> None:
 
 def _photos_with(catalog: Catalog, stored_keys: Iterable[str], limit: int = -1) -> list[int]:
     catalog.connection.create_function("name_key", 1, name_key, deterministic=True)
-    rows = catalog.read(f"{_PHOTOS_WITH_KEYS} LIMIT ?", [*[json.dumps([*stored_keys])] * 3, limit])
+    rows = catalog.read(f"{_PHOTOS_WITH_KEYS} LIMIT ?", [*[json.dumps([*stored_keys])] * 4, limit])
     return sorted({photo_id for (photo_id,) in rows})
 
 

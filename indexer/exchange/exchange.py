@@ -20,7 +20,7 @@ from indexer.exchange.importing import Importer
 from indexer.exchange.json_lines import read_json_lines, write_json_lines
 from indexer.exchange.matching import Matcher
 from indexer.exchange.reports import BackupReport, Exported, ImportReport, SidecarReport
-from indexer.exchange.sidecar_export import write_sidecars
+from indexer.exchange.sidecar_export import SidecarExport
 from indexer.exchange.tag_table import read_tag_table, write_tag_table
 from indexer.files.replacing import replacing
 from indexer.paths import typed_path
@@ -44,12 +44,13 @@ class Exchange:
         photos: Photos,
         corrections: Corrections,
         models: Models,
+        verified_paths: Callable[[int], list[Path]],
         relearn: Callable[[str], None],
         imported: Callable[[], None],
     ) -> None:
         """`relearn` learns a taught tag from its examples, and `imported` is called after an import."""
         self._catalog, self._photos, self._corrections, self._models = catalog, photos, corrections, models
-        self._relearn, self._imported = relearn, imported
+        self._verified_paths, self._relearn, self._imported = verified_paths, relearn, imported
 
     def backup(self, path: str | Path) -> BackupReport:
         """Into a new or empty folder, which is then a library itself, as of one moment."""
@@ -84,8 +85,9 @@ class Exchange:
                     write_json_lines(entries, draft)
         return Exported(str(path), format, count)
 
-    def export_sidecars(self, model_tags: bool = False) -> SidecarReport:
-        return write_sidecars(self._every_photo(), model_tags)
+    def export_sidecars(self, model_tags: bool = False, dry_run: bool = False) -> SidecarReport:
+        library_id = self._catalog.library_id(create=not dry_run)
+        return SidecarExport(library_id, self._verified_paths, model_tags, dry_run).run(self._every_photo())
 
     def import_file(self, path: str | Path) -> ImportReport:
         """An export, a `tags.csv`, or a folder that holds one. The content decides which."""

@@ -19,12 +19,22 @@ class Exported:
     photos: int
 
 
+@dataclass(frozen=True)
+class SidecarChange:
+    path: str
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+
+
 @dataclass
 class SidecarReport:
     written: int = 0
     unchanged: int = 0
     failed: list[Problem] = field(default_factory=list)
     """Sidecars that were left as they are, with the reason."""
+    changes: list[SidecarChange] = field(default_factory=list)
+    dry_run: bool = False
+    """Nothing was written: the rest says what would be."""
 
 
 @dataclass

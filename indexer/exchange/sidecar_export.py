@@ -3,73 +3,146 @@
 import os
 import stat
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from annotate.errors import SightwordsError
-from indexer.exchange.reports import SidecarReport
-from indexer.exchange.xmp_editing import with_keywords
+from annotate.wording import name_key
+from indexer.exchange.reports import SidecarChange, SidecarReport
+from indexer.exchange.xmp_editing import NEW_PACKET
+from indexer.exchange.xmp_keywords import with_tags
+from indexer.files.metadata.exported import GUESS_HEADING, RECORD
+from indexer.files.metadata.record import ExportedTag
 from indexer.files.metadata.xmp import MAX_SIDECAR_BYTES
-from indexer.files.naming import PHOTO_EXTENSIONS
+from indexer.files.naming import PHOTO_EXTENSIONS, RAW_EXTENSIONS
 from indexer.files.replacing import replacing
-from indexer.files.sidecars import xmp_names
+from indexer.files.sidecars import sidecar_key, xmp_names
 from indexer.records import Photo, Problem
 
 
-def write_sidecars(photos: Iterable[Photo], model_tags: bool) -> SidecarReport:
-    """Models' tags are left out unless asked for: once in a sidecar, they pass for a person's."""
-    by_folder: dict[Path, dict[str, list[str]]] = defaultdict(dict)
-    for photo in photos:
-        # Some programs let a sidecar's list replace the file's own, so it must hold those too.
-        names = [tag.name for tag in photo.tags if model_tags or tag.source in ("user", "file")]
-        if any(tag.source == "user" or (model_tags and tag.source != "file") for tag in photo.tags):
+@dataclass(frozen=True)
+class SidecarExport:
+    library_id: str
+    verified_paths: Callable[[int], list[Path]]
+    """For a photo's id, the paths whose content is still the photo's."""
+    model_tags: bool = False
+    dry_run: bool = False
+
+    def run(self, photos: Iterable[Photo]) -> SidecarReport:
+        by_folder: dict[Path, dict[str, Photo]] = defaultdict(dict)
+        for photo in photos:
             for path in map(Path, photo.paths):
-                by_folder[path.parent][path.name] = names
-    report = SidecarReport()
-    for folder, keywords in by_folder.items():
-        _write_in(folder, keywords, report)
-    return report
+                by_folder[path.parent][path.name] = photo
+        report = SidecarReport(dry_run=self.dry_run)
+        for folder, named in sorted(by_folder.items()):
+            self._write_in(folder, named, report)
+        return report
 
+    def _tags(self, photo: Photo) -> list[ExportedTag]:
+        """The tags to write in this library's name. Those read from another library's export stay its own."""
+        read = {
+            (name_key(tag.name), tag.source)
+            for tag in photo.metadata.tags_of_other_libraries(self.library_id)
+        }
+        tags = [
+            ExportedTag(tag.name, round(float(tag.score), 2), tag.source, self.library_id)
+            for tag in photo.tags
+            if (name_key(tag.name), tag.source) not in read
+        ]
+        tags = [tag for tag in tags if self.model_tags or not tag.is_guess]
+        # The file's own keywords come along, since some programs let a sidecar's list replace them.
+        return tags if any(tag.source != "file" for tag in tags) else []
 
-def _write_in(folder: Path, keywords: dict[str, list[str]], report: SidecarReport) -> None:
-    try:
-        names = [path.name for path in folder.iterdir()]
-    except OSError as error:
-        report.failed.append(Problem(str(folder), f"The folder cannot be read: {error.strerror}."))
-        return
-    present, spelt = set(names), {name.lower(): name for name in names}
-    stems = Counter(
-        stem for stem, _, kind in (n.lower().rpartition(".") for n in names) if kind in PHOTO_EXTENSIONS
-    )
-    for name, tags in keywords.items():
-        own, adobes = (spelt.get(sidecar.lower()) for sidecar in xmp_names(name))
-        # Adobe's spelling would also tag another photo of the same stem.
-        alone = stems[name.lower().rpartition(".")[0]] == 1
-        sidecar = folder / (own or (adobes if alone else None) or xmp_names(name)[0])
+    def _stays(self, photo: Photo, tag: ExportedTag) -> bool:
+        """Another library's tag stays unless it was rejected here."""
+        if tag.library in (self.library_id, "") or (tag.is_guess and not self.model_tags):
+            return False
+        return name_key(tag.name) not in map(name_key, photo.rejected)
+
+    def _write_in(self, folder: Path, photos: dict[str, Photo], report: SidecarReport) -> None:
         try:
-            if name not in present:
-                raise SightwordsError("Its photo is no longer there.")
-            changed = _add(sidecar, tags)
+            names = [path.name for path in folder.iterdir()]
         except OSError as error:
-            report.failed.append(Problem(str(sidecar), f"It cannot be written: {error.strerror}."))
-        except SightwordsError as error:
-            report.failed.append(Problem(str(sidecar), str(error)))
+            if any(self._tags(photo) or photo.metadata.exported for photo in photos.values()):
+                report.failed.append(Problem(str(folder), f"The folder cannot be read: {error.strerror}."))
+            return
+        spelt = {sidecar_key(name): name for name in names}
+        stems = Counter(
+            stem
+            for stem, _, kind in (sidecar_key(name).rpartition(".") for name in names)
+            if kind in PHOTO_EXTENSIONS
+        )
+        seen = set()
+        for name, photo in sorted(photos.items()):
+            is_alone = stems[sidecar_key(name).rpartition(".")[0]] <= 1
+            tags, chosen = self._tags(photo), _sidecars_for(name, spelt, is_alone)
+            present = [spelt[key] for key in map(sidecar_key, xmp_names(name)) if key in spelt]
+            # A sidecar that is no longer the one to use still loses what was written to it before.
+            for sidecar in dict.fromkeys([*(chosen if tags else []), *present]):
+                if sidecar not in seen:
+                    seen.add(sidecar)
+                    self._write(
+                        folder / sidecar, folder / name, photo, tags if sidecar in chosen else [], report
+                    )
+
+    def _write(
+        self, sidecar: Path, path: Path, photo: Photo, tags: list[ExportedTag], report: SidecarReport
+    ) -> None:
+        old = b""
+        try:
+            old = _read(sidecar)
+            if not (tags or _has_exported_tags(old)):
+                return
+            new = with_tags(old, tags, lambda tag: self._stays(photo, tag))
+            if new.packet == old:
+                report.unchanged += 1
+                return
+            if path not in self.verified_paths(photo.id):
+                raise SightwordsError("Its photo has moved or changed. Index again, then export.")
+            if sidecar.is_symlink() or (sidecar.exists() and not sidecar.stat().st_mode & 0o222):
+                raise SightwordsError("It is read-only, or a link.")
+            if not self.dry_run:
+                _replace(sidecar, new.packet)
+        except (OSError, SightwordsError) as error:
+            reason = f"It cannot be written: {error.strerror}." if isinstance(error, OSError) else str(error)
+            if tags or _has_exported_tags(old):
+                report.failed.append(Problem(str(sidecar), reason))
         else:
-            report.written += changed
-            report.unchanged += not changed
+            report.written += 1
+            report.changes.append(SidecarChange(str(sidecar), new.added, new.removed))
 
 
-def _add(sidecar: Path, keywords: list[str]) -> bool:
-    old = b""
-    if os.path.lexists(sidecar):
-        status = sidecar.lstat()
-        if not stat.S_ISREG(status.st_mode) or not status.st_mode & 0o222:
-            raise SightwordsError("It is read-only, a link, or not a regular file.")
-        if status.st_size > MAX_SIDECAR_BYTES:
-            raise SightwordsError(f"It is larger than the limit of {MAX_SIDECAR_BYTES // 2**20} MiB.")
-        old = sidecar.read_bytes()
-    new = with_keywords(old, keywords)
-    if new != old:
+def _sidecars_for(name: str, spelt: dict[str, str], is_alone: bool) -> list[str]:
+    """The sidecars to write. Adobe's `photo.xmp` would also tag any other photo of the same stem."""
+    own, adobes = (spelt.get(sidecar_key(sidecar), sidecar) for sidecar in xmp_names(name))
+    is_raw = name.rpartition(".")[2].lower() in RAW_EXTENSIONS
+    if is_alone and (is_raw or sidecar_key(adobes) in spelt):
+        return [adobes, own] if sidecar_key(own) in spelt else [adobes]
+    return [own]
+
+
+def _has_exported_tags(packet: bytes) -> bool:
+    # Without its zero bytes, the UTF-16 of these marks is their UTF-8.
+    plain = packet.replace(b"\0", b"")
+    record = RECORD.removeprefix("sightwords")  # a program may write it with another prefix
+    return any(mark.encode() in plain for mark in (record, f">{GUESS_HEADING}|", f">{GUESS_HEADING}/"))
+
+
+def _read(sidecar: Path) -> bytes:
+    if not os.path.lexists(sidecar):
+        return b""
+    status = sidecar.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise SightwordsError("It is not a regular file.")
+    if status.st_size > MAX_SIDECAR_BYTES:
+        raise SightwordsError(f"It is larger than the limit of {MAX_SIDECAR_BYTES // 2**20} MiB.")
+    return sidecar.read_bytes()
+
+
+def _replace(sidecar: Path, packet: bytes) -> None:
+    if packet == NEW_PACKET:  # an export made it, and nothing is left in it
+        sidecar.unlink()
+    else:
         with replacing(sidecar) as draft:
-            draft.write_bytes(new)
-    return new != old
+            draft.write_bytes(packet)

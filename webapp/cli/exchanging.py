@@ -1,9 +1,11 @@
 """The commands that carry a library's contents out and in: `backup`, `export` and `import`."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 import click
 
+from indexer.exchange.reports import SidecarReport
 from webapp.cli.command import Command, open_library
 from webapp.cli.output import count, emit, problem_lines
 from webapp.documents import to_json
@@ -29,25 +31,34 @@ def backup(folder: str | None) -> None:
 @click.command(cls=Command)
 @click.argument("file", required=False)
 @click.option("--format", type=click.Choice(["jsonl", "csv"]), help="By default, FILE's suffix decides.")
-@click.option("--xmp", is_flag=True, help="Write XMP sidecars beside the photos, in place of FILE.")
+@click.option("--xmp", is_flag=True, help="Write XMP sidecars for darktable, digiKam and Lightroom.")
 @click.option("--model-tags", is_flag=True, help="With --xmp: write the models' tags too.")
-def export(file: str | None, format: str | None, xmp: bool, model_tags: bool) -> None:
+@click.option("--dry-run", is_flag=True, help="With --xmp: list what would change, and write nothing.")
+def export(file: str | None, format: str | None, xmp: bool, model_tags: bool, dry_run: bool) -> None:
     """Write all that people entered as JSON Lines, or every photo's tags as CSV.
 
     By default, FILE is a dated one here.
     """
     if xmp and (file or format):
         raise click.UsageError("--xmp writes beside the photos, so it takes no FILE or --format.")
-    if model_tags and not xmp:
-        raise click.UsageError("--model-tags goes with --xmp.")
+    if (model_tags or dry_run) and not xmp:
+        raise click.UsageError(f"{'--model-tags' if model_tags else '--dry-run'} goes with --xmp.")
     exchange = open_library().exchange
     if xmp:
-        report = exchange.export_sidecars(model_tags)
-        summary = f"{count(report.written, 'sidecar')} written, {report.unchanged:,} unchanged"
-        emit(to_json(report), [summary, *problem_lines("left as they are", report.failed)])
+        report = exchange.export_sidecars(model_tags, dry_run)
+        emit(to_json(report), _sidecar_lines(report))
     else:
         exported = exchange.export(file or f"{_dated_name('export')}.{format or 'jsonl'}", format)
         emit(to_json(exported), [f"Exported {count(exported.photos, 'photo')} to {exported.path}."])
+
+
+def _sidecar_lines(report: SidecarReport) -> Iterator[str]:
+    for change in report.changes if report.dry_run else ():
+        words = [*(f"+{name}" for name in change.added), *(f"-{name}" for name in change.removed)]
+        yield f"{change.path}: {', '.join(words) or 'the same keywords, recorded anew'}"
+    verb = "would be written" if report.dry_run else "written"
+    yield f"{count(report.written, 'sidecar')} {verb}, {report.unchanged:,} unchanged"
+    yield from problem_lines("left as they are", report.failed)
 
 
 @click.command("import", cls=Command)

@@ -77,7 +77,7 @@ class Metadata:
     exported: tuple[ExportedTag, ...] = ()
     """They are not among `keywords`."""
 
-    def tags_of_other_libraries(self, library_id: str | None) -> list[Tag]:
+    def tags_of_other_libraries(self, library_id: str) -> list[Tag]:
         """The library that exported a tag knows best whether it still holds, so it does not read it back."""
         return [
             Tag(tag.name, tag.score, tag.source if tag.is_guess else "file")
