@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from annotate.tag import Box, Tag
-from indexer.files.metadata.record import Metadata
+from indexer.files.metadata.record import Metadata, Person
 
 Sort = Literal["relevance", "newest", "oldest"]
+Kind = Literal["photo", "video"]
 Origin = Literal["installed", "learned", "taught"]
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done, and the steps in all (0 when that is unknown)."""
 
 MAX_LIMIT = 1000
+MOST_STARS = 5
 PROMPT_TRIES = 3
 """A file that has stopped a worker this often waits an hour for its next try, then four, and so on."""
 LONGEST_RETRY_SECONDS = 30 * 24 * 3600
@@ -58,6 +60,9 @@ class Photo:
     hidden: bool
     lines: tuple[Line, ...] = ()
     """The words that analysers found in the picture."""
+    kind: Kind = "photo"
+    duration: float | None = None
+    """A video's, in seconds."""
 
     @property
     def path(self) -> str:
@@ -66,6 +71,14 @@ class Photo:
     @property
     def taken(self) -> str | None:
         return self.metadata.taken
+
+    @property
+    def people(self) -> tuple[Person, ...]:
+        return self.metadata.people
+
+    @property
+    def rating(self) -> int | None:
+        return self.metadata.rating
 
 
 @dataclass(frozen=True)
@@ -92,7 +105,7 @@ class Results:
     nearest: tuple[Hit, ...] = ()
     """Offered when nothing matched. They are not hits."""
     facets: Mapping[str, tuple[Facet, ...]] = field(default_factory=dict)
-    """By kind: tag, year, place, folder and camera."""
+    """By kind, such as tag, year, person or place."""
     suggestion: str | None = None
     """A respelt query."""
     message: str | None = None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 from annotate.tag import Tag
 from indexer import records
-from indexer.files.metadata.record import Metadata
+from indexer.files.metadata.record import Metadata, Person
 from indexer.search.by_example import records as visual
 from webapp.arguments import spell_marks
 
@@ -34,6 +34,10 @@ class PhotoDocument:
     size: int
     metadata: Metadata
     notes: tuple[str, ...]
+    kind: records.Kind
+    duration: float | None
+    people: tuple[Person, ...]
+    rating: int | None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from indexer.records import Photo
-from indexer.search import periods
+from indexer.search import choices, periods
 from indexer.search.tree import Bounds
 
 Values = Callable[[Photo], Iterable[str | None]]
@@ -79,6 +79,15 @@ FIELDS = (
         facet=FacetKind("year", "Years", lambda photo: [photo.taken and photo.taken[:4]], False, "all"),
     ),
     Field(
+        "person",
+        "people",
+        "someone who is named in it",
+        "person:anna",
+        values=lambda photo: [person.name for person in photo.people],
+        weight=1.0,
+        facet=FacetKind("person", "People", lambda photo: [person.name for person in photo.people]),
+    ),
+    Field(
         "caption",
         "caption",
         values=lambda photo: (photo.metadata.title, photo.metadata.description, photo.metadata.creator),
@@ -115,6 +124,30 @@ FIELDS = (
         values=lambda photo: [photo.metadata.camera],
         weight=0.8,
         facet=FacetKind("camera", "Cameras", lambda photo: [photo.metadata.camera]),
+    ),
+    Field(
+        "rating",
+        "rating",
+        choices.RATING_HELP,
+        "rating:4..",
+        columns={"rating": lambda photo: photo.rating or 0},
+        bounds=choices.rating_bounds,
+        reason=choices.rating_reason,
+        facet=FacetKind("rating", "Ratings", lambda photo: [str(photo.rating or "")], False, "all"),
+    ),
+    Field(
+        "type",
+        "type",
+        choices.TYPE_HELP,
+        "type:screenshot",
+        columns={
+            "video": lambda photo: photo.kind == "video",
+            "raw": lambda photo: photo.metadata.raw,
+            "screenshot": lambda photo: photo.metadata.screenshot,
+        },
+        bounds=choices.type_bounds,
+        reason=lambda photo: f"a {choices.types_of(photo)[-1].replace('raw', 'RAW file')}",
+        facet=FacetKind("type", "Types", choices.types_of, exact=False, listing="narrowing"),
     ),
 )
 TYPED_FIELDS = {each.name: each for each in FIELDS if each.help}

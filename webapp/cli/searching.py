@@ -114,9 +114,11 @@ def show(photo: str) -> None:
 def _photo_lines(photo: Photo) -> Iterator[str]:
     facts: list[tuple[str, object]] = [("id", photo.id), *(("path", path) for path in photo.paths)]
     facts.append(("size", f"{photo.width} x {photo.height}, {photo.size:,} bytes"))
-    facts += [
-        (name, str(value)) for name, value in vars(photo.metadata).items() if value and name != "keywords"
-    ]
+    facts.append(("kind", f"{photo.kind}, {photo.duration:.1f} s" if photo.duration else photo.kind))
+    for name, value in vars(photo.metadata).items():
+        if value and name not in ("keywords", "people", "exported"):
+            facts.append((name, ", ".join(value) if isinstance(value, tuple) else str(value)))
+    facts += [("person", person.name) for person in photo.people]
     facts += [("rejected", name) for name in photo.rejected] + [("note", text) for text in photo.notes]
     if photo.hidden:
         facts.append(("hidden", "yes"))
