@@ -16,6 +16,8 @@ from indexer.indexes.segments import Generation, Segment
 
 APPROXIMATE_FROM = 200_000
 """Fewer allowed photos than this are all compared, which takes under 5 ms."""
+USES_SKETCHES = tuple(map(int, faiss.__version__.split(".")[:2])) >= (1, 16)
+"""An older faiss, which Macs get, cannot search a sketch with a filter. All photos are then compared."""
 SKETCHED_FROM = 1 << 14
 """Photos in a segment. A smaller one is always compared in full."""
 OVERSAMPLING = 2
@@ -46,7 +48,7 @@ def build_vectors(
     }
     if any(len(each) != 1 for each in parts):
         arrays["starts"] = np.cumsum([0, *map(len, parts)], dtype=np.uint32)
-    elif len(parts) >= SKETCHED_FROM:
+    elif USES_SKETCHES and len(parts) >= SKETCHED_FROM:
         arrays["sketch"] = _sketch(arrays["codes"])
     return arrays
 
@@ -145,7 +147,7 @@ class VectorIndex:
 
     def nearest(self, vector: Array, allowed: Array, count: int) -> Array:
         """The ids of the most similar allowed photos, nearest first."""
-        sketches = self._sketches if np.count_nonzero(allowed) >= APPROXIMATE_FROM else {}
+        sketches = self._sketches if USES_SKETCHES and np.count_nonzero(allowed) >= APPROXIMATE_FROM else {}
         ids, scores = [np.zeros(0, np.uint32)], [np.zeros(0, np.float32)]
         for number, wanted in self._generation.wanted(allowed):
             rows = np.flatnonzero(wanted)
