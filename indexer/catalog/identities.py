@@ -30,7 +30,7 @@ class Miniature(NamedTuple):
 
     data: bytes
     thumbnail_hash: bytes | None
-    """None if release 0.1.0 indexed it."""
+    """None if release 0.1.0 indexed it, or an import brought it."""
 
 
 @dataclass(frozen=True)
@@ -112,11 +112,13 @@ class Identities:
                 db.execute("REPLACE INTO miniatures VALUES (?, ?, ?)", [photo_id, *miniature])
         return photo_id
 
-    def expect(self, identity: Identity, path: str) -> int:
+    def expect(self, identity: Identity, path: str, miniature: bytes = b"") -> int:
         """For an import. To the catalog it is a photo that has vanished, whose content indexing will know."""
         with self._catalog.write() as db:
             if (photo_id := self.with_content(identity.content)) is None:
-                photo_id = self.save(None, identity)
+                photo_id = self.save(
+                    None, identity, miniature=Miniature(miniature, None) if miniature else None
+                )
                 sql = "UPDATE photos SET vanished = ?, last_path = ? WHERE id = ?"
                 db.execute(sql, [time.time(), os.fsencode(storable(path)), photo_id])
         return photo_id

@@ -21,6 +21,8 @@ class PhotoEntry:
     hidden: bool = False
     last_path: str | None = None
     """Of a photo that has no file now. Another photo may lie there, so it is never matched."""
+    miniature: bytes = b""
+    """By which the picture is recognised after its file has been edited."""
 
     @property
     def label(self) -> str:
@@ -46,6 +48,8 @@ def gather(catalog: Catalog, corrections: Corrections, models: Models) -> Entrie
         paths = defaultdict(list)
         for path, photo_id in Files(catalog).paths():
             paths[photo_id].append(path)
+        known = Identities(catalog).with_entries()
+        miniatures = Identities(catalog).miniatures(photo.id for photo in known)
         photos = [
             PhotoEntry(
                 photo.identity,
@@ -53,8 +57,9 @@ def gather(catalog: Catalog, corrections: Corrections, models: Models) -> Entrie
                 tuple(verdicts.get(photo.id, ())),
                 photo.hidden,
                 photo.last_path,
+                miniatures[photo.id].data if photo.id in miniatures else b"",
             )
-            for photo in Identities(catalog).with_entries()
+            for photo in known
         ]
         taught = [model.name for model in models.stored() if model.origin == "taught"]
     own_list = catalog.path.parent / CONCEPT_LIST

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from annotate.concepts.concept_list import read_concept_list
 from annotate.errors import NotFoundError, SightwordsError
+from annotate.matching.edits import Likeness
 from annotate.tables import read_text
 from annotate.wording import name_key
 from indexer.catalog.concept_file import CONCEPT_LIST
@@ -21,6 +22,10 @@ from indexer.records import Problem
 
 PHOTOS_A_COMMIT = 2000  # so that corrections and a running job never wait long
 AWAITED = "It is not in the library. What was entered for it is kept, and applies when it is indexed."
+UNSURE = (
+    "The file at this path has other bytes, and may be another photo, so it gets no tags. "
+    'If it is the same photo, delete "content" from its line and import again.'
+)
 
 
 class Importer:
@@ -56,7 +61,7 @@ class Importer:
             with self._catalog.write():
                 for entry, photo_id in batch:
                     if photo_id is None and entry.identity:
-                        photo_id = self._identities.expect(entry.identity, entry.label)
+                        photo_id = self._identities.expect(entry.identity, entry.label, entry.miniature)
                     if photo_id is None:
                         continue
                     self._enter(entry, photo_id, shown_names)
@@ -68,11 +73,17 @@ class Importer:
 
     def _match(self, entry: PhotoEntry, matcher: Matcher) -> int | None:
         try:
-            return matcher.find(entry)
+            found = matcher.find(entry)
         except NotFoundError as error:
             if entry.identity is None:
                 self._report.unmatched.append(Problem(entry.label, str(error)))
             return None
+        if found.likeness is Likeness.DOUBTFUL:
+            # Showing a photo that was hidden is the worse mistake.
+            hidden = entry.hidden and self._identities.hide(found.photo_id)
+            self._report.hidden += hidden
+            self._report.kept.append(Problem(entry.label, UNSURE + (" It is now hidden." if hidden else "")))
+        return found.photo_id if found.likeness is Likeness.SAME else None
 
     def _enter(self, entry: PhotoEntry, photo_id: int, shown_names: bool) -> None:
         report, edits = self._report, self._edits

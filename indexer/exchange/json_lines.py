@@ -1,5 +1,6 @@
 """Entries as JSON Lines, one object a line. docs/backup.md describes the format."""
 
+import base64
 import json
 import re
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
+from annotate.matching.miniature import MINIATURE_BYTES
 from annotate.tables import read_text
 from indexer.catalog.corrections import StoredVerdict
 from indexer.catalog.identities import Identity
@@ -48,6 +50,8 @@ def _records(entries: Entries) -> Iterator[dict[str, Any]]:
             record["last_path"] = photo.last_path
         if photo.identity:
             record |= vars(photo.identity) | {"content": photo.identity.content.hex()}
+        if photo.miniature:
+            record["miniature"] = base64.b64encode(photo.miniature).decode()
         if masks := [
             {"name": one.name, "rows": _rows(one.mask)} for one in photo.verdicts if one.mask is not None
         ]:
@@ -105,7 +109,7 @@ def _enter(record: Any, entries: Entries) -> None:
 
 
 def _photo(record: dict[str, Any]) -> PhotoEntry:
-    known = {"type", "paths", "last_path", "confirmed", "rejected", "hidden", "masks"}
+    known = {"type", "paths", "last_path", "confirmed", "rejected", "hidden", "masks", "miniature"}
     if unknown := sorted(set(record) - known - set(Identity.__annotations__)):
         raise SightwordsError(f'a photo has no "{unknown[0][:40]}". Its tags are "confirmed" or "rejected".')
     masks = {_name(mask): _mask(_texts(mask, "rows")) for mask in _field(record, "masks", list, [])}
@@ -117,7 +121,14 @@ def _photo(record: dict[str, Any]) -> PhotoEntry:
     if not (paths or identity):
         raise SightwordsError('a photo needs "content" or "paths".')
     hidden, last_path = _field(record, "hidden", bool, False), _field(record, "last_path", str, "")
-    return PhotoEntry(identity, paths, tuple(said), hidden, last_path or None)
+    return PhotoEntry(identity, paths, tuple(said), hidden, last_path or None, _miniature(record))
+
+
+def _miniature(record: dict[str, Any]) -> bytes:
+    text = _field(record, "miniature", str, "")
+    if text and not re.fullmatch(f"[A-Za-z0-9+/]{{{MINIATURE_BYTES * 4 // 3}}}", text):
+        raise SightwordsError(f'"miniature" must be {MINIATURE_BYTES} bytes in Base64.')
+    return base64.b64decode(text)
 
 
 def _identity(record: dict[str, Any]) -> Identity | None:

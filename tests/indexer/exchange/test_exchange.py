@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from annotate.errors import SightwordsError
 from annotate.tables import read_table
@@ -95,13 +96,36 @@ def test_content_is_matched_before_path(library, photos, tmp_path):
         lines(
             tmp_path / "in.jsonl",
             facts | {"content": one.content, "paths": [two.path], "confirmed": ["moved"]},
-            facts | {"content": "0" * 32, "paths": [two.path], "confirmed": ["edited"]},
+            facts | {"content": "0" * 32, "paths": [two.path], "confirmed": ["unsure"], "hidden": True},
+            facts | {"paths": [one.path], "confirmed": ["by path"]},
             facts | {"content": "1" * 32, "last_path": three.path, "confirmed": ["replaced"]},
         )
     )
-    assert [found(library, name) for name in ("moved", "edited", "replaced")] == [{1}, {2}, set()]
-    assert [problem.path for problem in report.unmatched] == [three.path]
+    assert [found(library, name) for name in ("moved", "unsure", "by path", "replaced")] == [
+        {1},
+        set(),
+        {1},
+        set(),
+    ]
+    assert [problem.path for problem in report.unmatched] == [two.path, three.path]
+    assert ([problem.path for problem in report.kept], library.photos.hidden_ids()) == ([two.path], [2])
     assert "replaced" in (tmp_path / library.exchange.export(tmp_path / "out.jsonl").path).read_text()
+
+
+def test_an_entry_follows_its_picture_and_not_its_path(library, photos, empty_library, tmp_path):
+    edited, replaced, cropped = (photos / "balls" / f"ball-{number}.jpg" for number in (1, 2, 3))
+    ids = [library.photos.find(path).id for path in (edited, replaced, cropped)]
+    library.corrections.set("keepsake", ids, True)
+    library.corrections.hide_photos(ids)
+    export = library.exchange.export(tmp_path / "tags.jsonl").path
+    save_photo(edited, seed=1, keywords=["new"])
+    save_photo(replaced, seed=20)
+    Image.open(cropped).crop((60, 40, 300, 220)).save(cropped)
+    empty_library.index([photos / "balls"], SIFT)
+    empty_library.exchange.import_file(export)
+    after = [empty_library.photos.find(path) for path in (edited, replaced, cropped)]
+    assert ["keepsake" in [tag.name for tag in photo.tags] for photo in after] == [True, False, False]
+    assert [photo.hidden for photo in after] == [True, False, True]
 
 
 def test_an_import_never_overrules_the_library(corrected, photos, tmp_path):
@@ -129,9 +153,10 @@ def test_an_import_never_overrules_the_library(corrected, photos, tmp_path):
         ('{"type": "photo", "paths": ["a"], "confirmed": "dog"}', "must be a list"),
         ('{"type": "photo", "paths": ["a"], "masks": [{"name": "a", "rows": ["00"]}]}', "a mask needs"),
         ('{"type": "photo", "content": "xyz"}', "hexadecimal"),
+        ('{"type": "photo", "paths": ["a"], "miniature": "abcd"}', "Base64"),
         ('{"type": "rename", "name": "a", "to": "?"}', "a letter or a digit"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_line_is_named_and_nothing_is_imported(line, reason, empty_library, tmp_path):
     (tmp_path / "in.jsonl").write_text('{"type": "hidden_tag", "name": "holiday"}\n' + line)
