@@ -33,8 +33,9 @@ LEAST_CORRELATION = 0.7
 """Of two miniatures' patterns."""
 SAME_CELL = 2
 """In levels of 255: saving a photo again seldom moves a cell of its miniature further."""
-MINIATURE_BACKGROUND, PAPER = 0.25, 200
-"""A miniature with more of one brightness, or mostly this bright, may be of a page, and it shows no words."""
+PAPER, COLOURLESS, MINIATURE_BACKGROUND = 200, 12, 0.25
+"""A miniature shows no words. It may be of a page if it is mostly this bright, or if it has this little
+colour and this share of one brightness."""
 
 
 class Likeness(Enum):
@@ -77,6 +78,12 @@ def _judge(both: Overlay | None) -> Likeness:
     return Likeness.SAME if same else Likeness.DOUBTFUL
 
 
+def _may_be_page(small: Array) -> bool:
+    grey, colour = np.split(small, [GREY_SIDE**2])
+    is_colourless = np.median(np.abs(colour - 128.0)) < COLOURLESS
+    return bool(np.median(grey) > PAPER or (is_colourless and background_share(grey) > MINIATURE_BACKGROUND))
+
+
 class KnownMiniatures:
     """The (n, MINIATURE_BYTES) miniatures of known photos, prepared once to be searched many times."""
 
@@ -93,8 +100,7 @@ class KnownMiniatures:
         correlations = (patterns(turned) @ self._patterns.T).max(axis=0)
         rows = np.flatnonzero(correlations >= LEAST_CORRELATION)
         rows = rows[np.argsort(-correlations[rows], kind="stable")[:CANDIDATES]]
-        grey = later[: GREY_SIDE**2]
-        may_be_page = background_share(grey) > MINIATURE_BACKGROUND or np.median(grey) > PAPER
+        may_be_page = _may_be_page(later)
         differences = np.abs(self._miniatures[rows, None].astype(np.int16) - turned).max(axis=2).min(axis=1)
         return [
             (int(row), Likeness.DOUBTFUL if may_be_page or difference > SAME_CELL else Likeness.SAME)
