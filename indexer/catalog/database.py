@@ -21,6 +21,7 @@ FILE_NAME = "catalog.sqlite"
 OLDEST_SQLITE = (3, 31)
 """The first with generated columns."""
 BUSY_SECONDS = 60
+REFUSED_SECONDS = 3
 PAGE_BYTES = 32_768
 """Feature records are a few KB each, and would leave much of a smaller page empty."""
 CACHED_PAGES = 512
@@ -33,7 +34,7 @@ _DAMAGED = "is damaged: restore it from a backup"
 _UNWRITABLE = {
     sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and run again",
     sqlite3.SQLITE_IOERR: "cannot be read or written: the disk may be full or failing",
-    sqlite3.SQLITE_READONLY: "cannot be written: its disk is full or read-only",
+    sqlite3.SQLITE_READONLY: "cannot be written: its disk is full, is read-only or refuses locks",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened: its disk may be full or read-only",
 }
 _CAUSES = _UNWRITABLE | {
@@ -123,17 +124,28 @@ class Catalog:
         connection: sqlite3.Connection = self._local.db
         return connection
 
+    @property
+    def _log(self) -> Path:
+        return Path(f"{self._opened}-wal")
+
     def _for_writing(self) -> sqlite3.Connection | None:
         if self._opened != self.path:
             return None
         db = connect(self.path, "mode=rw")
         try:
+            # Without a log nobody is writing, so a long wait means a share that refuses locks, as a backup's
+            # may.
+            db.execute(
+                f"PRAGMA busy_timeout = {1000 * (BUSY_SECONDS if self._log.exists() else REFUSED_SECONDS)}"
+            )
             db.execute("PRAGMA journal_size_limit = 4000000")
             if 0 < format_of(db) <= FORMAT_VERSION:
                 db.execute("PRAGMA journal_mode = WAL")  # a backup has none until it is opened
+            db.execute(f"PRAGMA busy_timeout = {1000 * BUSY_SECONDS}")
         except sqlite3.DatabaseError as error:
             db.close()
-            if _code(error) not in _UNWRITABLE:
+            refuses_locks = _code(error) == sqlite3.SQLITE_BUSY and not self._log.exists()
+            if not (refuses_locks or _code(error) in _UNWRITABLE):
                 raise
             return None
         return db
@@ -143,7 +155,7 @@ class Catalog:
         room.
         """
         with suppress(FileNotFoundError):
-            if Path(f"{self._opened}-wal").stat().st_size:
+            if self._log.stat().st_size:
                 db = connect(self._opened, f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none")
                 db.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps that index in memory, and locks nothing
                 return db

@@ -9,17 +9,17 @@ from indexer.catalog.database import Catalog, storable
 from indexer.files.metadata.record import Metadata
 from indexer.records import Failure, Problem
 
-Place = tuple[int, bytes]
+Location = tuple[int, bytes]
 """A root's id and a path below it."""
 Stamp = tuple[int, int, int]
 """Size, modification time in nanoseconds, and the sidecars' signature."""
 
-_AT_PLACE = "WHERE folder_id = ? AND path = ?"
+_AT_LOCATION = "WHERE folder_id = ? AND path = ?"
 _WITH_ROOT = "JOIN folders ON folders.id = folder_id"
 
 
 class FileRow(NamedTuple):
-    place: Place
+    location: Location
     path: str
     """Absolute."""
     photo_id: int
@@ -62,8 +62,8 @@ class Files:
         sql = "SELECT photo_id FROM files GROUP BY photo_id HAVING count(*) > 1"
         return [photo_id for (photo_id,) in self._catalog.read(sql)]
 
-    def at(self, place: Place) -> FileRow | None:
-        return next(iter(self._rows("folder_id = ? AND files.path = ?", *place)), None)
+    def at(self, location: Location) -> FileRow | None:
+        return next(iter(self._rows("folder_id = ? AND files.path = ?", *location)), None)
 
     def of(self, photo_id: int) -> list[FileRow]:
         return self._rows("photo_id = ?", photo_id)
@@ -86,28 +86,31 @@ class Files:
             )
         ]
 
-    def link(self, place: Place, photo_id: int, stamp: Stamp, metadata: Metadata) -> None:
-        """From now on, the file at this place is of this photo."""
+    def link(self, location: Location, photo_id: int, stamp: Stamp, metadata: Metadata) -> None:
+        """From now on, the file at this location is of this photo."""
         with self._catalog.write() as db:
-            if self._catalog.value(f"SELECT photo_id FROM files {_AT_PLACE}", place) not in (None, photo_id):
-                self.drop([place])
+            if self._catalog.value(f"SELECT photo_id FROM files {_AT_LOCATION}", location) not in (
+                None,
+                photo_id,
+            ):
+                self.drop([location])
             db.execute(
                 "INSERT INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (folder_id, path)"
                 " DO UPDATE SET (size, mtime_ns, sidecars, metadata) = (?4, ?5, ?6, ?7)",
-                [*place, photo_id, *stamp, metadata.to_json()],
+                [*location, photo_id, *stamp, metadata.to_json()],
             )
             db.execute(
                 "UPDATE photos SET vanished = NULL, last_path = NULL WHERE id = ? AND vanished", [photo_id]
             )
-            db.execute(f"DELETE FROM problems {_AT_PLACE}", place)
+            db.execute(f"DELETE FROM problems {_AT_LOCATION}", location)
 
-    def drop(self, places: Iterable[Place]) -> set[int]:
+    def drop(self, locations: Iterable[Location]) -> set[int]:
         """Forget files, mark the photos that are left without one, and return all their photos."""
         photo_ids = set()
         with self._catalog.write() as db:
-            for row in filter(None, map(self.at, places)):
+            for row in filter(None, map(self.at, locations)):
                 photo_ids.add(row.photo_id)
-                db.execute(f"DELETE FROM files {_AT_PLACE}", row.place)
+                db.execute(f"DELETE FROM files {_AT_LOCATION}", row.location)
                 db.execute(
                     "UPDATE photos SET vanished = ?, last_path = ? WHERE id = ?"
                     " AND NOT EXISTS (SELECT 1 FROM files WHERE photo_id = photos.id)",
@@ -134,11 +137,11 @@ class Files:
             rows = [(folder_id, os.fsencode(path), *row) for path, row in problems.items()]
             db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def fail(self, place: Place, attempt: str, failure: Failure) -> None:
+    def fail(self, location: Location, attempt: str, failure: Failure) -> None:
         with self._catalog.write() as db:
-            sql = f"SELECT tries FROM problems {_AT_PLACE} AND attempt = ?"
-            tries = 1 + (self._catalog.value(sql, [*place, attempt]) or 0)
+            sql = f"SELECT tries FROM problems {_AT_LOCATION} AND attempt = ?"
+            tries = 1 + (self._catalog.value(sql, [*location, attempt]) or 0)
             db.execute(
                 "REPLACE INTO problems VALUES (?, ?, 'failed', ?, ?, ?, ?)",
-                [*place, storable(failure.reason), attempt, tries, failure.retry_after(tries)],
+                [*location, storable(failure.reason), attempt, tries, failure.retry_after(tries)],
             )

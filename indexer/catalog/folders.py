@@ -31,7 +31,7 @@ def _absolute(path: str | Path) -> Path:
         raise SightwordsError(f"{path} is not a usable path: {error}") from error
 
 
-def _readable_folder(path: str | Path) -> Path:
+def readable_folder(path: str | Path) -> Path:
     if not str(path).strip():
         raise SightwordsError("Give the path of a folder.")
     folder = _absolute(path)
@@ -68,7 +68,7 @@ class Folders:
         for folder_id, root in self.roots().items():
             if root == _absolute(path):  # a known root may be offline: the scan says so
                 return folder_id
-        folder = _readable_folder(path)
+        folder = readable_folder(path)
         if folder.is_relative_to(self._catalog.path.parent):
             raise SightwordsError(f"{folder} is the library's own folder. Keep the library somewhere else.")
         with self._catalog.write() as db:
@@ -103,7 +103,7 @@ class Folders:
 
     def relocate(self, old: str | Path, new: str | Path) -> tuple[Path, Path]:
         """Say that a root has moved. Returns where it was and where it is."""
-        folder_id, folder = self.id_of(old), _readable_folder(new)
+        folder_id, folder = self.id_of(old), readable_folder(new)
         with self._catalog.write() as db:
             roots = self.roots()
             if any(root == folder for key, root in roots.items() if key != folder_id):

@@ -3,7 +3,7 @@
 Only the picture decides, never the path alone.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +13,7 @@ import numpy as np
 
 from annotate.errors import SightwordsError
 from annotate.matching.edits import KnownMiniatures, Likeness, compare_pictures
-from indexer.catalog.files import Files, Place
+from indexer.catalog.files import Files, Location
 from indexer.catalog.identities import Identities, KnownPhoto
 from indexer.files.content import WHOLE_FILE_BYTES, content_of
 from indexer.files.decoding import decode
@@ -38,13 +38,22 @@ class Ancestry:
 
 
 class EditedPhotos:
-    """For one run. `overwritten` has the places whose files no longer hold what the catalog says."""
+    """For one run.
+
+    `overwritten` has the locations whose files no longer hold what the catalog says, and `left_behind`
+    gives those of a photo's files that are gone though no scan has said so.
+    """
 
     def __init__(
-        self, identities: Identities, files: Files, thumbnails: ThumbnailCache, overwritten: Collection[Place]
+        self,
+        identities: Identities,
+        files: Files,
+        thumbnails: ThumbnailCache,
+        overwritten: Collection[Location],
+        left_behind: Callable[[int], Collection[Location]],
     ) -> None:
         self._identities, self._files, self._thumbnails = identities, files, thumbnails
-        self._overwritten = overwritten
+        self._overwritten, self._left_behind = overwritten, left_behind
 
     def trace(self, found: Found, described: Described) -> Ancestry:
         doubts: list[KnownPhoto] = []
@@ -65,7 +74,10 @@ class EditedPhotos:
 
     def _is_free(self, photo: KnownPhoto) -> bool:
         """Whether no file has its content any more. Editing one of two copies makes a second photo."""
-        return all(row.place in self._overwritten for row in self._files.of(photo.id))
+        locations = {
+            row.location for row in self._files.of(photo.id) if row.location not in self._overwritten
+        }
+        return not locations or locations <= set(self._left_behind(photo.id))
 
     @cached_property
     def _sought(self) -> tuple[list[int], KnownMiniatures] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.catalog.database import Catalog
-from indexer.catalog.files import Files, Place
+from indexer.catalog.files import Files, Location
 from indexer.catalog.folders import Folders
 from indexer.catalog.identities import Identities
 from indexer.catalog.store import FeatureStore
@@ -45,7 +45,7 @@ class Intake:
         self._catalog, self._folders, self._store, self._thumbnails = catalog, folders, store, thumbnails
         self._files, self._identities = Files(catalog), Identities(catalog)
         self._report, self._progress = report, progress
-        self._overwritten: set[Place] = set()
+        self._overwritten: set[Location] = set()
         self._removed: Counter[int] = Counter()
 
     def recognise(self, survey: Survey) -> list[Found]:
@@ -68,7 +68,7 @@ class Intake:
         vacated.update(
             found.photo_id for found, photo_id in matches if found.photo_id not in (None, photo_id)
         )
-        self._overwritten = {found.place for found in unknown if found.photo_id}
+        self._overwritten = {found.location for found in unknown if found.photo_id}
 
         for start in range(0, len(matches), MATCHES_A_COMMIT):
             self._progress("Reading metadata", start, len(matches))
@@ -85,7 +85,7 @@ class Intake:
         self, found: Found, photo_id: int, metadata: Metadata | Failure, vacated: Counter[int]
     ) -> None:
         if isinstance(metadata, Failure):
-            self._files.fail(found.place, found.attempt, metadata)
+            self._files.fail(found.location, found.attempt, metadata)
             return
         arrived = found.photo_id != photo_id
         left = self._left_behind(photo_id) if arrived and vacated[photo_id] <= 0 else []
@@ -95,12 +95,12 @@ class Intake:
         self._link(found, photo_id, metadata, "moved" if moved else None)
         self._files.drop(left[:1])
 
-    def _left_behind(self, photo_id: int) -> list[Place]:
+    def _left_behind(self, photo_id: int) -> list[Location]:
         """Its files that are not there, in a root that was not scanned or has gone. They have moved here."""
         return [
-            row.place
+            row.location
             for row in self._files.of(photo_id)
-            if not is_below_any(os.fsdecode(row.place[1]), self._unmounted.get(row.place[0], ()))
+            if not is_below_any(os.fsdecode(row.location[1]), self._unmounted.get(row.location[0], ()))
             and _is_gone(row.path)
         ]
 
@@ -138,14 +138,14 @@ class Intake:
         if (photo_id := self._identities.with_content(content)) is None:
             return False
         if isinstance(metadata := _metadata(copy), Failure):
-            self._files.fail(copy.place, copy.attempt, metadata)
+            self._files.fail(copy.location, copy.attempt, metadata)
         else:
             self._link(copy, photo_id, metadata, "changed" if copy.photo_id else None)
         return True
 
     def enter(self, found: Found, outcome: Described | Failure) -> None:
         if isinstance(outcome, Failure):
-            self._files.fail(found.place, found.attempt, outcome)
+            self._files.fail(found.location, found.attempt, outcome)
             return
         self._report.notes += [Problem(found.path, note) for note in outcome.notes]
         if photo_id := self._identities.with_content(outcome.identity.content):
@@ -157,6 +157,7 @@ class Intake:
             if ancestry.edit_of:
                 self._thumbnails.discard(self._identities.get(ancestry.edit_of).identity.content)
                 self._store.forget([ancestry.edit_of])
+                self._files.drop(self._left_behind(ancestry.edit_of))
             notes = (*outcome.notes, *filter(None, [ancestry.note]))
             photo_id = self._identities.save(
                 ancestry.edit_of, outcome.identity, notes, outcome.miniature, outcome.metadata.orientation
@@ -174,20 +175,22 @@ class Intake:
     def _edited_photos(self) -> "EditedPhotos":
         from indexer.jobs.edited_photos import EditedPhotos  # a run without new files spares OpenCV
 
-        return EditedPhotos(self._identities, self._files, self._thumbnails, self._overwritten)
+        return EditedPhotos(
+            self._identities, self._files, self._thumbnails, self._overwritten, self._left_behind
+        )
 
     def _link(self, found: Found, photo_id: int, metadata: Metadata, counts_as: str | None) -> None:
         with self._catalog.write():
-            earlier, own = self._files.at(found.place), self._files.of(photo_id)
-            if earlier != (found.place, found.path, photo_id, found.stamp, metadata):
-                self._files.link(found.place, photo_id, found.stamp, metadata)
+            earlier, own = self._files.at(found.location), self._files.of(photo_id)
+            if earlier != (found.location, found.path, photo_id, found.stamp, metadata):
+                self._files.link(found.location, photo_id, found.stamp, metadata)
             # Only a flag that is new hides a photo, so that the operator can show it for good.
             newly_private = metadata.private and not any(row.metadata.private for row in own)
             if newly_private and self._identities.hide(photo_id):
                 self._report.notes.append(Problem(found.path, PRIVATE))
             if metadata.orientation or any(row.metadata.orientation for row in own):
                 self._follow_orientation(photo_id)
-        self._overwritten.discard(found.place)
+        self._overwritten.discard(found.location)
         if counts_as is None:
             same = earlier and (earlier.photo_id, earlier.metadata) == (photo_id, metadata)
             counts_as = "added" if earlier is None else "unchanged" if same else "changed"
@@ -206,7 +209,7 @@ class Intake:
 
     def _content(self, found: Found) -> bytes | None:
         if isinstance(content := attempt(content_of, Path(found.path)), Failure):
-            self._files.fail(found.place, found.attempt, content)
+            self._files.fail(found.location, found.attempt, content)
             return None
         return content
 

@@ -61,12 +61,12 @@ def remove(catalog: Catalog, folders: Folders, path: str | Path) -> tuple[int, s
     folder_id, below = folders.locate(path)
     files = Files(catalog)
     with catalog.write():
-        places = [
+        locations = [
             (folder_id, row[0]) for row in files.stamps(folder_id) if is_below(os.fsdecode(row[0]), below)
         ]
-        photo_ids = files.drop(places)
+        photo_ids = files.drop(locations)
         folders.delete(folder_id, below)
-    return len(places), photo_ids
+    return len(locations), photo_ids
 
 
 def purge(

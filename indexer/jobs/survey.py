@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from indexer.catalog.database import storable
-from indexer.catalog.files import Files, Place, ProblemRow, Stamp
+from indexer.catalog.files import Files, Location, ProblemRow, Stamp
 from indexer.catalog.folders import Folders
 from indexer.files.mounts import mount_points
 from indexer.files.scanning import Scan, scan
@@ -23,12 +23,12 @@ _DECODERS = [name for name in ("pillow_heif", "rawpy") if find_spec(name)]
 class Found:
     """A file that is new, or not as the catalog has it."""
 
-    place: Place
+    location: Location
     path: str
     sidecars: tuple[str, ...]
     stamp: Stamp
     photo_id: int | None
-    """The photo that was at this place."""
+    """The photo that was at this location."""
     same_bytes: bool = False
     """Only its sidecars have changed."""
 
@@ -42,7 +42,7 @@ class Found:
 class Survey:
     found: list[Found] = field(default_factory=list)
     """Newest first."""
-    gone: dict[Place, int] = field(default_factory=dict)
+    gone: dict[Location, int] = field(default_factory=dict)
     """With the photo that was there."""
     unchanged: int = 0
     matched_patterns: set[str] = field(default_factory=set)
@@ -69,7 +69,7 @@ class Surveyor:
             result.matched_patterns |= listing.matched_patterns
             # A drive that came or went during the scan counts as away.
             self._compare(folder_id, roots[folder_id], listing, before & mount_points(), everything, result)
-        result.found.sort(key=lambda found: (-found.stamp[1], found.place))
+        result.found.sort(key=lambda found: (-found.stamp[1], found.location))
         return result
 
     def _compare(
@@ -106,9 +106,9 @@ class Surveyor:
             problems |= {path: ProblemRow(kind, storable(reason)) for path, reason in reasons.items()}
         for path in (*changed, *unseen):
             sidecars = tuple(str(root / sidecar) for sidecar in listing.sidecars.get(path, ()))
-            place = folder_id, os.fsencode(path)
+            location = folder_id, os.fsencode(path)
             found = Found(
-                place, str(root / path), sidecars, listing.files[path], *changed.get(path, (None, False))
+                location, str(root / path), sidecars, listing.files[path], *changed.get(path, (None, False))
             )
             if (problem := earlier.get(path)) and problem.attempt == found.attempt and not everything:
                 problems[path] = problem  # it counts the tries, and goes when the file is entered

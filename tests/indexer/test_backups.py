@@ -49,6 +49,18 @@ def test_only_setting_up_creates_a_library(command, tmp_path, monkeypatch, capsy
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"nightly.jsonl": "last night's"}
 
 
+def test_a_mistyped_folder_leaves_no_library(tmp_path):
+    assert "cannot be read" in sightwords(tmp_path / "library", "index", tmp_path / "typo", status=1)["error"]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_backup_that_cannot_be_locked_is_still_read(library, tmp_path):
+    folder = library.exchange.backup(tmp_path / "share").path
+    with closing(sqlite3.connect(f"{folder}/catalog.sqlite", isolation_level=None)) as holder:
+        holder.execute("BEGIN EXCLUSIVE")  # to SQLite, a lock that is refused is one that is held
+        assert sightwords(folder, "search", "holiday")["total"] == 3
+
+
 def test_an_empty_library_replaces_no_export(empty_library, tmp_path):
     (tmp_path / "nightly.jsonl").write_text("last night's")
     with pytest.raises(SightwordsError, match="is empty"):

@@ -76,6 +76,14 @@ def test_a_photo_that_is_edited_and_moved_keeps_its_tags_and_stays_hidden(when, 
     assert [state(library, path) for path in new] == [(ids[0], True, False), (ids[1], True, True)]
 
 
+def test_a_hidden_photo_that_comes_back_edited_in_another_folder_is_itself(library, photos, tmp_path):
+    hidden = entered(library, photos / "balls" / "ball-1.jpg", photos / "balls" / "ball-2.jpg")[1]
+    photos.rename(tmp_path / "elsewhere")
+    path = save_photo(tmp_path / "elsewhere" / "balls" / "ball-2.jpg", "ball", 2, keywords=["edited"])
+    library.index([tmp_path / "elsewhere"])
+    assert (state(library, path), library.photos.get(hidden).paths) == ((hidden, True, True), (str(path),))
+
+
 def test_in_doubt_a_photo_stays_hidden_and_the_operator_is_told(library, photos):
     hidden = entered(library, photos / "balls" / "ball-1.jpg", path := photos / "balls" / "ball-2.jpg")[1]
     Image.open(path).resize((200, 150)).save(photos / "small copy.jpg")

@@ -1,7 +1,7 @@
 """What all commands share: the common options, the library, and how errors end a run."""
 
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -118,8 +118,13 @@ def library_path() -> Path:
     return typed_path(folder) if folder else platformdirs.user_data_path("sightwords", appauthor=False)
 
 
-def open_library(create: bool = False) -> "Library":
+def open_library(create: bool = False, folders: Sequence[Path] = ()) -> "Library":
     """Only a command that adds photos or sets a library up may `create` one."""
+    from indexer.catalog.database import FILE_NAME
+    from indexer.catalog.folders import readable_folder
     from indexer.library import Library
 
+    if not (library_path() / FILE_NAME).exists():
+        for folder in folders:  # a mistyped one must not leave an empty library behind
+            readable_folder(folder)
     return Library(library_path(), model_dir(), create)

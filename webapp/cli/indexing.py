@@ -52,7 +52,7 @@ def index(
         jobs=jobs,
         cluster=cluster,
     )
-    library = open_library(create=bool(folders))
+    library = open_library(bool(folders), folders)
     with progress_bar() as progress:
         report = library.index(folders, options, progress)
     emit(to_json(report), _lines(report))

@@ -51,7 +51,7 @@ def serve(folders: tuple[Path, ...], features: str | None, host: str, port: int,
     from webapp.security.credentials import CredentialFile
     from webapp.server import create_server
 
-    library = open_library(create=True)
+    library = open_library(True, folders)
     if (proxy or not is_loopback(host)) and not CredentialFile(library.path).read().required:
         where = "behind a proxy" if proxy else f"on {host or 'every address'}"
         raise SightwordsError(f"Serving {where} needs a password. Run `sightwords password` first.")

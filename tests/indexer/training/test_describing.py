@@ -1,11 +1,14 @@
+import os
+
 import pytest
 
 from annotate.codebook import shipped_codebook
 from annotate.errors import SightwordsError
 from annotate.features.dense.words import DenseWords
 from indexer.files.decoding import decode
-from indexer.training import describing, description_cache
+from indexer.training import description_cache
 from indexer.training.describing import describe_photos
+from tests.indexer.test_faults import POISON
 from tests.painting import save_photo
 
 
@@ -45,14 +48,15 @@ def test_a_crop_is_described_as_a_photo(tmp_path):
 
 
 def test_workers_give_the_same_descriptions_and_report_bad_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(describing, "PHOTOS_A_WORKER", 1)
-    monkeypatch.setattr(describing, "cpu_count", lambda: 2)
+    (tmp_path / "sitecustomize.py").write_text(POISON)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    crashing = save_photo(tmp_path / "crashes.jpg", "kite")
     photo, broken, missing = save_photo(tmp_path / "a.jpg"), tmp_path / "b.jpg", tmp_path / "c.jpg"
     broken.write_text("not a photo")
-    described, _ = run([photo, broken, missing])
+    described, _ = run([photo, broken, crashing, missing])
     (expected,) = DenseWords(shipped_codebook("sift")).describe([decode(photo).pixels])
     assert described.photos[photo].vector @ expected.vector > 0.999
-    assert set(described.failed) == {broken, missing}
+    assert set(described.failed) == {broken, crashing, missing}
 
 
 def test_the_cache_is_bounded(tmp_path, monkeypatch):

@@ -59,8 +59,8 @@ def test_commands_and_the_api_give_the_same_json(run_json, client, photos):
     assert expected["hits"][0]["path"] == str(example)
 
 
-def test_the_library_is_named_before_or_after_the_command(run, tmp_path):
-    other = ["--library", tmp_path / "other"]
+def test_the_library_is_named_before_or_after_the_command(run, empty_library, tmp_path):
+    other = ["--library", empty_library.path]
     for arguments in [*other, "status"], ["status", *other]:
         assert json.loads(run(*arguments, "--json").stdout)["photos"] == 0
     for place in range(3):
@@ -140,8 +140,8 @@ def test_folders_are_relocated_and_removed(run, run_json, photos, tmp_path):
 
 def test_check_fails_until_it_has_repaired(run_json, library):
     library.thumbnails.discard(library.photos.contents([1])[1])
-    assert run_json("check", status=1)["problems"] == ["Photos without a thumbnail: 1."]
-    assert run_json("check", "--repair")["repaired"] == ["Photos without a thumbnail: 1."]
+    assert run_json("check", status=1)["problems"] == ["Photos without a sound thumbnail: 1 (ids 1)."]
+    assert run_json("check", "--repair")["repaired"] == ["Photos without a sound thumbnail: 1 (ids 1)."]
     assert run_json("check")["ok"]
 
 
