@@ -13,8 +13,8 @@ from annotate.errors import SightwordsError
 from annotate.siglip.models import SIGLIP_1, ImageTextModel, model_named
 
 SHIPPED = Path(__file__).parent / "codebooks"
-RETIRED = SHIPPED / "retired"
-"""The codebooks that earlier releases shipped, as KIND-RELEASE.npz."""
+RETIRED = {"full-b73f7415466b": SHIPPED / "retired" / "full-0.1.0.npz"}
+"""By key, the codebooks that earlier releases shipped."""
 UNNAMED_MODELS = {"full": SIGLIP_1}
 """By kind. Release 0.1.0 had one image-text model, so its codebooks do not name it."""
 
@@ -45,6 +45,11 @@ class Codebook:
 def naming(model: ImageTextModel) -> dict[str, Array]:
     """The array by which a codebook names its model. As an array, it is part of the key and of every copy."""
     return {"model": np.frombuffer(model.name.encode(), np.uint8)}
+
+
+def needs_model(kind: str | None) -> bool:
+    """Whether this kind of word stands on an image-text model. No codebook is read, which takes time."""
+    return kind in UNNAMED_MODELS
 
 
 def kind_of(codebook_key: str) -> str:
@@ -78,10 +83,9 @@ def shipped_with_key(key: str) -> Codebook | None:
     return _read_shipped(path) if (path := _shipped_file(key)) else None
 
 
-def successor(key: str) -> Codebook | None:
-    """The codebook that has replaced a retired one. None for any other, such as one that a user trained."""
-    path = _shipped_file(key)
-    return shipped_codebook(kind_of(key)) if path and path.parent == RETIRED else None
+def is_retired(key: str) -> bool:
+    """Whether Sightwords once shipped this codebook, and has replaced it since."""
+    return key in RETIRED
 
 
 def codebook_file(codebook: Codebook) -> bytes:
@@ -90,9 +94,8 @@ def codebook_file(codebook: Codebook) -> bytes:
 
 
 def _shipped_file(key: str) -> Path | None:
-    files = (*SHIPPED.glob("*.npz"), *RETIRED.glob("*.npz"))
-    of_kind = (path for path in files if kind_of(path.stem) == kind_of(key))
-    return next((path for path in of_kind if _read_shipped(path).key == key), None)
+    path = RETIRED.get(key, SHIPPED / f"{kind_of(key)}.npz")
+    return path if path.exists() and _read_shipped(path).key == key else None
 
 
 @cache

@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import time
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,11 +89,21 @@ def comparison(ours: Outputs, theirs: Outputs) -> list[str]:
     ]
 
 
-def recall(folder: Path, model: ImageTextModel, files: Sequence[Path], captions: Sequence[str]) -> float:
-    tower = ImageTower(folder, model)
+def print_recall(model: ImageTextModel, flickr: Path) -> None:
+    """By the int8 embeddings alone: how often a caption's photo comes first, or among the first five."""
+    files, tower, text_tower = (
+        sorted(flickr.glob("images/*")),
+        ImageTower(None, model),
+        TextTower(None, model),
+    )
     images = np.vstack([tower.embed([decode(file).pixels]) for file in files])
-    return float(
-        np.mean((TextTower(folder, model).embed(captions) @ images.T).argmax(axis=1) == np.arange(len(files)))
+    ranks = defaultdict(list)
+    for row in read_table(flickr / "languages.csv", ("path", "language", "caption")):
+        cosines = images @ text_tower.embed([row["caption"]])[0]
+        ranks[row["language"]].append(np.count_nonzero(cosines > cosines[files.index(flickr / row["path"])]))
+    print_table(
+        ["", *ranks],
+        ([f"recall at {top}", *(np.less(each, top).mean() for each in ranks.values())] for top in (1, 5)),
     )
 
 
@@ -104,11 +115,6 @@ def main() -> None:
     parser.add_argument("--model", choices=MODELS, default=DEFAULT_MODEL.name)
     options = parser.parse_args()
     model = MODELS[options.model]
-    rows = read_table(options.data / "flickr" / "captions.csv", ("path", "caption"))
-    files, captions = (
-        [options.data / "flickr" / row["path"] for row in rows],
-        [row["caption"] for row in rows],
-    )
     held_out = sorted((options.data / "assorted" / "test").glob("*.jpg"))
     photos = [decode(file).pixels for file in held_out[:: len(held_out) // options.photos][: options.photos]]
     translated = read_table(options.data / "flickr" / "languages.csv", ("caption",))
@@ -128,10 +134,7 @@ def main() -> None:
         ([name, *comparison(run, theirs)] for name, run in runs.items()),
     )
     if options.recall:
-        print_table(
-            ["build", "Flickr recall at 1, embeddings alone"],
-            ([name, recall(folder, model, files, captions)] for name, folder in folders.items()),
-        )
+        print_recall(model, options.data / "flickr")
 
 
 if __name__ == "__main__":

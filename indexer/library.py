@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from annotate.concepts.concept_list import ConceptList
 from annotate.errors import SightwordsError
 from annotate.learning.model_file import read_model_file
+from annotate.siglip.store import prepare_model
 from indexer import library_folder
 from indexer.analysers.describers import Describers
 from indexer.analysers.table import ANALYSERS
@@ -32,6 +33,7 @@ from indexer.jobs import roots
 from indexer.jobs.checking import Checking, mend_catalog
 from indexer.jobs.indexing import Indexing, remember_options
 from indexer.jobs.intake import Intake
+from indexer.jobs.model_move import ModelMove
 from indexer.jobs.new_files import NewFiles
 from indexer.jobs.passes import Passes
 from indexer.jobs.runner import Jobs
@@ -122,6 +124,7 @@ class Library:
             self._retraining,
             lambda: self.teaching,
         )
+        self.model_move = ModelMove(catalog, store, self.model_dir)
         self.jobs = Jobs(self.path, JobHistory(catalog), folders, self._do_job)
 
     @cached_property
@@ -233,6 +236,7 @@ class Library:
             passes,
             self._tagging,
             self._learning,
+            self.model_move,
             self.sync_indexes,
             self.model_dir,
         ).run(folders, options, report, progress)
@@ -261,7 +265,11 @@ class Library:
         """Install a model file under the file's name, replacing one of that name, and tag the library."""
         path = typed_path(path)
         name = path.stem.encode(errors="replace").decode()
-        self.models.store(name, "installed", read_model_file(path, self.store.codebook_by_key))
+        tagger = read_model_file(path, self.store.codebook_by_key)
+        if tagger.codebook.model and tagger.codebook.key != self.store.active.get("scene"):
+            # First, since a stored model whose image-text model cannot be had would stop every later job.
+            prepare_model(self.model_dir, progress, model=tagger.codebook.model)
+        self.models.store(name, "installed", tagger)
         self.retag(progress)
         return next(
             model for model in self.models.list() if (model.name, model.origin) == (name, "installed")
@@ -324,6 +332,7 @@ class Library:
             models=self.models.list(),
             job=self.jobs.current(),
             pending=self.pending(),
+            notice=self.model_move.notice(),
         )
 
     def check(self, repair: bool = False, progress: Progress = no_progress) -> Checkup:

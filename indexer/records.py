@@ -240,6 +240,8 @@ class Status:
     job: Job | None
     pending: Mapping[str, int]
     """For each analyser, the photos that are still due."""
+    notice: str | None
+    """Where a move to a newer image-text model stands."""
 
 
 @dataclass(frozen=True)

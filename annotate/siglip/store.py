@@ -2,8 +2,10 @@
 
 import hashlib
 import io
+import logging
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ Progress = Callable[[str, int, int], None]
 DOWNLOADING = "Downloading the model"
 CONVERTING = "Converting the model"
 ALTERNATIVES = "Give --model-dir a copy of it, or use --features sift, which needs no download."
+
+_log = logging.getLogger(__name__)
 
 
 def prepare_model(
@@ -48,7 +52,10 @@ def prepare_model(
 
 def download_notice(model_dir: Path | None, model: ImageTextModel) -> str | None:
     """What `prepare_model` would download, in words for the user, or None if it would download nothing."""
-    if (model_dir and _copy_in(model_dir, model)) or _is_whole(_cached(model, _best_precision()), model):
+    with suppress(SightwordsError):  # a wrong folder is reported when the model is needed
+        if model_dir and _copy_in(model_dir, model):
+            return None
+    if _is_whole(_cached(model, _best_precision()), model):
         return None
     from huggingface_hub import try_to_load_from_cache
 
@@ -141,6 +148,8 @@ def _install(
     with FileLock(target.with_suffix(".lock")):
         if _is_whole(target, model):
             return
+        if not source and (notice := download_notice(None, model)):
+            _log.warning("About to download %s.", notice)
         source = source or _download(model, progress)
         _verify(model, source)
         partial = target.with_suffix(".partial")

@@ -10,10 +10,10 @@ from contextlib import suppress
 from typing import TypeVar
 
 from annotate.codebook import (
-    UNNAMED_MODELS,
     Codebook,
     codebook_file,
     kind_of,
+    needs_model,
     read_codebooks,
     shipped_with_key,
 )
@@ -83,7 +83,7 @@ class FeatureStore:
 
         It is known without reading the codebook, which takes time.
         """
-        return self.features in UNNAMED_MODELS
+        return needs_model(self.features)
 
     @property
     def codebook(self) -> Codebook:

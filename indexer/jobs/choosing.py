@@ -1,6 +1,6 @@
 """Which version of each analyser a library describes its photos with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,14 @@ def choose_analysers(
     store: FeatureStore,
     setting: Callable[[str], Any],
     options: IndexOptions,
+    successors: Mapping[str, Codebook],
     model_dir: Path | None,
     progress: Progress,
 ) -> dict[str, str]:
-    """The key of each analyser that is switched on. The choice is kept, so that a change resumes."""
+    """The key of each analyser that is switched on. The choice is kept, so that a change resumes.
+
+    `successors` replace the library's codebooks of their kinds, unless the options give others.
+    """
     before, active = store.chosen, store.active
     features = options.features or (kind_of(before["scene"]) if before else DEFAULT_FEATURES)
     if features not in FEATURE_SETS:
@@ -30,7 +34,7 @@ def choose_analysers(
     fresh: list[Version] = []
     for name, analyser in ANALYSERS.items():
         earlier = [keys[name] for keys in (before, active) if name in keys]
-        choice = analyser.choose(Wishes(features, given, earlier, chosen, setting))
+        choice = analyser.choose(Wishes(features, {**successors, **given}, earlier, chosen, setting))
         if isinstance(choice, Codebook):
             fresh.append(Version(name, choice.key, choice))
         if choice is not None:

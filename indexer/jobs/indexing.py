@@ -12,6 +12,7 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.models import Models
 from indexer.catalog.store import FeatureStore
 from indexer.jobs.choosing import choose_analysers
+from indexer.jobs.model_move import ModelMove
 from indexer.jobs.new_files import NewFiles
 from indexer.jobs.passes import Keys, Passes, by_priority
 from indexer.jobs.tagging import Tagging
@@ -30,6 +31,7 @@ class Indexing:
     passes: Passes
     tagging: Tagging
     learning: LearningSchedule
+    model_move: ModelMove
     sync_indexes: Callable[[], None]
     model_dir: Path | None
 
@@ -37,15 +39,24 @@ class Indexing:
         self, folders: Sequence[str | Path], options: IndexOptions, report: IndexReport, progress: Progress
     ) -> None:
         store = self.store
-        chosen = choose_analysers(store, self.catalog.setting, options, self.model_dir, progress)
-        first, *later = by_priority(self._needed(chosen))
+        successors = {} if options.codebook else self.model_move.codebooks(options, progress)
+        chosen = choose_analysers(store, self.catalog.setting, options, successors, self.model_dir, progress)
+        first = by_priority(self._needed(chosen))[0]
         unknown = self.new_files.scan(folders, options) if options.scan else []
         self.passes.complete(first, "Computing features", first=True, committed=lambda: None)
         self._activate(chosen)
+        if any(
+            model.codebook_key != chosen["scene"]
+            for model in self.models.stored()
+            if model.origin != "installed"
+        ):
+            # Learning on the new words comes first, so that no new photo needs the old ones.
+            report.retrained = self.learning.learn_if_due(progress)
+        first, *later = by_priority(self._needed(chosen))
         self.new_files.describe(unknown, first, self._publish)
         # A copy that was entered just now may have a sidecar that turns its photo.
         self.passes.complete(first, "Computing features", first=True, committed=lambda: None)
-        report.retrained = self.learning.learn_if_due(progress)
+        report.retrained |= self.learning.learn_if_due(progress)
         self.tagging.catch_up(progress)
         store.keep_only(chosen.values())
         for keys in later:

@@ -135,10 +135,12 @@ class Meaning:
 
     def _text_tower(self) -> "TextTower":
         with self._loading:
-            if self._tower is None:
+            model = self._store.codebook.model  # it changes when the library moves to a newer one
+            if self._tower is None or self._tower.model is not model:
                 from annotate.siglip.towers import TextTower
 
-                self._tower = TextTower(self._model_dir)
+                assert model
+                self._tower = TextTower(self._model_dir, model)
             return self._tower
 
 

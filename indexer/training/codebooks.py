@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from annotate.arrays import Pixels
-from annotate.codebook import Codebook, write_codebooks
+from annotate.codebook import Codebook, needs_model, write_codebooks
 from annotate.errors import SightwordsError
 from annotate.features.kinds import extractor_type
 from annotate.siglip.store import prepare_model
@@ -43,7 +43,7 @@ def train_codebooks(
     if not found.files:
         raise SightwordsError(f"{folder} has no photos. {found.unreadable.get('', '')}".strip())
     photos = [folder / path for path in sorted(found.files)][:: math.ceil(len(found.files) / MOST_PHOTOS)]
-    if "full" in kinds:
+    if any(map(needs_model, kinds)):
         # First, so that a failed download does not throw away minutes of other work.
         model_dir = prepare_model(model_dir, progress)
     failed: dict[Path, str] = {}

@@ -34,6 +34,8 @@ def _status_lines(found: Status) -> Iterator[str]:
         "job": job and f"{job.kind} by {job.holder}: {job.stage} {job.done:,}/{job.total:,}",
     }
     yield from table((), rows.items())
+    if found.notice:
+        yield from ("", found.notice)
     if found.folders:
         yield from ("", *_folder_lines(found.folders))
     if found.models:

@@ -1,0 +1,74 @@
+"""Moves a library from a retired codebook, and its image-text model, to the ones that are shipped now.
+
+The move is an ordinary change of codebook: searches use the old records until every photo has a new one, and
+a run that is cut off is resumed by the next. This module only decides when to begin, and tells the user.
+"""
+
+import logging
+from pathlib import Path
+
+from annotate.codebook import Codebook, is_retired, kind_of, shipped_codebook
+from annotate.errors import SightwordsError
+from annotate.siglip.models import DEFAULT_MODEL
+from annotate.siglip.store import ALTERNATIVES, download_notice, prepare_model
+from indexer.catalog.database import Catalog
+from indexer.catalog.store import FeatureStore
+from indexer.records import IndexOptions, Progress
+
+OBSTACLE = "model_move_obstacle"
+"""The setting that holds why the latest try failed."""
+
+_log = logging.getLogger(__name__)
+
+
+class ModelMove:
+    def __init__(self, catalog: Catalog, store: FeatureStore, model_dir: Path | None) -> None:
+        self._catalog, self._store, self._model_dir = catalog, store, model_dir
+
+    def codebooks(self, options: IndexOptions, progress: Progress) -> dict[str, Codebook]:
+        """By kind, what this run should use in place of the library's own choice.
+
+        Only a run that scans begins the move, so teaching a tag never sets off hours of work.
+        """
+        old = self._retired_key()
+        if not (old and options.scan and options.features in (None, kind_of(old))):
+            return {}
+        new = shipped_codebook(kind_of(old))
+        try:
+            prepare_model(self._model_dir, progress, model=DEFAULT_MODEL)
+        except SightwordsError as error:
+            # The usual advice offers the feature set that needs no model, which would be a step back here.
+            self._catalog.set_setting(OBSTACLE, str(error).removesuffix(ALTERNATIVES).strip())
+            _log.warning("%s", self.notice())
+            return {new.kind: self._store.codebook_by_key(old)}
+        self._catalog.set_setting(OBSTACLE, None)
+        return {new.kind: new}
+
+    def notice(self) -> str | None:
+        """For the operator, while the library has an earlier model."""
+        store, new = self._store, DEFAULT_MODEL.title
+        if not (store.has_text_model and (model := store.codebook.model)) or model is DEFAULT_MODEL:
+            return None
+        if not is_retired(store.active["scene"]):
+            return (
+                f"The library's own codebook belongs to {model.title}. {new} finds more: to move to it, "
+                "run `sightwords train codebook` again, and give the new file to `index --codebook`."
+            )
+        if obstacle := self._catalog.setting(OBSTACLE):
+            return (
+                f"The library works as before, with {model.title}, and has not moved to {new}. {obstacle} "
+                "Each update tries again. Without a network, give --model-dir a copy of the new model."
+            )
+        if store.chosen["scene"] != store.active["scene"]:
+            return f"The library is being described again. Searches use {model.title} until that is done."
+        download = download_notice(self._model_dir, DEFAULT_MODEL)
+        return (
+            f"The next update moves the library from {model.title} to {new}, and reads every photo again."
+            + (f" It first downloads {download}." if download else "")
+        )
+
+    def _retired_key(self) -> str | None:
+        """None too if the user has set the library on its way to some other codebook."""
+        chosen = self._store.chosen.get("scene", "")
+        key = self._store.active.get("scene", chosen)
+        return key if is_retired(key) and chosen in (key, shipped_codebook(kind_of(key)).key) else None
