@@ -134,7 +134,8 @@ def test_a_move_that_is_killed_resumes_and_loses_no_offline_photo(home, answers,
         save_photo(home / "photos" / "new.jpg", "fence", 7)
         totals = {}
         report = library.index([], ONE_WORKER, lambda stage, _, total: totals.setdefault(stage, total))
-        assert (totals["Computing features"], report.added, report.failed) == (due, 1, [])
+        assert (totals["Computing features"], report.added) == (due, 1)
+        assert [problem.path for problem in report.failed] == [str(home / "drive")]
         assert (library.store.codebook.model, library.status().notice) == (DEFAULT_MODEL, None)
         assert {model.codebook_key for model in library.models.stored()} == {library.store.codebook.key}
         assert not library.store.has_codebook(OLD_KEY)
