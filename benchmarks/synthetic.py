@@ -14,8 +14,8 @@ import numpy as np
 from annotate.description import quantise_direction
 from annotate.matching.keypoints import Keypoints
 from indexer.catalog.photos import decode_tags, encode_tags
-from indexer.files.metadata.record import Metadata
 from indexer.library import Library
+from indexer.metadata import Metadata
 
 SOURCES = (
     "assorted",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from annotate.tag import Box, Tag
-from indexer.files.metadata.record import Metadata, Person
+from indexer.metadata import Metadata, Person
 
 Sort = Literal["relevance", "newest", "oldest"]
 Kind = Literal["photo", "video"]

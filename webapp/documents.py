@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 from annotate.tag import Tag
 from indexer import records
-from indexer.files.metadata.record import Metadata, Person
+from indexer.metadata import Metadata, Person
 from indexer.search.by_example import records as visual
 from webapp.arguments import spell_marks
 

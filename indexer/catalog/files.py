@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from indexer.catalog.database import Catalog, storable
-from indexer.files.metadata.record import Metadata
+from indexer.metadata import Metadata
 from indexer.records import Failure, Problem
 
 Location = tuple[int, bytes]

@@ -22,7 +22,7 @@ from indexer.catalog.folders import Folders
 from indexer.catalog.masks import regions_under
 from indexer.catalog.store import FeatureStore
 from indexer.catalog.tag_edits import TagEdits
-from indexer.files.metadata.record import Metadata
+from indexer.metadata import Metadata
 from indexer.paths import typed_path
 from indexer.records import Line, Photo
 

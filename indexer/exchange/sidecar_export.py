@@ -13,11 +13,11 @@ from indexer.exchange.reports import SidecarChange, SidecarReport
 from indexer.exchange.xmp_editing import NEW_PACKET
 from indexer.exchange.xmp_keywords import with_tags
 from indexer.files.metadata.exported import GUESS_HEADING, RECORD
-from indexer.files.metadata.record import ExportedTag
 from indexer.files.metadata.xmp import MAX_SIDECAR_BYTES
 from indexer.files.naming import PHOTO_EXTENSIONS, RAW_EXTENSIONS
 from indexer.files.replacing import replacing
 from indexer.files.sidecars import sidecar_key, xmp_names
+from indexer.metadata import ExportedTag
 from indexer.records import Photo, Problem
 
 

@@ -15,7 +15,7 @@ from indexer.files.metadata.exported import (
     levels,
     separate,
 )
-from indexer.files.metadata.record import ExportedTag
+from indexer.metadata import ExportedTag
 
 LOOK_ALIKES = {"|": "\N{BROKEN BAR}", "/": "\N{DIVISION SLASH}"}
 """A hierarchical list has no way to quote its separator, so a name that holds it gets one of these."""

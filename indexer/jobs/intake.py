@@ -12,10 +12,10 @@ from indexer.catalog.folders import Folders
 from indexer.catalog.identities import Identities
 from indexer.catalog.store import FeatureStore
 from indexer.files.content import content_of
-from indexer.files.metadata.record import Metadata
 from indexer.files.mounts import mount_points
 from indexer.jobs.drives import is_below_any
 from indexer.jobs.survey import Found, Survey
+from indexer.metadata import Metadata
 from indexer.pictures.thumbnail_cache import ThumbnailCache
 from indexer.records import Failure, IndexReport, Problem, Progress
 from indexer.workers.worker import Described, attempt

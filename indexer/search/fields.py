@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from indexer.records import Photo
-from indexer.search import choices, periods
+from indexer.search import choices, periods, places
 from indexer.search.tree import Bounds
 
 Values = Callable[[Photo], Iterable[str | None]]
@@ -37,6 +37,8 @@ class Field:
     example: str = ""
     values: Values | None = None
     """Texts that are matched by their words."""
+    spelling: Callable[[str], str] = str
+    """Turns a typed value into the words that the index has for it."""
     weight: float = 0.9
     """How sure such a match is."""
     columns: Mapping[str, Callable[[Photo], int | None]] = field(default_factory=dict)
@@ -53,10 +55,6 @@ def _folders_and_parents(photo: Photo) -> Iterator[str]:
         while folder:
             yield folder
             folder = folder.rpartition("/")[0]
-
-
-def _places(photo: Photo) -> tuple[str | None, ...]:
-    return photo.metadata.town, photo.metadata.country
 
 
 FIELDS = (
@@ -102,10 +100,11 @@ FIELDS = (
     Field(
         "place",
         "place",
-        "the town or country",
+        "the district, town, region or country",
         "place:paris",
-        values=lambda photo: [", ".join(filter(None, _places(photo)))],
-        facet=FacetKind("place", "Places", _places),
+        values=places.place_phrases,
+        spelling=places.spelt_out,
+        facet=FacetKind("place", "Places", places.place_names),
     ),
     Field(
         "folder",

@@ -89,7 +89,7 @@ def _exact_leaf(match: re.Match[str]) -> Node:
         return Exactly(field, exact_key(text))
     if match["word"] and "*" in text.rstrip("*"):
         raise QueryError("A * can only end a word, as in sun*.")
-    if not (folded := words(text)):
+    if not (folded := words(TYPED_FIELDS[field].spelling(text) if field else text)):
         raise QueryError(f"{match[0]} needs a letter or a digit.")
     return Phrase(tuple(folded), field, prefix=match[0].endswith("*"))
 

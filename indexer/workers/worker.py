@@ -11,7 +11,7 @@ from indexer.analysers.analyser import Describer, Version
 from indexer.analysers.table import ANALYSERS
 from indexer.catalog.identities import Identity, Miniature
 from indexer.files.content import content_of, held
-from indexer.files.metadata.record import Metadata
+from indexer.metadata import Metadata
 from indexer.records import Failure
 
 REUSED_BYTES = 30 * 2**20

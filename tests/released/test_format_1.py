@@ -97,6 +97,17 @@ def test_a_library_answers_as_it_did_before_and_after_its_next_run(released, ans
     assert version(released) == FORMAT_VERSION
 
 
+def test_its_next_scan_reads_dates_and_places_anew(released, answers):
+    with closing(sqlite3.connect(released / "library" / "catalog.sqlite")) as db, db:
+        db.execute("UPDATE files SET metadata = json_set(metadata, '$.town', 'Stale', '$.taken', NULL)")
+    with closing(Library(released / "library")) as library:
+        assert library.search("place:stale").total and not library.search("taken:1900..").total
+        library.index()
+        assert not library.search("place:stale").total
+        assert_whole(library, released, answers)
+        assert {hit.photo.metadata.taken_source for hit in library.search("").hits} == {"exif"}
+
+
 def test_its_history_still_works(released, answers):
     with closing(Library(released / "library")) as library:
         library.corrections.undo(answers["undo"])

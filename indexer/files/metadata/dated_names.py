@@ -27,11 +27,13 @@ MONTH_NUMBERS = {name: number for number, names in enumerate(MONTHS, 1) for name
 _YEAR = r"(?P<year>(?:18|19|20)\d\d)"
 _MONTH_NAME = rf"(?<![^\W\d_])(?P<month>{'|'.join(MONTH_NUMBERS)})(?![^\W\d_])\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
-_CLOCK = r"(?P<hour>\d\d?)[-_.:h ](?P<minute>\d\d)[-_.:m ](?P<second>\d\d)(?:\s?(?P<half>[ap]m))?"
+_CLOCK = (
+    r"(?P<hour>\d\d?)[-_.:h ](?P<minute>\d\d)[-_.:m ](?P<second>\d\d)(?:\s?(?P<half>[ap])\.?\s?m(?![a-z]))?"
+)
 _PACKED_CLOCK = r"(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)\d{0,3}"
 _PACKED_DATE = rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)"
 _SPACED_DATE = rf"{_YEAR}(?P<gap>[-_. ])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)"
-_THEN = r"(?:[-_ t,]{1,3}|\s[^\W\d]{1,4}(?:\s[^\W\d]{1,4})?\s)"  # or "at", "um", "a las"
+_THEN = r"(?:[-_ t,]{1,3}|\s\D{1,9}\s)"  # or "at", "um", "a las"
 PATTERNS = [
     re.compile(rf"(?<!\d){pattern}(?!\d)")
     for pattern in (
@@ -54,7 +56,8 @@ PATTERNS = [
 """The most precise first. They are matched in lower case."""
 UNIX_TIME = re.compile(r"(?:(?:fb_img|mmexport|wx_camera|micromsg|img|line)[-_.]?)?(1\d{9})(?:\d{3})?", re.I)
 RANDOM_NAME = re.compile(
-    r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{20,}|\d{6,}_\d{9,}\w*"
+    r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{20,}"
+    r"|(?<!\d)(?!20\d{6}_\d{9}(?!\d))\d{6,}_\d{9,}\w*"  # Facebook's, but not a Pixel's date and time
 )
 """Identifiers and checksums, in which digits now and then look like a date."""
 YEAR_AS_WORD = re.compile(rf"(?:^|(?<=[\s(])){_YEAR}(?=$|[\s),]|[-_][^\W\d])")
@@ -85,6 +88,8 @@ def instant_in_file_name(path: PurePath) -> int | None:
 def date_in_folder_names(path: PurePath) -> Moment | None:
     """`2019/07/04`, `2019-07 Italy` or `Photos from 2019`."""
     names = [name.lower() for name in path.parent.parts]
+    if any(map(HOUSEKEEPING.search, names[-NAMED_FOLDERS:])):
+        names = names[-1:] if _year_alone(names[-1]) else []  # `Scans/1985` is still of 1985
     for count in (3, 2):
         nested = "-".join(names[-count:])
         if re.match(rf"{_YEAR}(-\d\d){{{count - 1}}}(?!\d)", nested) and (found := _full_date(nested)):
@@ -109,7 +114,7 @@ def _candidates(name: str) -> Iterator[Moment | None]:
             keys = ("year", "month", "day", "hour", "minute", "second")
             parts = [int(found[key]) for key in keys if found.get(key)]
             if found.get("half"):
-                parts[3] = parts[3] % 12 + 12 * (found["half"] == "pm")
+                parts[3] = parts[3] % 12 + 12 * (found["half"] == "p")
             if found.get("gap") and match.start("day") < match.start("year") and found["gap"] != ".":
                 # 04-07-2019 is April in America and July elsewhere. With dots the day is always first.
                 year, month, day = parts
@@ -118,8 +123,10 @@ def _candidates(name: str) -> Iterator[Moment | None]:
 
 
 def _year_alone(name: str) -> Moment | None:
+    """Not beside another such number, which makes it a size, a range or a count."""
     years = YEAR_AS_WORD.findall(name)
-    found = moment_of(int(years[0])) if len(years) == 1 else None
+    is_alone = len(years) == 1 and len(re.findall(r"(?<!\d)[1-9]\d{3}", name)) == 1
+    found = moment_of(int(years[0])) if is_alone else None
     return found if _is_past(found) else None
 
 

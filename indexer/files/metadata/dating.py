@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from datetime import timedelta, timezone, tzinfo
 from pathlib import PurePath
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from indexer.files.metadata import dated_names
 from indexer.files.metadata.moments import EPOCH, Moment, at_instant
-from indexer.files.metadata.record import DateSource
 from indexer.files.metadata.statement import Statement
+from indexer.metadata import DateSource
 
 Dated = tuple[DateSource, Moment]
 
@@ -20,9 +21,10 @@ def choose_date(
     edits: Sequence[Statement],
     takeout: Statement,
     path: PurePath,
-    zone: tzinfo | None,
+    zone_name: str | None,
 ) -> Dated | None:
-    """`own` holds the file's blocks, the most trusted first. `zone` is that of the photo's position."""
+    """`own` holds the file's blocks, the most trusted first. The zone is that of the photo's position."""
+    zone = _zone(zone_name)
     saved = dated_names.instant_in_file_name(path)
     uploaded = takeout.instant if takeout.is_upload_time else None
     offers: list[tuple[DateSource, Moment | None]] = [
@@ -48,6 +50,13 @@ def choose_date(
         if corrected := at_instant(takeout.instant, zone):
             return "google-photos", corrected
     return best
+
+
+def _zone(name: str | None) -> tzinfo | None:
+    try:
+        return ZoneInfo(name) if name else None
+    except ZoneInfoNotFoundError:  # a zone that is newer than this computer's list
+        return None
 
 
 def _most_precise(offers: Sequence[Dated]) -> Dated | None:

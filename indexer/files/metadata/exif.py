@@ -10,8 +10,8 @@ from indexer.files.containers.blocks import Blocks, Tags
 from indexer.files.containers.tiff import IMAGE_TITLE, PHOTOGRAPHER
 from indexer.files.metadata import captions, fields, screenshots
 from indexer.files.metadata.moments import EPOCH, Moment, moment_of, parse_moment
-from indexer.files.metadata.record import Metadata
 from indexer.files.metadata.statement import Statement
+from indexer.metadata import Metadata
 
 
 def read_exif(blocks: Blocks) -> Statement:

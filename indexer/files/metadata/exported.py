@@ -11,7 +11,7 @@ from typing import get_args
 
 from annotate.tag import Source
 from indexer.files.metadata import fields
-from indexer.files.metadata.record import ExportedTag
+from indexer.metadata import ExportedTag
 
 NAMESPACE = "urn:sightwords:xmp:1/"
 RECORD = "sightwords:Added"

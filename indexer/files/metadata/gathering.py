@@ -16,12 +16,13 @@ from indexer.files.metadata.embedded import blocks_of
 from indexer.files.metadata.exif import read_exif, read_texts
 from indexer.files.metadata.iptc import read_iptc
 from indexer.files.metadata.people import people_of
-from indexer.files.metadata.places import place_of
-from indexer.files.metadata.record import DateSource, Metadata
 from indexer.files.metadata.statement import Statement
 from indexer.files.metadata.takeout import is_in_private_folder, read_takeout
 from indexer.files.metadata.xmp import MAX_SIDECAR_BYTES, read_xmp
+from indexer.files.places.chain import with_places
+from indexer.files.places.gazetteer import Locality, place_of
 from indexer.files.reading import DeliveryError, Source, ignoring_damage, reading, suspecting_memory
+from indexer.metadata import DateSource, Metadata
 
 SIDECAR_READERS = {".xmp": read_xmp, ".json": read_takeout}
 IPTC_KEYWORD_BYTES = 64
@@ -45,13 +46,12 @@ def read_metadata(source: Source, sidecars: Sequence[Path] = (), name: str = "")
     camera = _first([exif, xmp, *edits], "camera")
     title, description = _captions(written, camera)
     latitude, longitude = _position(edits, [exif, xmp, *takeout])
+    place = Locality() if latitude is None or longitude is None else place_of(latitude, longitude)
     orientation = _orientation(edits, path) or blocks.orientation
     found = Metadata(
         camera=camera,
         latitude=latitude,
         longitude=longitude,
-        town=_first(written, "town"),
-        country=_first(written, "country"),
         title=title,
         description=description,
         creator=_first(written, "creator"),
@@ -72,16 +72,12 @@ def read_metadata(source: Source, sidecars: Sequence[Path] = (), name: str = "")
         ("iptc", iptc),
         ("created", texts),
     ]
-    if dated := choose_date(own, edits, google, path, None):
+    if dated := choose_date(own, edits, google, path, place.time_zone):
         taken_source, taken = dated
         found = replace(
             found, taken=taken.local.isoformat(), taken_source=taken_source, taken_precision=taken.precision
         )
-    if found.latitude is None or found.longitude is None:
-        return found
-    # One spelling for every photo from a place, whatever language each editor wrote in.
-    town, country = place_of(found.latitude, found.longitude)
-    return replace(found, town=town or found.town, country=country or found.country)
+    return with_places(found, place, [one.said for one in written])
 
 
 def _first(statements: Sequence[Statement], name: str) -> Any:

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 from indexer.files.metadata import captions, fields
 from indexer.files.metadata.moments import parse_moment
-from indexer.files.metadata.record import Metadata
 from indexer.files.metadata.statement import Statement
+from indexer.metadata import Metadata
 
 DATASET = re.compile(rb"\x1c([\x01-\x09])(.)(..)", re.DOTALL)  # marker, record, number, length
 APPLICATION_RECORD = b"\2"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from indexer.files.metadata import fields
-from indexer.files.metadata.record import DatePrecision
+from indexer.metadata import DatePrecision
 
 DATE = re.compile(
     r"""(\d{4}) (?: [-:/.]?(\d\d?) (?: [-:/.]?(\d\d?)

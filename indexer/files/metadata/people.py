@@ -8,9 +8,9 @@ from annotate.tag import Box
 from indexer.files.containers.blocks import Size
 from indexer.files.metadata import fields
 from indexer.files.metadata.rdf import Structure
-from indexer.files.metadata.record import Person
 from indexer.files.metadata.statement import Mention
 from indexer.files.orientation import SIDEWAYS, upright_box
+from indexer.metadata import Person
 
 PLACEHOLDER = re.compile(r"(unknown|unnamed|unconfirmed|ignored)( (face|person))?|f{16}|\W*", re.IGNORECASE)
 """What digiKam and Picasa call a face that nobody has named."""
@@ -93,5 +93,5 @@ def _upright(mention: Mention, stored: Size | None, orientation: int) -> Box | N
     is_upright = stored and drawn_on and (stored[0] - stored[1]) * (drawn_on[0] - drawn_on[1]) < 0
     if is_upright and orientation in SIDEWAYS:
         orientation = 1
-    left, top, right, bottom = (round(side, 4) for side in upright_box(mention.box, orientation))
-    return left, top, right, bottom
+    left, top, right, bottom = upright_box(mention.box, orientation)
+    return round(left, 4), round(top, 4), round(right - left, 4), round(bottom - top, 4)

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from indexer.files.metadata import fields
 
 NAMES = re.compile(
-    r"screen[-_ ]?(shot|cap|grab)|cleanshot|^scr-\d{8}|bildschirmfoto|captures? d.[ée]cran"
+    r"(?<![a-z])screen[-_ ]?(shot|cap|grab)|cleanshot|^scr-\d{8}|bildschirmfoto|captures? d.[ée]cran"
     r"|captura de (pantalla|tela|ecrã)|schermata|istantanea schermo|scherm\xad?(afbeelding|afdruk|opname)"
     r"|skärm(avbild|bild|klipp)|skjermbilde|skærmbillede|näyttökuva|zrzut ekranu|snímek obrazovky"
     r"|képernyő(kép|fotó)|ekran (resmi|görüntüsü)|снимок экрана|скриншот|знімок екрана"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from annotate.tag import Box
 from indexer.files.containers.blocks import Size
 from indexer.files.metadata.moments import Moment
-from indexer.files.metadata.record import Metadata
+from indexer.metadata import Metadata
 
 
 @dataclass(frozen=True)

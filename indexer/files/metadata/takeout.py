@@ -6,8 +6,8 @@ from pathlib import PurePath
 from typing import Any
 
 from indexer.files.metadata import captions, fields
-from indexer.files.metadata.record import Metadata
 from indexer.files.metadata.statement import Mention, Statement
+from indexer.metadata import Metadata
 
 PRIVATE_FLAGS = ("inLockedFolder", "trashed")
 """An archived photo is not among them: Google Photos still finds it in a search."""

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from indexer.files.metadata import captions, exported, fields, rdf, screenshots
 from indexer.files.metadata.moments import parse_moment
 from indexer.files.metadata.people import mentions_in
-from indexer.files.metadata.record import Metadata
 from indexer.files.metadata.statement import Statement
 from indexer.files.orientation import known_orientation
+from indexer.metadata import Metadata
 
 MAX_SIDECAR_BYTES = 16 * 2**20  # one with many painted masks has a few megabytes
 KEYWORD_LISTS = {

@@ -4,8 +4,8 @@ from annotate.errors import SightwordsError
 from indexer.exchange.xmp_editing import NEW_PACKET, XmpPacket
 from indexer.exchange.xmp_keywords import with_tags
 from indexer.files.metadata.exported import KEYWORD_LISTS, RECORD
-from indexer.files.metadata.record import ExportedTag
 from indexer.files.metadata.xmp import read_xmp
+from indexer.metadata import ExportedTag
 from tests.photo_files import keyword_packet, xmp_list, xmp_packet
 
 OTHERS = '<!-- a note --><dc:title>Mine</dc:title><e:Edits xmlns:e="urn:editor" e:curve="1&#xA;2/>"/>'

@@ -15,8 +15,8 @@ from indexer.files import decoding
 from indexer.files.decoding import decode
 from indexer.files.formats import MAX_FILE_BYTES
 from indexer.files.metadata.gathering import read_metadata
-from indexer.files.metadata.record import Metadata
 from indexer.files.thumbnails import encode_preview, encode_thumbnail
+from indexer.metadata import Metadata
 from tests.photo_files import CORNERS, FORMATS, corners_of, dng, exif_block, png_chunk, quarters, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.TiffImagePlugin")

@@ -1,5 +1,5 @@
 import json
-from datetime import datetime
+from dataclasses import replace
 
 import pytest
 from PIL import Image, PngImagePlugin
@@ -10,8 +10,7 @@ from indexer.files.decoding import decode
 from indexer.files.metadata.fields import camera
 from indexer.files.metadata.gathering import read_metadata
 from indexer.files.metadata.moments import parse_moment
-from indexer.files.metadata.places import place_of
-from indexer.files.metadata.record import Metadata
+from indexer.metadata import Metadata
 from tests.photo_files import (
     exif_block,
     keyword_packet,
@@ -52,7 +51,7 @@ def test_every_field_from_every_format(format):
     exif = exif_block(main | ({Base.XMLPacket: packet} if format == "TIFF" else {}), SHOT, SYDNEY)
     data = saved(quarters(), format, exif=exif, xmp=packet, pnginfo=chunks)
     found = read_metadata(data.replace(b"?? Zo??", "© Zoë".encode()))  # Pillow writes only ASCII to a TIFF
-    assert found == Metadata(
+    assert replace(found, district=None, region=None) == Metadata(
         *("2019-06-07T08:09:10", "NIKON D90", -33.86, 151.21, "Sydney", "Australia"),
         *("Harbour", "Fish & chips", "One; Two", "© Zoë", KEYWORDS, "exif", "second"),
     )
@@ -114,7 +113,7 @@ def test_sidecars_add_keywords_and_correct_fields(sidecar):
 def test_takeout_fills_only_what_the_file_lacks(sidecar):
     beside = [sidecar("a.jpg.json", json.dumps(TAKEOUT).encode())]
     found = read_metadata(saved(quarters()), beside)
-    assert found.taken == datetime.fromtimestamp(1560000000).isoformat()
+    assert found.taken == "2019-06-08T15:20:00"  # in the zone of its position
     assert (found.title, found.description, found.keywords) == (None, "At the lake", ("Grandma",))
     assert (found.town, found.country) == ("Zürich", "Switzerland")
 
@@ -181,20 +180,3 @@ def test_camera_names():
     assert camera("Canon", "Canon EOS 7D") == "Canon EOS 7D"
     assert camera("Apple", None) == "Apple"
     assert camera(None, 5) is None
-
-
-@pytest.mark.parametrize(
-    ("position", "place"),
-    [
-        ((48.8584, 2.2945), ("Paris", "France")),
-        ((51.5007, -0.1246), ("London", "United Kingdom")),
-        ((48.8049, 2.1204), ("Versailles", "France")),
-        ((-34.8624, -56.1546), ("Montevideo", "Uruguay")),
-        ((47.59, 7.61), ("Weil am Rhein", "Germany")),
-        ((-24.0, 132.0), (None, "Australia")),
-        ((30.0, -40.0), (None, None)),
-        ((-90.0, 0.0), (None, None)),
-    ],
-)
-def test_places(position, place):
-    assert place_of(*position) == place

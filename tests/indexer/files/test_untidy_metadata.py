@@ -10,7 +10,7 @@ from PIL import Image
 from PIL.ExifTags import GPS, Base
 
 from indexer.files.metadata.gathering import read_metadata
-from indexer.files.metadata.record import Metadata
+from indexer.metadata import Metadata
 from tests.photo_files import (
     exif_block,
     iptc_block,

@@ -9,9 +9,9 @@ import pytest
 from annotate.tag import Tag
 from indexer.catalog.identities import Identity
 from indexer.catalog.photos import encode_tags
-from indexer.files.metadata.record import Metadata
 from indexer.indexes import keyword_index
 from indexer.library import Library
+from indexer.metadata import Metadata
 
 # None of these is a concept, so a tag means itself alone.
 WORDS = ["alda", "alto", "brim", "brio", "cusp", "dorp", "the", "x"]

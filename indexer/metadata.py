@@ -25,7 +25,7 @@ DateSource = Literal[
 class Person:
     name: str
     box: Box | None = None
-    """The face's left, top, right and bottom, as fractions of the upright photo."""
+    """Around the face."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,11 @@ class Metadata:
     """The program that it came from kept it out of sight: locked, hidden or in the bin."""
     exported: tuple[ExportedTag, ...] = ()
     """They are not among `keywords`."""
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        """The known links, from the district to the country. Berlin, which is a region too, stands once."""
+        return tuple(dict.fromkeys(filter(None, (self.district, self.town, self.region, self.country))))
 
     def tags_of_other_libraries(self, library_id: str) -> list[Tag]:
         """The library that exported a tag knows best whether it still holds, so it does not read it back."""

@@ -1,0 +1,141 @@
+"""The district, town, region and country of a position, offline.
+
+`gazetteer.npz` holds the places of 500 people or more from GeoNames (geonames.org, CC BY 4.0), each with the
+city that it is part of. `benchmarks/shipped/gazetteer.py` makes it.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from annotate.arrays import Array
+from indexer.files.places.names import country_name
+
+FILE = Path(__file__).with_name("gazetteer.npz")
+STEPS_PER_DEGREE = 2000  # about 50 m
+KM_PER_DEGREE = 111.2
+RADIUS_STEP_KM = 0.15
+SIZE_WEIGHT = 0.5
+"""Distances are divided by the radius to this power, as a city's outskirts lie far from its centre."""
+DISTRICT_WITHIN_KM = 1.5
+TOWN_WITHIN_KM = 50
+COUNTRY_WITHIN_KM = 300  # further than this from any town is open sea, ice or desert
+BORDER_WITHIN_KM = 15
+
+
+@dataclass(frozen=True)
+class Locality:
+    district: str | None = None
+    town: str | None = None
+    region: str | None = None
+    country: str | None = None
+    also_in: tuple[str, ...] = ()
+    """A borough or county, which the chain has no link for."""
+    time_zone: str | None = None
+
+
+@dataclass(frozen=True)
+class _Gazetteer:
+    """A row for each place, sorted by latitude."""
+
+    latitudes: Array
+    longitudes: Array
+    radii: Array
+    """In km: how far its people would reach in a typical city."""
+    parents: Array
+    """The row of the borough or city that it is part of, or its own."""
+    areas: Array
+    """A row of `area_names`."""
+    zones: Array
+    names: bytes
+    name_ends: Array
+    area_names: list[str]
+    """A country's code, a region and a county, with tabs between them."""
+    zone_names: list[str]
+
+    def name(self, row: int) -> str:
+        return self.names[self.name_ends[row - 1] + 1 if row else 0 : self.name_ends[row]].decode()
+
+
+def place_of(latitude: float, longitude: float) -> Locality:
+    places = _gazetteer()
+    rows, distances = _surroundings(places, latitude, longitude)
+    if not rows.size:
+        return Locality()
+    best = (distances / places.radii[rows] ** SIZE_WEIGHT).argmin()
+    if distances[best] > places.radii[rows[best]] + BORDER_WITHIN_KM:
+        best = distances.argmin()  # in open country no city has a claim
+    code, region, county = places.area_names[places.areas[rows[best]]].split("\t")
+    zone = places.zone_names[places.zones[rows[best]]]
+    if distances[best] > TOWN_WITHIN_KM:
+        return Locality(region=region or None, country=country_name(code), time_zone=zone)
+
+    lineage = _lineage(places, rows[best])
+    town = lineage[-1]
+    close = np.flatnonzero(distances <= DISTRICT_WITHIN_KM)
+    lineages = (_lineage(places, row) for row in rows[close[distances[close].argsort()]])
+    parts = next((found[:-1] for found in lineages if len(found) > 1 and found[-1] == town), None)
+    # Far from the centre of any district, the borough is still known.
+    district, *boroughs = [places.name(row) for row in parts or lineage[1:-1]] or [""]
+    also_in = tuple(filter(None, (*boroughs, county)))
+    return Locality(district or None, places.name(town), region or None, country_name(code), also_in, zone)
+
+
+def _lineage(places: _Gazetteer, row: int) -> list[int]:
+    """A place, and then each larger one that it is part of."""
+    parent = int(places.parents[row])
+    return [parent] if parent == row else [int(row), *_lineage(places, parent)]
+
+
+def _surroundings(places: _Gazetteer, latitude: float, longitude: float) -> tuple[Array, Array]:
+    """The rows of the places around a position and on its side of any border, with their distances in km."""
+    for reach in (TOWN_WITHIN_KM, COUNTRY_WITHIN_KM):
+        ends = np.array([-reach, reach], np.float32) / KM_PER_DEGREE + np.float32(latitude)
+        start, stop = np.searchsorted(places.latitudes, ends)
+        east = ((places.longitudes[start:stop] - longitude + 180) % 360 - 180) * math.cos(
+            math.radians(latitude)
+        )
+        distances = np.hypot(east, places.latitudes[start:stop] - latitude) * KM_PER_DEGREE
+        rows = np.flatnonzero(distances <= reach)
+        rows, distances = rows + start, distances[rows]
+        if not rows.size:
+            continue
+        zones = places.zones[rows]
+        rivals = zones[distances <= 2 * distances.min() + BORDER_WITHIN_KM]
+        if distances.min() < BORDER_WITHIN_KM and (rivals == rivals[0]).all():
+            return rows, distances
+        zone = _zone_at(latitude, longitude)
+        if zone not in places.zone_names:  # at sea
+            return rows, distances
+        if (inside := zones == places.zone_names.index(zone)).any():
+            return rows[inside], distances[inside]
+    return rows, distances
+
+
+def _zone_at(latitude: float, longitude: float) -> str:
+    """Time zones follow the borders of countries, and their outlines are at hand where countries' are not."""
+    import tzfpy  # it holds 35 MB, which only a photo near a border needs
+
+    return tzfpy.get_tz(longitude, latitude)
+
+
+@cache
+def _gazetteer() -> _Gazetteer:
+    with np.load(FILE) as stored:
+        names = stored["names"]
+        latitude_steps = stored["latitude_steps"].cumsum()
+        return _Gazetteer(
+            latitudes=(latitude_steps / STEPS_PER_DEGREE).astype(np.float32),
+            longitudes=(stored["longitudes"] / STEPS_PER_DEGREE).astype(np.float32),
+            radii=stored["radii"] * np.float32(RADIUS_STEP_KM),
+            parents=stored["parent_steps"] + np.arange(len(latitude_steps), dtype=np.int32),
+            areas=stored["areas"],
+            zones=stored["zones"],
+            names=names.tobytes(),
+            name_ends=np.flatnonzero(names == ord("\n")).astype(np.int32),
+            area_names=stored["area_names"].tobytes().decode().split("\n")[:-1],
+            zone_names=stored["zone_names"].tobytes().decode().splitlines(),
+        )
