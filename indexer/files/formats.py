@@ -10,7 +10,7 @@ from PIL.ExifTags import Base
 from annotate.errors import SightwordsError
 from indexer.files.containers.blocks import MAX_BLOCK_BYTES, Size
 from indexer.files.containers.tiff import Directories
-from indexer.files.signatures import HEAD_BYTES, format_of
+from indexer.files.signatures import HEAD_BYTES, container_of, format_of
 
 MAX_FILE_BYTES = 2 * 2**30  # an uncompressed 16-bit TIFF of 200 megapixels has 1.2 GB
 MAX_PIXELS = 500_000_000  # pixel-shift cameras reach 400 megapixels
@@ -46,9 +46,9 @@ def needs_extra(what: str, extra: str) -> SightwordsError:
 
 def identify(file: IO[bytes]) -> str:
     """A key of `signatures.SIGNATURES`. The file's name plays no part."""
-    found = format_of(file.read(HEAD_BYTES))
-    if found == "video":
-        raise SightwordsError("This is a video. Videos are not indexed.")
+    found = format_of(head := file.read(HEAD_BYTES))
+    if container_of(head):
+        raise SightwordsError("This is a video, and a still picture is needed here.")
     if found is None:
         raise SightwordsError("This is not a JPEG, PNG, WebP, AVIF, GIF, BMP, TIFF, HEIC or RAW image.")
     if found == "TIFF" and _holds_sensor_data(file):

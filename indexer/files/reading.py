@@ -16,6 +16,7 @@ from PIL import Image, UnidentifiedImageError
 from annotate.errors import SightwordsError
 from indexer.files.containers.blocks import Size
 from indexer.files.formats import MAX_FILE_BYTES, MAX_PIXELS, MAX_WHOLE_PIXELS, too_many_pixels
+from indexer.files.signatures import HEAD_BYTES, container_of
 
 Source = Path | bytes
 
@@ -80,7 +81,7 @@ class _WatchedFile(io.RawIOBase):
 def reading(source: Source) -> Iterator[IO[bytes]]:
     """Open read-only. Whatever a decoder raises leaves as a `SightwordsError`."""
     try:
-        with _open(source) as file:
+        with opened(source) as file:
             size = file.seek(0, os.SEEK_END)
             if size == 0:
                 raise SightwordsError("The file is empty.")
@@ -98,6 +99,12 @@ def reading(source: Source) -> Iterator[IO[bytes]]:
         raise SightwordsError("The image's header is damaged, or of a kind that cannot be read.") from error
     except Exception as error:  # decoders raise every type, from SyntaxError to ZeroDivisionError
         raise SightwordsError(f"The image is damaged: {' '.join(str(error).split())}") from error
+
+
+def is_video(source: Source) -> bool:
+    """By its content."""
+    with opened(source) as file:
+        return container_of(file.read(HEAD_BYTES)) is not None
 
 
 @contextmanager
@@ -138,7 +145,8 @@ def ignoring_damage() -> Iterator[None]:
 
 
 @contextmanager
-def _open(source: Source) -> Iterator[IO[bytes]]:
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    """A read that failed leaves as a `DeliveryError`, whatever the decoder made of it."""
     if isinstance(source, bytes):
         yield io.BytesIO(source)
         return

@@ -1,0 +1,1 @@
+"""Videos, through PyAV: opening them safely, choosing their frames, and converting them for a browser."""

@@ -1,0 +1,161 @@
+"""Decodes a few frames of a video, at a fraction of the cost of decoding them all.
+
+A keyframe can be decoded alone, and encoders put one at a cut. Any other frame costs all those since the
+last keyframe. So a large video is decoded past a keyframe only where the size of a packet betrays a cut,
+or keyframes are far apart. All other packets are passed over.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import av
+from av.packet import Packet
+from av.video.frame import VideoFrame
+
+from indexer.files.video.opening import Video
+
+MOST_SAMPLES = 900
+CLOSEST = 0.45
+"""Seconds between two samples, at least."""
+SMALL_PIXELS_A_SECOND = 640 * 480 * 30
+"""Decoding all of a video this small takes less than the analysers take for its chosen frames."""
+KEYFRAME_SPACING = 1.9
+"""In a large video, between samples of keyframes that come by the clock and not at a cut."""
+LONGEST_GAP = 10.5
+"""Without a sample. x264 puts a keyframe every 250 frames, which is within this."""
+FEWEST_SAMPLES = 3
+SPIKE = 2.5
+"""A frame at a cut cannot be predicted, so its packet is this many times the size of those before it."""
+SPIKE_WINDOW = 8
+"""Enough packets to include a P-frame, which is always far larger than the B-frames around it."""
+RUN_BYTES = 16 * 2**20
+"""Packets held at once."""
+
+Sample = tuple[float, VideoFrame]
+
+
+def expected_duration(video: Video) -> float:
+    """Where the file does not state it, or understates it, it is judged by how much has been read."""
+    if video.stated_duration >= video.reached - 1 and video.stated_duration:
+        return video.stated_duration
+    return video.reached * video.size / max(1, video.file.tell())
+
+
+def samples(video: Video) -> Iterator[Sample]:
+    """In order, each with its second. The video is read once, from start to end."""
+    plan, wanted = _Plan(video), set[int | None]()
+    for run, goes_on in _runs(video):
+        places = plan.places(run)
+        wanted |= {run[place].pts for place in places}
+        # The second field of an interlaced frame may have a packet of its own.
+        needed = places[-1] + 1 + (video.decoder.field_order > 1) if places else 0
+        for packet in run if goes_on else [*run[:needed], *([None] if wanted else [])]:
+            if packet is not None:
+                video.decoder.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
+            for frame in video.decode(packet):
+                if frame.pts in wanted:
+                    wanted.remove(frame.pts)
+                    yield middle_of(video, frame), frame
+        if not goes_on:
+            wanted.clear()
+
+
+def middle_of(video: Video, frame: VideoFrame) -> float:
+    """To the millisecond. A player that is sent to a frame's very start may show the one before."""
+    return round(video.second_of(frame.pts) + min(video.frame_seconds, 0.1) / 2, 3)
+
+
+def frame_at(video: Video, second: float) -> VideoFrame | None:
+    """The frame that shows then, by seeking."""
+    found = None
+    # Without an index, as in an MTS file, a seek may end after the keyframe that it should have found.
+    for earlier in (0, 2, 2 * LONGEST_GAP, math.inf):
+        try:
+            video.container.seek(
+                int((video.start + max(second - earlier, -1)) / video.tick), stream=video.stream
+            )
+        except av.FFmpegError:
+            continue
+        for frame in _decoded_for(video, second):
+            if video.second_of(frame.pts) > second and (found or earlier < second + 1):
+                break
+            found = frame
+            if middle_of(video, frame) >= second:
+                break
+        if found:
+            return found
+    return None
+
+
+def _decoded_for(video: Video, second: float) -> Iterator[VideoFrame]:
+    """From the next keyframe on, but for frames well before that second on which no other depends."""
+    video.decoder.flush_buffers()
+    started = False
+    for packet in video.packets():
+        if started := started or packet.is_keyframe:
+            is_early = video.second_of(packet.pts) < second - CLOSEST
+            video.decoder.skip_frame = "NONREF" if is_early else "DEFAULT"
+            yield from video.decode(packet)
+    yield from video.decode(None)
+
+
+def _runs(video: Video) -> Iterator[tuple[list[Packet[Any]], bool]]:
+    """The packets from each keyframe to the next, and whether the next run is the rest of a very long one."""
+    run: list[Packet[Any]] = []
+    held = 0
+    for packet in video.packets():
+        if run and (packet.is_keyframe or held > RUN_BYTES):
+            yield run, not packet.is_keyframe
+            run, held = [], 0
+        run.append(packet)
+        held += packet.size + 1024  # with what an empty packet takes
+    if run:
+        yield run, False
+
+
+class _Plan:
+    """Which packets to make samples of."""
+
+    def __init__(self, video: Video) -> None:
+        self._video = video
+        pixels_a_second = video.decoder.width * video.decoder.height / video.frame_seconds
+        self._is_small = pixels_a_second <= SMALL_PIXELS_A_SECOND
+        self._last = -math.inf
+        self._lengths = 0, 0
+
+    def places(self, run: Sequence[Packet[Any]]) -> list[int]:
+        video, places = self._video, []
+        duration = expected_duration(video)
+        closest = max(CLOSEST, duration / MOST_SAMPLES)
+        # Skipping pays in a small video too, once its samples are further apart than its keyframes.
+        is_walked = self._is_small and closest < KEYFRAME_SPACING
+        gap = closest if is_walked else max(closest, min(LONGEST_GAP, duration / FEWEST_SAMPLES))
+        is_off_beat = self._lengths[0] != self._lengths[1]
+        self._lengths = self._lengths[1], len(run)
+        end = max(video.second_of(packet.pts) for packet in run)
+        for place, packet in enumerate(run):
+            second = video.second_of(packet.pts)
+            since = second - self._last
+            # A clip that was trimmed without being encoded again keeps frames that are never shown.
+            if since < closest or packet.is_discard or (place and second < video.second_of(run[0].pts)):
+                continue
+            if (
+                is_walked
+                or since == math.inf
+                or (packet.is_keyframe and (is_off_beat or since >= min(KEYFRAME_SPACING, gap)))
+                or (end - self._last > gap and since >= min(gap, (end - self._last) / 2))
+                or (closest < KEYFRAME_SPACING and _is_spike(run, place))
+            ):
+                places.append(place)
+                self._last = second
+        return places
+
+
+def _is_spike(run: Sequence[Packet[Any]], place: int) -> bool:
+    size = run[place].size
+    return (
+        place > SPIKE_WINDOW
+        and size > run[0].size / SPIKE**2
+        and all(size > SPIKE * packet.size for packet in run[place - SPIKE_WINDOW : place])
+    )
