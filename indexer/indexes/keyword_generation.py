@@ -37,6 +37,13 @@ class KeywordGeneration:
             values[segment.ids] = segment.arrays[COLUMN + name]
         return values
 
+    def within(self, name: str, least: int, beyond: int) -> Array:
+        """A mask by photo id. Where `least` is the greater, the range runs round the column's end."""
+        column = self.column(name)
+        from_least, below = column >= least, column < beyond
+        mask: Array = from_least & below if least <= beyond else from_least | (below & (column != MISSING))
+        return mask
+
     @cached_property
     def recency(self) -> Array:
         """Unique, and greater for the newer photo: the moment, then the id."""

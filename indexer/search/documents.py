@@ -9,7 +9,7 @@ from indexer.indexes.documents import Document, Schema
 from indexer.records import Photo
 from indexer.search.fields import FACETS, FIELDS
 
-LAYOUT = 3
+LAYOUT = 4
 """Raise it when a field's values change. A new field needs no such step."""
 MOST_WORDS = 2000
 """Of one value: a description can be a whole article."""

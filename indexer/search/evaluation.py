@@ -41,8 +41,7 @@ class QueryEvaluator:
             case Within(_, bounds):
                 found = np.ones(self._generation.size, np.float32)
                 for name, least, beyond in bounds:
-                    column = self._generation.column(name)
-                    found *= (column >= least) & (column < beyond)
+                    found *= self._generation.within(name, least, beyond)
             case Exactly(field, value):
                 terms = facet_table(self._generation).terms(field, value)
                 found = self._or_nothing(

@@ -4,15 +4,17 @@ The parser, the keyword index, facets, completions, reasons, the help and the ma
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from indexer.records import Photo
-from indexer.search import choices, periods, places
+from indexer.search import areas, choices, periods, places
 from indexer.search.tree import Bounds
 
 Values = Callable[[Photo], Iterable[str | None]]
+_FRAME_NUMBER = re.compile(r"(?:(?<=[A-Za-z])\d{4,7}|(?<=[A-Za-z][_ -])0\d{3,4})(?![^\W_])", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,14 @@ class Field:
     facet: FacetKind | None = None
 
 
+def _names_and_frame_numbers(photo: Photo) -> Iterator[str]:
+    """A camera shows DSC04821, _MG4821 and P1004821 alike as frame 4821, and that is what people note."""
+    for path in photo.paths:
+        yield (name := path.rpartition(os.sep)[2])
+        for digits in _FRAME_NUMBER.findall(name):
+            yield from (digits, digits[-4:], digits.lstrip("0").zfill(2))
+
+
 def _folders_and_parents(photo: Photo) -> Iterator[str]:
     for folder in photo.folders:
         while folder:
@@ -71,9 +81,9 @@ FIELDS = (
         "date",
         periods.HELP,
         "taken:2019-06..2020",
-        columns={"taken": lambda photo: photo.moment if photo.taken else None},
+        columns=periods.COLUMNS,
         bounds=periods.taken_bounds,
-        reason=lambda photo: f"taken {(photo.taken or '')[:10]}",
+        reason=periods.taken_reason,
         facet=FacetKind("year", "Years", lambda photo: [photo.taken and photo.taken[:4]], False, "all"),
     ),
     Field(
@@ -88,6 +98,8 @@ FIELDS = (
     Field(
         "caption",
         "caption",
+        "its title, description or creator",
+        "caption:regatta",
         values=lambda photo: (photo.metadata.title, photo.metadata.description, photo.metadata.creator),
     ),
     Field(
@@ -95,7 +107,7 @@ FIELDS = (
         "file name",
         "the file's name",
         "name:img_0042",
-        values=lambda photo: [path.rpartition(os.sep)[2] for path in photo.paths],
+        values=_names_and_frame_numbers,
     ),
     Field(
         "place",
@@ -105,6 +117,18 @@ FIELDS = (
         values=places.place_phrases,
         spelling=places.spelt_out,
         facet=FacetKind("place", "Places", places.place_names),
+    ),
+    Field(
+        "area",
+        "position",
+        areas.HELP,
+        "area:48.8,2.2,48.9,2.5",
+        columns={
+            "latitude": lambda photo: areas.steps(photo.metadata.latitude),
+            "longitude": lambda photo: areas.steps(photo.metadata.longitude),
+        },
+        bounds=areas.area_bounds,
+        reason=lambda photo: "in the area",
     ),
     Field(
         "folder",

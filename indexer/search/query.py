@@ -5,6 +5,8 @@ run of plain words together, which a search by meaning needs.
 """
 
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from annotate.wording import fold, words
 from indexer.search.fields import TYPED_FIELDS
@@ -13,25 +15,52 @@ from indexer.search.tree import And, Exactly, Node, Not, Or, Phrase, Plain, Quer
 MAX_LENGTH = 2000
 MAX_DEPTH = 20
 MAX_LEAVES = 64
+WORDS = "words"
+"""`words:` is no field. What follows it is plain words, in which no date, place or the like is understood."""
 
 _QUOTES = '"“”„«»'  # phones type the curly ones
 _TOKEN = re.compile(
     rf"""(?P<operator>[()]|(?:AND|OR|NOT)(?![^\s()])|-(?=[^\s)-]))
-    |(?:(?P<field>(?i:{"|".join(TYPED_FIELDS)})):(?P<exactly>=)?\s*)?
+    |(?:(?P<field>(?i:{"|".join([*TYPED_FIELDS, WORDS])})):(?P<exactly>=)?\s*)?
      (?:[{_QUOTES}](?P<quoted>[^{_QUOTES}]*)(?P<closed>[{_QUOTES}]\*?)?|(?P<word>[^\s(){_QUOTES}]+))""",
     re.VERBOSE | re.ASCII,
 )
 
 
+@dataclass(frozen=True)
+class Lexeme:
+    """An operator, a leaf or one plain word, and where it stands in a tidy query."""
+
+    value: str | Node
+    start: int
+    end: int
+    is_literal: bool = False
+    """Plain words that follow `words:`."""
+
+
 def parse(query: str) -> Node:
+    return tree_of(lexemes(tidy(query)))
+
+
+def tidy(query: str) -> str:
+    """Valid text with single spaces."""
     if len(query) > MAX_LENGTH:
         raise QueryError(f"A query can have {MAX_LENGTH:,} characters at most.")
-    tokens = _tokens(" ".join(query.encode(errors="replace").decode().split()))
+    return " ".join(query.encode(errors="replace").decode().split())
+
+
+def lexemes(query: str) -> list[Lexeme]:
+    found = list(_lexemes(query))
+    if not found and query.strip(" *"):
+        raise QueryError("A query needs a letter or a digit.")
+    return found
+
+
+def tree_of(found: Sequence[Lexeme]) -> Node:
+    tokens = _with_runs_joined(found)
     if sum(not isinstance(token, str) for token in tokens) > MAX_LEAVES:
         raise QueryError(f"A query can have {MAX_LEAVES} parts at most.")
     if not tokens:
-        if query.strip(" *\t\r\n"):
-            raise QueryError("A query needs a letter or a digit.")
         return And(())
     parser = _Parser(tokens)
     tree = parser.alternatives(0)
@@ -42,8 +71,13 @@ def parse(query: str) -> Node:
 
 def field_query(field: str, value: str) -> str:
     """The query for the photos that have this very value of a field, whatever the value holds."""
-    start = f"{field}:=" if (facet := TYPED_FIELDS[field].facet) and facet.exact else f"{field}:"
-    return start + (value if re.fullmatch(r"\w+", value) else f'"{_quotable(value)}"')
+    is_exact = (facet := TYPED_FIELDS[field].facet) and facet.exact
+    return f"{field}:{'=' if is_exact else ''}{quoted(value)}"
+
+
+def quoted(value: str) -> str:
+    """Fit to follow a field's name."""
+    return value if re.fullmatch(r"\w+", value) else f'"{_quotable(value)}"'
 
 
 def exact_key(value: str) -> str:
@@ -55,26 +89,33 @@ def _quotable(value: str) -> str:
     return " ".join(re.sub(f"[{_QUOTES}]", " ", value).split())
 
 
-def _tokens(query: str) -> list[str | Node]:
-    """Operators as strings, and leaves. An operator that takes one word ends the run of words after it."""
-    tokens: list[str | Node] = []
-    in_run = False
+def _lexemes(query: str) -> Iterator[Lexeme]:
+    """Punctuation that stands alone is kept only within a run of plain words."""
+    in_run = follows_minus = False
     for match in _TOKEN.finditer(query):
-        word = match["word"]
+        word, value = match["word"], None
         if match["operator"]:
-            tokens.append(match["operator"])
+            value = match["operator"]
         elif match["field"] or word is None or "*" in word.strip("*") or (word.endswith("*") and words(word)):
-            tokens.append(_exact_leaf(match))
+            value = _exact_leaf(match)
         elif word[:-1].lower() in TYPED_FIELDS and word.endswith(":"):
             raise QueryError(f"{word} needs a value right after it: {TYPED_FIELDS[word[:-1].lower()].help}.")
-        elif in_run and isinstance(last := tokens[-1], Plain):
-            tokens[-1] = Plain(f"{last.text} {word}")
-            continue
-        elif words(word):
-            in_run = tokens[-1:] != ["-"]
-            tokens.append(Plain(word))
-            continue
-        in_run = False
+        elif in_run or words(word):
+            value = Plain(word)
+        if value:
+            yield Lexeme(value, *match.span(), is_literal=isinstance(value, Plain) and bool(match["field"]))
+            in_run, follows_minus = isinstance(value, Plain) and not follows_minus, value == "-"
+
+
+def _with_runs_joined(found: Sequence[Lexeme]) -> list[str | Node]:
+    """Operators as strings, and leaves. An operator that takes one word ends the run of words after it."""
+    tokens: list[str | Node] = []
+    for value in (lexeme.value for lexeme in found):
+        last = tokens[-1] if tokens and tokens[-2:-1] != ["-"] else None
+        if isinstance(value, Plain) and isinstance(last, Plain):
+            tokens[-1] = Plain(f"{last.text} {value.text}")
+        else:
+            tokens.append(value)
     return tokens
 
 
@@ -83,15 +124,18 @@ def _exact_leaf(match: re.Match[str]) -> Node:
     if match["word"] is None and not match["closed"]:
         raise QueryError("A quotation mark is not closed.")
     text = match["word"] or match["quoted"]
-    if field and (bounds := TYPED_FIELDS[field].bounds):
-        return Within(field, bounds(text))
-    if field and match["exactly"] and (facet := TYPED_FIELDS[field].facet) and facet.exact:
-        return Exactly(field, exact_key(text))
+    if field in TYPED_FIELDS:
+        if bounds := TYPED_FIELDS[field].bounds:
+            return Within(field, bounds(text))
+        if match["exactly"] and (facet := TYPED_FIELDS[field].facet) and facet.exact:
+            return Exactly(field, exact_key(text))
     if match["word"] and "*" in text.rstrip("*"):
         raise QueryError("A * can only end a word, as in sun*.")
-    if not (folded := words(TYPED_FIELDS[field].spelling(text) if field else text)):
+    if not (folded := words(TYPED_FIELDS[field].spelling(text) if field in TYPED_FIELDS else text)):
         raise QueryError(f"{match[0]} needs a letter or a digit.")
-    return Phrase(tuple(folded), field, prefix=match[0].endswith("*"))
+    return (
+        Plain(text.strip()) if field == WORDS else Phrase(tuple(folded), field, prefix=match[0].endswith("*"))
+    )
 
 
 class _Parser:

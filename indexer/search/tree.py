@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from annotate.errors import SightwordsError
 
 Bounds = tuple[tuple[str, int, int], ...]
-"""For each column, its name, its least value, and the first value that is too great."""
+"""For each column, its name, its least value, and the first value that is too great.
+
+Where the least is the greater, the range runs round, as December to February does.
+"""
 
 
 class QueryError(SightwordsError):

@@ -10,6 +10,7 @@ from flask import request, url_for
 
 from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Facet, Hit, Results, Sort
+from indexer.search import editing
 from indexer.search.by_example.records import Mode
 from indexer.search.tree import QueryError
 from webapp.arguments import parse_box, parse_id, parse_ids, parse_mode, parse_offset, parse_sort
@@ -120,14 +121,12 @@ class KeywordSearch(Listing):
         return {"q": self.query, "sort": "" if self.sort == "relevance" else self.sort}
 
     def narrowed(self, term: str) -> Self:
-        # Side by side binds tighter than OR, which would leave one side of it as wide as before.
-        query = f"({self.query})" if "OR" in self.query.split() else self.query
-        return self.but(query=f"{query} {term}".strip())
+        return self.but(query=editing.narrowed(self.query, term))
 
     def without(self, term: str) -> Self | None:
         """None unless the query has been narrowed by this term."""
-        padded = f" {self.query} "
-        return self.but(query=padded.replace(f" {term} ", " ", 1).strip()) if f" {term} " in padded else None
+        wider = editing.without(self.query, term)
+        return None if wider is None else self.but(query=wider)
 
     def is_narrowed_by(self, facets: Iterable[Facet]) -> bool:
         return any(self.without(facet.query) for facet in facets)
