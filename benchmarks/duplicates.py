@@ -8,9 +8,11 @@ from pathlib import Path
 
 import imagehash
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
+from PIL.ExifTags import Base
 
 from annotate.features.kinds import FEATURE_SETS
+from benchmarks.edits import invoice
 from benchmarks.support import arguments, print_table
 from indexer.library import Library
 from indexer.records import IndexOptions
@@ -56,6 +58,32 @@ def write_family(source: Path, stem: Path, random: np.random.Generator) -> list[
     ]
 
 
+def write_enlarged_family(source: Path, stem: Path, random: np.random.Generator) -> list[str]:
+    """An original, and copies with more pixels or more bytes. Every other original has a camera's name."""
+    exif = Image.Exif()
+    exif.update({Base.Model: "Pinhole One"} if random.random() < 0.5 else {})
+    paths = [f"{stem}-{name}" for name in ("original.jpg", "enlarged.jpg", "finer.jpg", "lossless.png")]
+    ImageOps.scale(Image.open(source).convert("RGB"), VIEW).save(paths[0], quality=85, exif=exif)
+    original = Image.open(paths[0])
+    enlarged = ImageOps.scale(original, random.uniform(1.2, 2.5), FILTERS[random.integers(3)])
+    enlarged.save(paths[1], quality=int(random.integers(80, 96)))
+    original.save(paths[2], quality=98)
+    original.save(paths[3])
+    return paths
+
+
+def write_invoice_family(source: Path, stem: Path, random: np.random.Generator) -> list[str]:
+    """One of many invoices on one template, and a JPEG of it at the same or a smaller size."""
+    page = invoice(random, points=8)
+    page.save(original := f"{stem}-original.png")
+    copy = ImageOps.scale(page, random.choice([1, random.uniform(0.5, 0.9)]), FILTERS[random.integers(3)])
+    copy.save(f"{stem}-copy.jpg", quality=int(random.integers(50, 90)))
+    return [original, f"{stem}-copy.jpg"]
+
+
+FAMILIES = {"reduced": write_family, "enlarged": write_enlarged_family, "invoices": write_invoice_family}
+
+
 def pairs_within(groups: list[list[str]]) -> set[Pair]:
     return {pair for group in groups for pair in itertools.combinations(sorted(group), 2)}
 
@@ -76,28 +104,33 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--features", choices=FEATURE_SETS, default="sift", help="the result is the same")
     parser.add_argument("--photos", type=int, default=300)
+    parser.add_argument("--copies", choices=FAMILIES, default="reduced")
+    parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(given.seed)
     sources = [path for folder in SOURCES for path in sorted((given.data / folder).glob("*.jpg"))]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch).resolve() / "photos"
         folder.mkdir()
         chosen = random.permutation(len(sources))[: given.photos]
-        families = [write_family(sources[number], folder / str(number), random) for number in chosen]
+        families = [
+            FAMILIES[given.copies](sources[number], folder / str(number), random) for number in chosen
+        ]
         truth = pairs_within(families)
         library = Library(Path(scratch) / "library")
         library.index([folder], IndexOptions(given.features))
-        start = time.perf_counter()
-        groups = library.duplicates()
-        seconds = time.perf_counter() - start
+        seconds = []
+        for _ in range(2):
+            start = time.process_time()
+            groups = library.duplicates()
+            seconds.append(time.process_time() - start)
         found = pairs_within([[copy.path for copy in group.copies] for group in groups])
         rows = [("`duplicates`", *judged(found, truth))]
         rows += [(f"pHash within {bits} bits", *judged(pairs, truth)) for bits, pairs in phash_pairs(folder)]
         print_table(("pairs", "precision", "recall"), rows)
         marked = len({group.best for group in groups} & {family[0] for family in families})
-        print(
-            f"{library.count():,} photos, {seconds:.1f} s; {marked} of {len(families)} originals marked best"
-        )
+        print(f"{library.count():,} photos; {marked} of {len(families)} originals marked best")
+        print("{:.1f} s of processor time at first, and {:.2f} s the next time".format(*seconds))
 
 
 if __name__ == "__main__":

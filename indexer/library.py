@@ -65,7 +65,8 @@ if TYPE_CHECKING:
     from indexer.learning.retraining import Retraining
     from indexer.learning.teacher import Teacher
     from indexer.search.by_example.example_search import ExampleFinder
-    from indexer.search.by_example.records import DuplicateGroup
+    from indexer.search.duplicates.finding import DuplicateFinder
+    from indexer.search.duplicates.records import DuplicateGroup
 
 RETAG_AT_ONCE = 2000
 """A server tags up to this many photos while the request waits."""
@@ -180,10 +181,19 @@ class Library:
         return self.searcher.search(query, limit, offset, sort, facets)
 
     def duplicates(self) -> Sequence["DuplicateGroup"]:
-        from indexer.search.duplicates import find_duplicates
+        return self._duplicate_finder.groups(self.searcher.matching(""))
 
-        return find_duplicates(
-            self.searcher.matching(""), self.store, self.photos, self.files, self.pictures, self.visual
+    @cached_property
+    def _duplicate_finder(self) -> "DuplicateFinder":
+        from indexer.search.duplicates.finding import DuplicateFinder
+
+        return DuplicateFinder(
+            self.photos,
+            self.files,
+            Identities(self.catalog),
+            self.pictures,
+            self.visual,
+            self.path / "duplicate-verdicts",
         )
 
     def count(self) -> int:

@@ -9,6 +9,7 @@ from annotate.tag import Tag
 from indexer import records
 from indexer.metadata import Metadata, Person
 from indexer.search.by_example import records as visual
+from indexer.search.duplicates.records import Copy, CopyKind, DuplicateGroup
 from webapp.arguments import spell_marks
 
 if TYPE_CHECKING:
@@ -62,8 +63,9 @@ class ResultsDocument:
 class CopyDocument:
     id: int
     path: str
-    kind: visual.CopyKind
+    kind: CopyKind
     best: bool
+    spare: bool
     width: int
     height: int
     size: int
@@ -74,6 +76,7 @@ class DuplicateGroupDocument:
     best: str
     copies: list[CopyDocument]
     spare_bytes: int
+    why: str
 
 
 @dataclass(frozen=True)
@@ -122,14 +125,16 @@ def results(found: records.Results) -> ResultsDocument:
     )
 
 
-def duplicate_group(group: visual.DuplicateGroup) -> DuplicateGroupDocument:
-    def copy(found: visual.Copy) -> CopyDocument:
+def duplicate_group(group: DuplicateGroup) -> DuplicateGroupDocument:
+    def copy(found: Copy) -> CopyDocument:
         of = found.photo
         return CopyDocument(
-            of.id, found.path, found.kind, found.path == group.best, of.width, of.height, of.size
+            of.id, found.path, found.kind, found.path == group.best, found.spare, of.width, of.height, of.size
         )
 
-    return DuplicateGroupDocument(group.best, [copy(found) for found in group.copies], group.spare_bytes)
+    return DuplicateGroupDocument(
+        group.best, [copy(found) for found in group.copies], group.spare_bytes, group.why
+    )
 
 
 def concept(library: "Library", name: str) -> ConceptDocument:

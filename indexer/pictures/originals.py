@@ -43,6 +43,17 @@ class Pictures:
         """The files whose content is still the photo's."""
         return [path for path, _ in self._verified(self._known(photo_id))]
 
+    def unchanged_paths(self, photo_id: int) -> list[Path]:
+        """As `verified_paths`, but quick: a file with the size and time that were indexed is not read."""
+        unchanged = []
+        for row in self._files.of(photo_id):
+            with suppress(OSError):
+                status = Path(row.path).stat()
+                if (status.st_size, status.st_mtime_ns) != row.stamp[:2]:
+                    return self.verified_paths(photo_id)
+                unchanged.append(Path(row.path))
+        return unchanged
+
     def original(self, photo_id: int) -> Path:
         return self._first(self._known(photo_id))[0]
 

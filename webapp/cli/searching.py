@@ -10,7 +10,8 @@ from annotate.errors import NotFoundError
 from annotate.tag import Box
 from indexer.paths import typed_path
 from indexer.records import MAX_LIMIT, Photo, Results, Sort
-from indexer.search.by_example.records import MODES, DuplicateGroup, Mode
+from indexer.search.by_example.records import MODES, Mode
+from indexer.search.duplicates.records import DuplicateGroup
 from webapp import documents
 from webapp.arguments import DEFAULT_LIMIT, MAX_ID, SORTS, parse_box
 from webapp.cli.command import Command, Parsed, open_library
@@ -144,9 +145,13 @@ def duplicates() -> None:
 def _duplicate_lines(groups: Sequence[DuplicateGroup]) -> Iterator[str]:
     for group in groups:
         rows = [
-            (f"{copy.kind:8}", f"{copy.photo.width} x {copy.photo.height}", copy.path)
+            (
+                f"{'export' if copy.is_export else copy.kind:8}",
+                f"{copy.photo.width} x {copy.photo.height}",
+                copy.path,
+            )
             for copy in group.copies
         ]
-        yield from (*table((), rows), "")
+        yield from (*table((), rows), f"Keep the first. {group.why}", "")
     spare = sum(group.spare_bytes for group in groups)
     yield f"{count(len(groups), 'group')}; the spare copies take {spare / 1e6:,.1f} MB."

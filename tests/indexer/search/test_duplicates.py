@@ -1,9 +1,17 @@
+import io
+import os
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
-from PIL import Image, ImageDraw
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+from PIL.ExifTags import Base
 
+from annotate.errors import SightwordsError
 from tests.conftest import SIFT
+from tests.painting import paint, save_photo
+from tests.photo_files import dng, exif_block, quarters
 
 
 def listed(library):
@@ -53,10 +61,11 @@ def test_groups_follow_the_library(library, photos):
     token = library.corrections.hide_photos([library.photos.find(photos / "again.jpg").id])
     assert listed(library) == []
     library.corrections.undo(token)
-    shutil.rmtree(library.path / "thumbnails")
     photos.rename(photos.with_name("offline"))
-    assert listed(library) == [{"fence-2.jpg": "best", "again.jpg": "re-saved"}]
+    assert listed(library) == []
     photos.with_name("offline").rename(photos)
+    shutil.rmtree(library.path / "thumbnails")
+    assert listed(library) == [{"fence-2.jpg": "best", "again.jpg": "re-saved"}]
     (photos / "again.jpg").unlink()
     library.index([photos], SIFT)
     assert listed(library) == []
@@ -68,3 +77,122 @@ def test_blank_pictures_are_copies_only_in_one_colour(empty_library, tmp_path):
         Image.new("RGB", (side, side), colour).save(folder / f"{name}.png")
     empty_library.index([folder], SIFT)
     assert listed(empty_library) == [{"a.png": "best", "b.png": "resized"}]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "folder").mkdir()
+    return tmp_path / "folder"
+
+
+def test_a_file_that_is_gone_or_changed_is_neither_best_nor_spare(library, photos):
+    for name in ("ball-1", "ball-2"):
+        shutil.copy(photos / "balls" / f"{name}.jpg", photos / f"{name} copy.jpg")
+    Image.open(photos / "balls" / "ball-3.jpg").save(photos / "rough.jpg", quality=40)
+    library.index()
+    assert len(listed(library)) == 3
+    (photos / "balls" / "ball-1.jpg").unlink()
+    save_photo(photos / "balls" / "ball-2.jpg", seed=20)
+    save_photo(photos / "balls" / "ball-3.jpg", seed=30)
+    assert listed(library) == []
+
+
+def test_other_names_of_a_file_waste_nothing(empty_library, folder):
+    original = save_photo(folder / "2019" / "summer" / "a.jpg")
+    (folder / "link.jpg").symlink_to(original)
+    os.link(original, folder / "2019" / "summer" / "another name.jpg")
+    empty_library.index([folder], SIFT)
+    assert empty_library.duplicates() == []
+    shutil.copy2(original, folder / "b.jpg")
+    empty_library.index()
+    (group,) = empty_library.duplicates()
+    assert [copy.path for copy in group.copies] == [str(original), str(folder / "b.jpg")]
+    assert (group.spare_bytes, "links" in group.why) == (original.stat().st_size, True)
+
+
+def test_a_copy_in_a_backup_folder_is_not_the_one_to_keep(empty_library, folder):
+    backup = save_photo(folder / "Backup" / "a.jpg", mtime=1000)
+    original = save_photo(folder / "2019" / "Summer in Wales" / "a.jpg")
+    empty_library.index([folder], SIFT)
+    (group,) = empty_library.duplicates()
+    assert [copy.path for copy in group.copies] == [str(original), str(backup)]
+    assert "backups" in group.why
+
+
+def test_invoices_on_one_template_are_not_copies(empty_library, folder):
+    """Their figures are too small for a thumbnail to show."""
+    for number in range(5):
+        draw = ImageDraw.Draw(page := Image.new("RGB", (1400, 1000), "white"))
+        draw.rectangle((100, 100, 1300, 260), "navy")
+        draw.text((100, 400), f"Invoice 10{number}: 1{8 - number}4.00", "black", ImageFont.load_default(11))
+        page.save(folder / f"{number}.png")
+    Image.open(folder / "4.png").save(folder / "again.jpg", quality=60)
+    empty_library.index([folder], SIFT)
+    assert listed(empty_library) == [{"4.png": "best", "again.jpg": "re-saved"}]
+
+
+def test_a_raw_file_and_its_jpeg_are_not_copies(empty_library, folder):
+    (folder / "a.dng").write_bytes(dng(preview=quarters(640, 480)))
+    quarters(640, 480).save(folder / "a.jpg", quality=95)
+    shutil.copy(folder / "a.dng", folder / "a (1).dng")
+    empty_library.index([folder], SIFT)
+    assert listed(empty_library) == [{"a.dng": "best", "a (1).dng": "exact"}]
+
+
+def exif(taken="2019:06:30 12:00:00", **tags):
+    main = {Base.Model: "Pinhole One"} | {Base[name]: value for name, value in tags.items()}
+    return exif_block(main, {Base.DateTimeOriginal: taken})
+
+
+def test_the_cameras_file_is_kept_whatever_was_made_from_it(empty_library, folder):
+    def shot(name, seed):
+        Image.fromarray(paint(seed=seed)[0]).save(folder / name, quality=85, exif=exif())
+        return Image.open(io.BytesIO((folder / name).read_bytes()))
+
+    shot("1.jpg", 1).save(folder / "export.jpg", quality=98, exif=exif(Software="darktable 5.0"))
+    shot("2.jpg", 2).save(folder / "finer.jpg", quality=98, exif=exif())
+    shot("3.jpg", 3).resize((640, 480)).save(folder / "enlarged.jpg", quality=90)
+    shot("4.jpg", 4).save(folder / "next shot.jpg", quality=85, exif=exif("2019:06:30 12:00:01"))
+    # Here the larger has more detail and the smaller has the date, so neither can go.
+    (whole := Image.fromarray(paint(seed=5)[0])).save(folder / "5.jpg", quality=92)
+    whole.resize((160, 120)).save(folder / "small.jpg", quality=92, exif=exif())
+    empty_library.index([folder], SIFT)
+
+    groups = sorted(empty_library.duplicates(), key=lambda group: group.best)
+    assert [[(Path(copy.path).name, copy.spare) for copy in group.copies] for group in groups] == [
+        [("1.jpg", False), ("export.jpg", False)],
+        [("2.jpg", False), ("finer.jpg", True)],
+        [("3.jpg", False), ("enlarged.jpg", True)],
+    ]
+    for group, reason in zip(groups, ("camera's own file", "saved from it", "enlarged from it"), strict=True):
+        assert reason in group.why
+
+
+def test_a_file_that_holds_more_than_its_first_picture_is_not_spare(empty_library, folder):
+    cover, *pages = (Image.fromarray(paint(seed=seed)[0]) for seed in range(3))
+    for number, page in enumerate(pages):
+        cover.save(folder / f"{number}.tif", save_all=True, append_images=[page])
+        cover.save(folder / f"{number}.gif", save_all=True, append_images=[page])
+    still = save_photo(folder / "still.jpg", seed=7)
+    (folder / "motion.jpg").write_bytes(still.read_bytes() + b"a video")
+    empty_library.index([folder], SIFT)
+    assert listed(empty_library) == [{"motion.jpg": "best", "still.jpg": "re-saved"}]
+
+
+def test_verdicts_are_kept_unless_a_picture_could_not_be_read(library, photos, monkeypatch):
+    Image.open(photos / "fences" / "fence-2.jpg").save(photos / "again.jpg", quality=70)
+    library.index()
+    group = [{"fence-2.jpg": "best", "again.jpg": "re-saved"}]
+
+    def listed_without_pixels():
+        with monkeypatch.context() as patch:
+            patch.setattr(
+                library.pictures, "thumbnail", Mock(side_effect=SightwordsError("The drive stalls."))
+            )
+            return listed(library)
+
+    assert listed_without_pixels() == []
+    assert listed(library) == listed_without_pixels() == group
+    kept = library.path / "duplicate-verdicts"
+    kept.write_bytes(kept.read_bytes().replace(b"[[[", b"[[[9"))
+    assert listed(library) == group

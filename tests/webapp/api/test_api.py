@@ -121,6 +121,7 @@ def test_search(api, photos, library):
         (str(original), True),
         (str(photos / "small.jpg"), False),
     ]
+    assert (group["why"], group["copies"][1]["spare"]) == ("It has the most pixels.", True)
     assert_covered(api, "Search")
 
 

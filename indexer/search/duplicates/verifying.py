@@ -1,0 +1,122 @@
+"""Divides look-alike photos into true copies. Thumbnails decide, or the full pictures where they cannot."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from annotate.arrays import Array, Pixels
+from annotate.errors import SightwordsError
+from annotate.matching.close_look import differ_in_a_spot, is_page, same_in_detail
+from annotate.matching.copies import miniature_distances, same_picture, same_shape
+from indexer.files.decoding import decode
+from indexer.pictures.originals import Pictures
+from indexer.records import Photo
+from indexer.search.duplicates.proposing import LookAlikes
+from indexer.search.duplicates.records import Verdict
+from indexer.search.duplicates.versions import Origin, Version, choose_best, read_version
+
+RECENT_GROUPS, SKETCHES_COMPARED, PICTURES_COMPARED = 4096, 512, 2
+"""How many groups a photo is compared with at each step, so that a thousand like pages take linear time."""
+LARGEST_SIDE = 4096
+"""In pixels. At this size, print of six points on a page is still 25 pixels high."""
+SKETCH_SIDE = 192
+
+
+class Verifier:
+    """For one set of look-alikes, whose pictures it keeps for a while."""
+
+    def __init__(self, pictures: Pictures, miniatures: LookAlikes) -> None:
+        self._pictures, self._miniatures = pictures, miniatures
+        self._thumbnail = lru_cache(4 * PICTURES_COMPARED)(self._read_thumbnail)
+        self._grey = lru_cache(2 * PICTURES_COMPARED)(self._read_grey)
+        self._sketch = lru_cache(RECENT_GROUPS)(self._make_sketch)
+        self.read_everything = True
+
+    def verdicts(self, photos: Sequence[Photo], paths: Mapping[int, str]) -> list[Verdict]:
+        versions, found = [], []
+        for photo in photos:
+            with self._unless_unreadable():
+                versions.append(read_version(photo, paths[photo.id]))
+        for group in self._groups(versions) if versions else ():
+            with self._unless_unreadable():
+                (best, *others), why = choose_best(group, lambda version: self._grey(version.photo.id))
+                exports = [
+                    one.photo.id for one in others if one.names_editor and best.origin == Origin.CAMERA
+                ]
+                if others:
+                    found.append(Verdict([one.photo.id for one in (best, *others)], exports, why))
+        # The caches refer to this object, so their pictures would wait for the garbage collector.
+        for cache in (self._thumbnail, self._grey, self._sketch):
+            cache.cache_clear()
+        return found
+
+    @contextmanager
+    def _unless_unreadable(self) -> Iterator[None]:
+        """A file that cannot be read now is nobody's copy."""
+        try:
+            yield
+        except SightwordsError:
+            self.read_everything = False
+
+    def _groups(self, versions: Sequence[Version]) -> list[list[Version]]:
+        """A photo joins a group only as a copy of its first member, so a slow pan is not chained up."""
+        groups: list[list[Version]] = []
+        firsts = np.empty((len(versions), len(self._miniatures[versions[0].photo.id])), np.uint8)
+        for version in sorted(versions, key=lambda version: version.rank, reverse=True):
+            recent = slice(max(len(groups) - RECENT_GROUPS, 0), len(groups))
+            with self._unless_unreadable():
+                if group := self._group_of(version, groups[recent], firsts[recent]):
+                    group.append(version)
+                else:
+                    firsts[len(groups)] = self._miniatures[version.photo.id]
+                    groups.append([version])
+        return groups
+
+    def _group_of(
+        self, version: Version, groups: Sequence[list[Version]], firsts: Array
+    ) -> list[Version] | None:
+        distances = miniature_distances(firsts, self._miniatures[version.photo.id])
+        nearest = np.argsort(distances, kind="stable")[:SKETCHES_COMPARED]
+        near = [
+            groups[each] for each in nearest if distances[each] <= 1 and version.may_repeat(groups[each][0])
+        ]
+        if len(near) > PICTURES_COMPARED:
+            sketch = self._sketch(version.photo.id)
+            near.sort(key=lambda group: cv2.norm(sketch, self._sketch(group[0].photo.id), cv2.NORM_INF))
+            near = [
+                group
+                for group in near[:PICTURES_COMPARED]
+                if not differ_in_a_spot(sketch, self._sketch(group[0].photo.id))
+            ]
+        return next((group for group in near if self._is_copy(version, group[0])), None)
+
+    def _is_copy(self, version: Version, first: Version) -> bool:
+        one, other = version.photo, first.photo
+        if not same_shape((one.width, one.height), (other.width, other.height)):
+            return False
+        if not same_picture(self._thumbnail(one.id), self._thumbnail(other.id)):
+            return False
+        are_pages = is_page(_grey(self._thumbnail(other.id)))
+        # Two shots from a camera never agree so well. Two pictures that a program drew from one template do.
+        if first.origin == Origin.CAMERA and not are_pages:
+            return True
+        return same_in_detail(self._grey(one.id), self._grey(other.id), are_pages)
+
+    def _read_thumbnail(self, photo_id: int) -> Pixels:
+        return decode(self._pictures.thumbnail(photo_id)).pixels
+
+    def _read_grey(self, photo_id: int) -> Array:
+        return _grey(self._pictures.pixels(photo_id, LARGEST_SIDE))
+
+    def _make_sketch(self, photo_id: int) -> Array:
+        """A page's is made from the page itself, since a thumbnail's noise would drown its figures."""
+        thumbnail = _grey(self._thumbnail(photo_id))
+        source = self._grey(photo_id) if is_page(thumbnail) else thumbnail
+        return cv2.resize(source, (SKETCH_SIDE, SKETCH_SIDE), interpolation=cv2.INTER_AREA)
+
+
+def _grey(pixels: Pixels) -> Array:
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)

@@ -1,0 +1,145 @@
+"""Different files of one picture: how near each is to the camera, and which of them to keep."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+from PIL.ExifTags import Base
+
+from annotate.arrays import Array
+from annotate.matching.close_look import Tables, is_saved_again, new_detail
+from indexer.files.formats import identify, open_image
+from indexer.files.metadata.embedded import blocks_of
+from indexer.files.metadata.moments import parse_moment
+from indexer.files.reading import reading
+from indexer.records import Photo
+
+EDITORS = re.compile(
+    r"adobe|photoshop|lightroom|gimp|darktable|rawtherapee|digikam|capture one|dxo|luminar|affinity"
+    r"|pixelmator|snapseed|picasa|paint|irfan|xnview|acdsee|faststone|shotwell|magick|topaz|on1"
+    r"|aperture|\bi?photos?\b|edit",
+    re.IGNORECASE,
+)
+"""Cameras name their firmware in the same field, so having a program's name there says nothing by itself."""
+CAMERA_FORMATS = ("JPEG", "HEIF")
+LOSSLESS_FORMATS = ("PNG", "TIFF", "BMP")
+SURELY_ENLARGED, LIKELY_ENLARGED = 0.25, 0.5
+"""Limits on `new_detail`. Soft originals give down to 0.4, so the second needs the metadata to agree."""
+
+
+class Origin(IntEnum):
+    UNKNOWN = 0
+    """It has no camera's metadata."""
+    CONVERTED = 1
+    """It has, but a program has written the file since."""
+    CAMERA = 2
+
+
+@dataclass(frozen=True)
+class Version:
+    photo: Photo
+    format: str = ""
+    origin: Origin = Origin.UNKNOWN
+    taken: str | None = None
+    """By the file's own EXIF."""
+    names_editor: bool = False
+    tables: Tables = None
+    is_lossless: bool = False
+
+    @property
+    def pixels(self) -> int:
+        return self.photo.width * self.photo.height
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """The order before anything is decoded. `choose_best` may still prefer a later one."""
+        return self.pixels, self.origin, self.is_lossless, self.photo.size, -self.photo.id
+
+    def may_repeat(self, other: "Version") -> bool:
+        """A RAW file and its JPEG are not copies, nor are the two formats that a camera can save at once."""
+        is_pair = self.origin == other.origin == Origin.CAMERA and self.format != other.format
+        is_other_shot = self.taken and other.taken and self.taken != other.taken
+        return not (is_pair or is_other_shot or {"RAW", ""} & {self.format, other.format})
+
+
+def read_version(photo: Photo, path: str) -> Version:
+    """One of which the picture shows only a part, such as an animation, has no format."""
+    if photo.kind != "photo":
+        return Version(photo)
+    with reading(Path(path)) as file:
+        format = identify(file)
+        if format == "RAW":
+            return Version(photo, format, Origin.CAMERA)
+        exif = blocks_of(file, format).exif
+        file.seek(0)
+        image = open_image(file, format)
+        if format != "JPEG" and getattr(image, "is_animated", False):  # a JPEG's other pictures are previews
+            return Version(photo)
+        tables = getattr(image, "quantization", {})
+        taken = _time(exif.get(Base.DateTimeOriginal))
+        names_editor = bool(EDITORS.search(str(exif.get(Base.Software, ""))))
+        # A program may keep all the metadata, and with it the size that the camera recorded.
+        recorded_side = exif.get(Base.ExifImageWidth) or photo.width
+        was_written = (
+            names_editor
+            or format not in CAMERA_FORMATS
+            or recorded_side not in (photo.width, photo.height)
+            or (taken is not None and _time(exif.get(Base.DateTime)) not in (None, taken))
+        )
+        origin = Origin.CONVERTED if was_written else Origin.CAMERA
+        if not (taken or exif.get(Base.Model)):
+            origin = Origin.UNKNOWN
+        is_lossless = format in LOSSLESS_FORMATS and image.mode not in ("P", "1")
+        return Version(photo, format, origin, taken, names_editor, list(tables.values()), is_lossless)
+
+
+def _time(value: object) -> str | None:
+    moment = parse_moment(value)
+    return moment.local.isoformat() if moment else None
+
+
+def choose_best(versions: Sequence[Version], grey: Callable[[Version], Array]) -> tuple[list[Version], str]:
+    """Those that the best makes needless, after the best itself, and why it is the best.
+
+    `versions` come in order of `rank`. A smaller one that alone has the camera's metadata is left out.
+    """
+    best, why = versions[0], ""
+    for version in versions[1:]:
+        if reason := _reason_to_prefer(version, best, grey):
+            best, why = version, reason
+    others = [each for each in versions if each is not best and each.origin <= best.origin]
+    return [best, *others], why or (_reason_by_rank(best, others[0]) if others else "")
+
+
+def _reason_to_prefer(smaller: Version, larger: Version, grey: Callable[[Version], Array]) -> str | None:
+    """More pixels or more bytes are worth nothing if they were made from the smaller file."""
+    if smaller.origin < larger.origin:
+        return None
+    if smaller.pixels == larger.pixels:
+        # With the same tables, the further bytes are no finer picture but keywords, a video or the like.
+        if not smaller.tables or smaller.tables == larger.tables or smaller.photo.width != larger.photo.width:
+            return None
+        is_source = is_saved_again(grey(larger), grey(smaller), larger.tables)
+        return "Its copy was saved from it, and holds nothing more." if is_source else None
+    limit = LIKELY_ENLARGED if smaller.origin > larger.origin else SURELY_ENLARGED
+    if new_detail(grey(larger), grey(smaller), larger.tables) < limit:
+        return "The copy with more pixels was enlarged from it, and shows no more detail."
+    return None
+
+
+def _reason_by_rank(best: Version, second: Version) -> str:
+    if best.pixels > second.pixels:
+        return "It has the most pixels."
+    if second.origin < best.origin == Origin.CAMERA:
+        return "It is the camera's own file."
+    if best.origin > second.origin:
+        return "It has kept the camera's metadata."
+    if best.is_lossless > second.is_lossless:
+        return "Its format loses nothing."
+    if best.photo.size == second.photo.size:
+        return "Its copy is as good, so either will do."
+    if best.tables and best.tables == second.tables:
+        return "It is compressed alike, and holds more, such as keywords or a video."
+    return "It is the least compressed."
