@@ -26,6 +26,8 @@ from indexer.catalog.logs import Log
 from indexer.catalog.models import LEARNED, Models
 from indexer.catalog.photos import Photos
 from indexer.catalog.renaming import TagNaming
+from indexer.catalog.saved_searches import SavedSearch, SavedSearches
+from indexer.catalog.shares import Shares
 from indexer.catalog.store import FeatureStore
 from indexer.indexes.keyword_index import KeywordIndex
 from indexer.indexes.visual_indexes import VisualIndexes
@@ -95,6 +97,7 @@ class Library:
         self.corrections = Corrections(catalog, store, photos.region_map)
         self.tag_naming = TagNaming(catalog)
         self.models = Models(catalog, store)
+        self.saved_searches, self.shares = SavedSearches(catalog), Shares(catalog)
 
         self.thumbnails = ThumbnailCache(self.path / "thumbnails")
         follows_links = partial(catalog.setting, "follow_links", False)
@@ -157,7 +160,7 @@ class Library:
             self.photos,
             self.corrections,
             self.models,
-            self.pictures.verified_paths,
+            self.pictures,
             relearn,
             self.retag,
         )
@@ -179,6 +182,10 @@ class Library:
     ) -> Results:
         """Raises `QueryError`, whose message is a hint, for a malformed query."""
         return self.searcher.search(query, limit, offset, sort, facets)
+
+    def save_search(self, search: SavedSearch) -> SavedSearch:
+        self.searcher.matching(search.query)  # a malformed query is refused now, with its hint
+        return self.saved_searches.add(search)
 
     def duplicates(self) -> Sequence["DuplicateGroup"]:
         return self._duplicate_finder.groups(self.searcher.matching(""))

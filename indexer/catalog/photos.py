@@ -5,7 +5,7 @@ import json
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -24,7 +24,7 @@ from indexer.catalog.store import FeatureStore
 from indexer.catalog.tag_edits import TagEdits
 from indexer.metadata import Metadata
 from indexer.paths import typed_path
-from indexer.records import Line, Photo
+from indexer.records import MAX_LIMIT, Line, Photo
 
 EPOCH = datetime(1970, 1, 1)
 
@@ -118,6 +118,11 @@ class Photos:
                 if (photo_id := self._catalog.value(sql, [folder_id, relative])) is not None:
                     return int(photo_id)
         return None
+
+    def each(self, photo_ids: Sequence[int], at_once: int = MAX_LIMIT) -> Iterator[Photo]:
+        """As `many`, for more photos than should be in memory together."""
+        for start in range(0, len(photo_ids), at_once):
+            yield from self.many(photo_ids[start : start + at_once])
 
     def many(self, photo_ids: Iterable[int]) -> list[Photo]:
         """In the order given, less those that have no file."""

@@ -31,14 +31,14 @@ class Renamed:
     """Whether photos had a tag of the new name already."""
 
 
-def clean_name(name: str) -> str:
+def clean_name(name: str, of: str = "tag") -> str:
     cleaned = " ".join(name.split())
     if len(cleaned) > LONGEST_NAME:
-        raise SightwordsError(f"A tag's name can have {LONGEST_NAME} characters at most.")
+        raise SightwordsError(f"A {of}'s name can have {LONGEST_NAME} characters at most.")
     if not name_key(cleaned):
-        raise SightwordsError("A tag's name needs a letter or a digit.")
+        raise SightwordsError(f"A {of}'s name needs a letter or a digit.")
     if any(character < " " or "\ud800" <= character <= "\udfff" for character in cleaned):
-        raise SightwordsError("A tag's name cannot hold control characters or bytes that are not text.")
+        raise SightwordsError(f"A {of}'s name cannot hold control characters or bytes that are not text.")
     return cleaned
 
 

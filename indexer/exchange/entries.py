@@ -1,6 +1,7 @@
 """All that people entered, in a form that belongs to no one library."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from annotate.tables import read_text
@@ -10,6 +11,7 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.files import Files
 from indexer.catalog.identities import Identities, Identity
 from indexer.catalog.models import Models
+from indexer.catalog.saved_searches import SavedSearch, SavedSearches
 from indexer.catalog.tag_edits import Rename
 
 
@@ -37,18 +39,27 @@ class Entries:
     taught: list[str] = field(default_factory=list)
     """A taught tag's examples are among the photos' verdicts."""
     concept_list: str | None = None
+    saved_searches: list[SavedSearch] = field(default_factory=list)
     shown_names: bool = False
     """A table has the names that people see. An export has the stored ones, and the renames."""
 
 
-def gather(catalog: Catalog, corrections: Corrections, models: Models) -> Entries:
-    """From one state of the library, with the photos whose files have vanished."""
+def gather(
+    catalog: Catalog, corrections: Corrections, models: Models, only: Sequence[int] | None = None
+) -> Entries:
+    """From one state of the library, with the photos whose files have vanished.
+
+    With `only`, it is those photos' entries, and the renames that their tags need.
+    """
     with catalog.snapshot():
         edits, verdicts = corrections.edits(), corrections.stored_verdicts()
         paths = defaultdict(list)
         for path, photo_id in Files(catalog).paths():
             paths[photo_id].append(path)
         known = Identities(catalog).with_entries()
+        if only is not None:
+            wanted = set(only)
+            known = [photo for photo in known if photo.id in wanted]
         miniatures = Identities(catalog).miniatures(photo.id for photo in known)
         photos = [
             PhotoEntry(
@@ -61,7 +72,10 @@ def gather(catalog: Catalog, corrections: Corrections, models: Models) -> Entrie
             )
             for photo in known
         ]
+        if only is not None:
+            return Entries(photos, list(edits.renames.values()))
+        searches = SavedSearches(catalog).list()
         taught = [model.name for model in models.stored() if model.origin == "taught"]
     own_list = catalog.path.parent / CONCEPT_LIST
     concept_list = read_text(own_list) if own_list.exists() else None
-    return Entries(photos, list(edits.renames.values()), list(edits.hidden), taught, concept_list)
+    return Entries(photos, list(edits.renames.values()), list(edits.hidden), taught, concept_list, searches)

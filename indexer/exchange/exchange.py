@@ -1,7 +1,7 @@
 """The library's part for backup, export and import. All of it works while a job runs."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from indexer.catalog.folders import Folders
 from indexer.catalog.identities import Identities
 from indexer.catalog.models import Models
 from indexer.catalog.photos import Photos
+from indexer.exchange.archive import Archive, Contents
 from indexer.exchange.backup import BESIDE_CATALOG, back_up
 from indexer.exchange.entries import gather
 from indexer.exchange.importing import Importer
@@ -24,7 +25,7 @@ from indexer.exchange.sidecar_export import SidecarExport
 from indexer.exchange.tag_table import read_tag_table, write_tag_table
 from indexer.files.replacing import replacing
 from indexer.paths import typed_path
-from indexer.records import Photo
+from indexer.pictures.originals import Pictures
 
 FORMATS = {
     ".jsonl": "jsonl",
@@ -34,7 +35,6 @@ FORMATS = {
     ".tsv": "csv",
     ".txt": "csv",
 }
-PHOTOS_AT_ONCE = 1000
 
 
 class Exchange:
@@ -44,21 +44,26 @@ class Exchange:
         photos: Photos,
         corrections: Corrections,
         models: Models,
-        verified_paths: Callable[[int], list[Path]],
+        pictures: Pictures,
         relearn: Callable[[str], None],
         imported: Callable[[], None],
     ) -> None:
         """`relearn` learns a taught tag from its examples, and `imported` is called after an import."""
         self._catalog, self._photos, self._corrections, self._models = catalog, photos, corrections, models
-        self._verified_paths, self._relearn, self._imported = verified_paths, relearn, imported
+        self._pictures, self._relearn, self._imported = pictures, relearn, imported
 
     def backup(self, path: str | Path) -> BackupReport:
         """Into a new or empty folder, which is then a library itself, as of one moment."""
         with _explained(folder := _absolute(path)):
             return back_up(self._catalog, folder)
 
-    def export(self, path: str | Path, format: str | None = None) -> Exported:
-        """JSON Lines holds what people entered; CSV, every file. By default the suffix decides."""
+    def export(
+        self, path: str | Path, format: str | None = None, only: Sequence[int] | None = None
+    ) -> Exported:
+        """JSON Lines holds what people entered; CSV, every file. By default the suffix decides.
+
+        With `only`, it is about those photos alone.
+        """
         path = _absolute(path)
         format = format or FORMATS.get(path.suffix.lower(), "jsonl")
         if format not in FORMATS.values():
@@ -77,17 +82,30 @@ class Exchange:
                 )
             with replacing(path) as draft:
                 if format == "csv":
-                    count = self._photos.count()
-                    write_tag_table(self._every_photo(), draft)
+                    count = len(ids := self._ids(only))
+                    write_tag_table(self._photos.each(ids), draft)
                 else:
-                    entries = gather(self._catalog, self._corrections, self._models)
+                    entries = gather(self._catalog, self._corrections, self._models, only)
                     count = len(entries.photos)
                     write_json_lines(entries, draft)
         return Exported(str(path), format, count)
 
-    def export_sidecars(self, model_tags: bool = False, dry_run: bool = False) -> SidecarReport:
+    def export_archive(self, path: str | Path, contents: Contents, photo_ids: Sequence[int]) -> Exported:
+        """The photos themselves, as a new ZIP file."""
+        with _explained(path := _absolute(path)):
+            if path.exists():
+                raise SightwordsError(f"{path} exists already, and may hold the only copies of other photos.")
+            archive = Archive(self._photos.each(photo_ids), self._pictures, contents)
+            with replacing(path) as draft, draft.open("wb") as file:
+                file.writelines(archive)
+        return Exported(str(path), "zip", archive.included, tuple(archive.left_out))
+
+    def export_sidecars(
+        self, model_tags: bool = False, dry_run: bool = False, only: Sequence[int] | None = None
+    ) -> SidecarReport:
         library_id = self._catalog.library_id(create=not dry_run)
-        return SidecarExport(library_id, self._verified_paths, model_tags, dry_run).run(self._every_photo())
+        export = SidecarExport(library_id, self._pictures.verified_paths, model_tags, dry_run)
+        return export.run(self._photos.each(self._ids(only)))
 
     def import_file(self, path: str | Path) -> ImportReport:
         """An export, a `tags.csv`, or a folder that holds one. The content decides which."""
@@ -101,11 +119,8 @@ class Exchange:
         self._imported()
         return report
 
-    def _every_photo(self) -> Iterator[Photo]:
-        photos = self._photos
-        ids = sorted(photos.ids() + photos.hidden_ids())
-        for start in range(0, len(ids), PHOTOS_AT_ONCE):
-            yield from photos.many(ids[start : start + PHOTOS_AT_ONCE])
+    def _ids(self, only: Sequence[int] | None) -> Sequence[int]:
+        return sorted(self._photos.ids() + self._photos.hidden_ids()) if only is None else only
 
 
 def _absolute(path: str | Path) -> Path:

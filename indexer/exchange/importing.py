@@ -13,6 +13,7 @@ from indexer.catalog.corrections import Corrections
 from indexer.catalog.database import Catalog
 from indexer.catalog.identities import Identities
 from indexer.catalog.renaming import TagNaming
+from indexer.catalog.saved_searches import SavedSearches
 from indexer.catalog.tag_edits import Rename
 from indexer.exchange.entries import Entries, PhotoEntry
 from indexer.exchange.matching import Matcher
@@ -49,6 +50,11 @@ class Importer:
                 self._naming.hide(name)
                 self._report.hidden += 1
         self._concepts(entries.taught)
+        for search in entries.saved_searches:
+            try:
+                SavedSearches(self._catalog).add(search)
+            except SightwordsError as error:
+                self._report.kept.append(Problem(search.name, str(error)))
         return self._report
 
     def _photos(self, entries: Sequence[PhotoEntry], matcher: Matcher, shown_names: bool) -> None:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast, get_args
 
 import numpy as np
 
@@ -16,11 +16,13 @@ from annotate.tables import read_text
 from indexer.catalog.corrections import StoredVerdict
 from indexer.catalog.identities import Identity
 from indexer.catalog.renaming import clean_name
+from indexer.catalog.saved_searches import SavedSearch
 from indexer.catalog.tag_edits import Rename
 from indexer.exchange.entries import Entries, PhotoEntry
 from indexer.files.content import CONTENT_BYTES
+from indexer.records import Sort
 
-FORMAT = 1
+FORMAT = 2
 MAX_MASK_CELLS = 1024 * 1024  # a segment map has a few thousand
 KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list"}
 
@@ -39,6 +41,7 @@ def _records(entries: Entries) -> Iterator[dict[str, Any]]:
         yield {"type": "rename", "name": rename.name, "to": rename.shown, "earlier": rename.earlier}
     yield from ({"type": "hidden_tag", "name": name} for name in entries.hidden_tags)
     yield from ({"type": "concept", "name": name} for name in entries.taught)
+    yield from ({"type": "saved_search", **vars(search)} for search in entries.saved_searches)
     if entries.concept_list is not None:
         yield {"type": "concept_list", "csv": entries.concept_list}
     for photo in entries.photos:
@@ -102,10 +105,19 @@ def _enter(record: Any, entries: Entries) -> None:
             entries.taught.append(_name(record))
         case "concept_list":
             entries.concept_list = _field(record, "csv", str)
+        case "saved_search":
+            entries.saved_searches.append(_saved_search(record))
         case "photo":
             entries.photos.append(_photo(record))
         case other:
             raise SightwordsError(f'"{other[:40]}" is not a type of record.')
+
+
+def _saved_search(record: dict[str, Any]) -> SavedSearch:
+    if (sort := record.get("sort") or "relevance") not in get_args(Sort):
+        raise SightwordsError(f'"sort" must be one of {", ".join(get_args(Sort))}.')
+    query = _field(record, "query", str).encode(errors="replace").decode()
+    return SavedSearch(clean_name(_field(record, "name", str), "search"), query, cast(Sort, sort))
 
 
 def _photo(record: dict[str, Any]) -> PhotoEntry:

@@ -17,6 +17,7 @@ class Exported:
     path: str
     format: str
     photos: int
+    left_out: tuple[Problem, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import io
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from annotate.arrays import Pixels
 
@@ -16,7 +16,11 @@ def encode_thumbnail(pixels: Pixels) -> bytes:
     return encode_jpeg(pixels, THUMBNAIL_QUALITY)
 
 
-def encode_jpeg(pixels: Pixels, quality: int) -> bytes:
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality, optimize=True)
+def encode_jpeg(pixels: Pixels, quality: int, taken: str | None = None) -> bytes:
+    """`taken` is ISO 8601. With it, other programs sort a copy among their own photos."""
+    buffer, exif = io.BytesIO(), Image.Exif()
+    if taken:
+        spelt = taken.replace("-", ":").replace("T", " ")
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = spelt
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality, optimize=True, exif=exif if taken else b"")
     return buffer.getvalue()

@@ -75,12 +75,16 @@ class Pictures:
                 self._thumbnails.keep(content, jpeg)
         return jpeg
 
-    def preview(self, photo_id: int) -> bytes:
-        """A large JPEG that any browser shows; the thumbnail while the original cannot be read."""
+    def resized(self, photo_id: int, taken: str | None = None) -> bytes:
+        """A large JPEG that any program shows. Of metadata it has only the date that is given."""
         from indexer.files.thumbnails import PREVIEW_QUALITY, PREVIEW_SIDE, encode_jpeg
 
+        return encode_jpeg(self.pixels(photo_id, PREVIEW_SIDE), PREVIEW_QUALITY, taken)
+
+    def preview(self, photo_id: int) -> bytes:
+        """The resized copy, or the thumbnail while the original cannot be read."""
         try:
-            return encode_jpeg(self.pixels(photo_id, PREVIEW_SIDE), PREVIEW_QUALITY)
+            return self.resized(photo_id)
         except SightwordsError:
             return self.thumbnail(photo_id)
 

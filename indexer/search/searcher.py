@@ -26,6 +26,7 @@ from indexer.search.tree import And, Node, Plain
 
 FACET_VALUES = 12
 NEAREST = 12
+EVERY_PHOTO = "*"
 
 
 class Searcher:
@@ -79,6 +80,14 @@ class Searcher:
         scores = self._evaluator(generation).scores(parse(query), generation.visible)
         ids = np.flatnonzero(scores > 0)
         return _ranked(ids, scores, generation.recency, sort, len(ids))
+
+    def all_hits(self, query: str, sort: Sort = "relevance") -> list[int]:
+        """For changing or handing out what a query finds. A blank query is refused as a likely mistake."""
+        if query.strip() != EVERY_PHOTO and parse(query) == parse(""):
+            raise SightwordsError(f"The query is empty. For every photo, give {EVERY_PHOTO}")
+        if not (ids := self.ranked_ids(query, sort).tolist()):
+            raise SightwordsError(f"No photo matches {query[:200]}")
+        return list(ids)
 
     def complete(self, text: str, limit: int = 8) -> list[Completion]:
         return complete(text, facet_table(self._keywords.current()), limit)

@@ -3,7 +3,7 @@
 from flask import Blueprint, current_app, jsonify
 from werkzeug import Response
 
-from webapp.api import correcting, operating, photos, searching, taught_tags
+from webapp.api import correcting, handing_out, operating, photos, saved_searches, searching, taught_tags
 from webapp.api.routes import Routes, spectree
 
 _own = Routes("Description")
@@ -26,5 +26,6 @@ def openapi() -> Response:
 
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
-for topic in searching.routes, photos.routes, correcting.routes, taught_tags.routes, operating.routes, _own:
-    blueprint.register_blueprint(topic)
+for topic in searching, photos, correcting, saved_searches, handing_out, taught_tags, operating:
+    blueprint.register_blueprint(topic.routes)
+blueprint.register_blueprint(_own)

@@ -7,7 +7,7 @@ from typing import Annotated
 from annotate.errors import SightwordsError
 from webapp import documents
 from webapp.api import parameters
-from webapp.api.parameters import Limit, Offset
+from webapp.api.parameters import Limit, Matching, Offset, SomePhotos, chosen_ids
 from webapp.api.routes import Routes
 from webapp.arguments import DEFAULT_LIMIT, VERDICTS
 from webapp.context import current_library
@@ -16,7 +16,6 @@ from webapp.documents import ChangeDocument
 routes = Routes("Corrections")
 
 Name = Annotated[str, parameters.text("The tag's name.")]
-Photos = Annotated[Sequence[int], parameters.photo_ids("The photos' ids.")]
 Hidden = Annotated[bool, parameters.flag("False shows it again.")]
 
 
@@ -46,7 +45,8 @@ class HiddenPhotosDocument:
 @routes.add("POST", "/corrections", "operator")
 def correct(
     name: Name,
-    photos: Photos,
+    photos: SomePhotos = (),
+    q: Matching = None,
     verdict: Annotated[
         str, parameters.choice("`yes` adds or confirms, `no` rejects, `none` takes back.", tuple(VERDICTS))
     ] = "yes",
@@ -55,9 +55,10 @@ def correct(
     ] = (),
 ) -> ChangeDocument:
     """Add, confirm or reject a tag on some photos."""
+    ids = chosen_ids(photos, q)
     if regions and (len(photos) != 1 or verdict != "yes"):
         raise SightwordsError("regions go with one photo and the verdict yes.")
-    return ChangeDocument(current_library().corrections.set(name, photos, VERDICTS[verdict], regions))
+    return ChangeDocument(current_library().corrections.set(name, ids, VERDICTS[verdict], regions))
 
 
 @routes.add("POST", "/undo", "operator")
@@ -93,9 +94,9 @@ def list_tag_edits() -> TagEditsDocument:
 
 
 @routes.add("POST", "/photos/hide", "operator")
-def hide_photos(photos: Photos, hidden: Hidden = True) -> ChangeDocument:
+def hide_photos(photos: SomePhotos = (), q: Matching = None, hidden: Hidden = True) -> ChangeDocument:
     """Hide photos from viewers and from results."""
-    return ChangeDocument(current_library().corrections.hide_photos(photos, hidden))
+    return ChangeDocument(current_library().corrections.hide_photos(chosen_ids(photos, q), hidden))
 
 
 @routes.add("GET", "/photos/hidden", "operator")

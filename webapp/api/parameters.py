@@ -3,7 +3,7 @@
 They use the parsers of the pages and the command line, so that all three refuse a value in the same words.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PlainValidator, ValidationInfo
@@ -15,7 +15,7 @@ from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Sort
 from indexer.search.by_example import records as visual
 from webapp import arguments
-from webapp.context import visible_photo
+from webapp.context import current_library, visible_photo
 
 TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
@@ -95,6 +95,19 @@ def photo_ids(description: str) -> PlainValidator:
     return repeated(description, _Ids, parse)
 
 
+def chosen_ids(photos: Sequence[int], query: str | None) -> Sequence[int]:
+    """For a route that takes `SomePhotos` and `Matching`."""
+    if query is None and not photos:
+        raise SightwordsError("photos is missing.")
+    if query is not None and photos:
+        raise SightwordsError("Give either photos or q.")
+    return photos if query is None else current_library().searcher.all_hits(query)
+
+
+SomePhotos = Annotated[Sequence[int], photo_ids("The photos' ids.")]
+Matching = Annotated[
+    str | None, text("In place of `photos`, all the hits of this query. `*` is every photo.")
+]
 Query = Annotated[str, text("A query. An empty one is every photo.")]
 Limit = Annotated[int, integer("How many to return.", MAX_LIMIT)]
 Offset = Annotated[int, integer("How many to skip.")]

@@ -5,8 +5,9 @@ from datetime import datetime
 
 import click
 
+from indexer.exchange.archive import Contents
 from indexer.exchange.reports import SidecarReport
-from webapp.cli.command import Command, open_library
+from webapp.cli.command import TEXT, Command, open_library
 from webapp.cli.output import count, emit, problem_lines
 from webapp.documents import to_json
 
@@ -30,26 +31,48 @@ def backup(folder: str | None) -> None:
 
 @click.command(cls=Command)
 @click.argument("file", required=False)
-@click.option("--format", type=click.Choice(["jsonl", "csv"]), help="By default, FILE's suffix decides.")
+@click.option(
+    "--format", type=click.Choice(["jsonl", "csv", "zip"]), help="By default, FILE's suffix decides."
+)
+@click.option("--query", type=TEXT, metavar="QUERY", help="Export only its hits.")
+@click.option("--resized", is_flag=True, help="In a ZIP: smaller copies, without positions.")
 @click.option("--xmp", is_flag=True, help="Write XMP sidecars for darktable, digiKam and Lightroom.")
 @click.option("--model-tags", is_flag=True, help="With --xmp: write the models' tags too.")
 @click.option("--dry-run", is_flag=True, help="With --xmp: list what would change, and write nothing.")
-def export(file: str | None, format: str | None, xmp: bool, model_tags: bool, dry_run: bool) -> None:
-    """Write all that people entered as JSON Lines, or every photo's tags as CSV.
+def export(
+    file: str | None,
+    format: str | None,
+    query: str | None,
+    resized: bool,
+    xmp: bool,
+    model_tags: bool,
+    dry_run: bool,
+) -> None:
+    """Write all that people entered as JSON Lines, every photo's tags as CSV, or photos as a ZIP file.
 
     By default, FILE is a dated one here.
     """
+    is_zip = format == "zip" if format else (file or "").lower().endswith(".zip")
+    if resized and not is_zip:
+        raise click.UsageError("--resized goes with a ZIP file.")
     if xmp and (file or format):
         raise click.UsageError("--xmp writes beside the photos, so it takes no FILE or --format.")
     if (model_tags or dry_run) and not xmp:
         raise click.UsageError(f"{'--model-tags' if model_tags else '--dry-run'} goes with --xmp.")
-    exchange = open_library().exchange
+    library = open_library()
+    only = None if query is None else library.searcher.all_hits(query)
     if xmp:
-        report = exchange.export_sidecars(model_tags, dry_run)
+        report = library.exchange.export_sidecars(model_tags, dry_run, only)
         emit(to_json(report), _sidecar_lines(report))
+        return
+    file = file or f"{_dated_name('export')}.{format or 'jsonl'}"
+    if is_zip:
+        contents: Contents = "resized" if resized else "originals"
+        exported = library.exchange.export_archive(file, contents, only or library.photos.ids())
     else:
-        exported = exchange.export(file or f"{_dated_name('export')}.{format or 'jsonl'}", format)
-        emit(to_json(exported), [f"Exported {count(exported.photos, 'photo')} to {exported.path}."])
+        exported = library.exchange.export(file, format, only)
+    summary = f"Exported {count(exported.photos, 'photo')} to {exported.path}."
+    emit(to_json(exported), [summary, *problem_lines("left out", exported.left_out)])
 
 
 def _sidecar_lines(report: SidecarReport) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What commands print. Names and keywords come from files, so none of them may steer the terminal."""
 
 import json
+import os
 import re
 import sys
 import unicodedata
@@ -9,6 +10,7 @@ from typing import TextIO
 
 import click
 
+from annotate.errors import SightwordsError
 from indexer.records import Problem
 
 LISTED_PROBLEMS = 20
@@ -37,6 +39,23 @@ def emit(value: object, lines: Iterable[str]) -> None:
     else:
         for line in lines:
             _write(line, sys.stdout)
+
+
+def emit_paths(paths: Iterable[str], print0: bool) -> None:
+    """For other programs, so a pipe gets each name's own bytes."""
+    if wants_json():
+        emit(list(paths), [])
+        return
+    for path in paths:
+        if print0:
+            click.echo(os.fsencode(path) + b"\0", nl=False)
+        elif sys.stdout.isatty():
+            _write(path, sys.stdout)
+        elif "\n" in path or "\r" in path:
+            # Its reader would take it for two paths, and the second may name another file.
+            raise SightwordsError(f"{path} holds a line break. Use --print0.")
+        else:
+            click.echo(os.fsencode(path))
 
 
 def note(line: str) -> None:

@@ -15,6 +15,7 @@ COMMANDS = {
     "show": "searching:show",
     "duplicates": "searching:duplicates",
     "tag": "tagging:tag",
+    "hide": "tagging:hide_photos",
     "teach": "tagging:teach",
     "train": "training:train",
     "evaluate": "training:evaluate",

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from annotate.errors import NotFoundError
 from annotate.tag import Box
@@ -15,7 +16,7 @@ from indexer.search.duplicates.records import DuplicateGroup
 from webapp import documents
 from webapp.arguments import DEFAULT_LIMIT, MAX_ID, SORTS, parse_box
 from webapp.cli.command import Command, Parsed, open_library
-from webapp.cli.output import count, emit, note, table, wants_json
+from webapp.cli.output import count, emit, emit_paths, note, table, wants_json
 from webapp.documents import to_json
 
 if TYPE_CHECKING:
@@ -47,10 +48,12 @@ def _query(ctx: click.Context, parameter: click.Parameter, words: tuple[str, ...
 @click.argument("query", nargs=-1, required=True, metavar="QUERY", callback=_query)
 @limit_option
 @offset_option
+@click.option("--paths", is_flag=True, help="Print paths alone: of every hit, unless --limit is given.")
+@click.option("--print0", is_flag=True, help="As --paths, but end each with a zero byte, for `xargs -0`.")
 @click.option(
     "--sort", type=click.Choice(SORTS), default=SORTS[0], show_default=True, help="The hits' order."
 )
-def search(query: str, limit: int, offset: int, sort: Sort) -> None:
+def search(query: str, limit: int, offset: int, paths: bool, print0: bool, sort: Sort) -> None:
     """Find photos by keyword.
 
     \b
@@ -58,7 +61,13 @@ def search(query: str, limit: int, offset: int, sort: Sort) -> None:
     dog OR cat         either          taken:2019  taken:2019-06..2020
     grass -cow         without         "golden retriever"  sun*  ""
     """
-    _emit_results(open_library().search(query, limit=limit, offset=offset, sort=sort))
+    library = open_library()
+    if not (paths or print0):
+        _emit_results(library.search(query, limit=limit, offset=offset, sort=sort))
+        return
+    is_limited = click.get_current_context().get_parameter_source("limit") is not ParameterSource.DEFAULT
+    ids = library.searcher.ranked_ids(query, sort)[offset : offset + limit if is_limited else None]
+    emit_paths((photo.path for photo in library.photos.each(ids.tolist())), print0)
 
 
 @click.command(cls=Command)

@@ -1,4 +1,4 @@
-"""The commands with which people correct the library and teach it: `tag` and `teach`."""
+"""The commands with which people correct the library and teach it: `tag`, `hide` and `teach`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ import click
 from indexer.search.query import field_query
 from webapp import documents
 from webapp.arguments import MAX_ID
+from webapp.cli.choosing import chosen_ids, listed_ids, photos_or_query
 from webapp.cli.command import TEXT, Command, CommandGroup, open_library
 from webapp.cli.output import count, emit, table
 from webapp.cli.progress import progress_bar
@@ -18,11 +19,6 @@ if TYPE_CHECKING:
     from indexer.library import Library
 
 name_argument = click.argument("name", type=TEXT)
-photos_argument = click.argument("photos", nargs=-1, required=True, metavar="PHOTO...")
-
-
-def _ids(library: "Library", photos: Sequence[str]) -> list[int]:
-    return list(dict.fromkeys(library.photos.find(photo).id for photo in photos))
 
 
 @click.group(cls=CommandGroup)
@@ -32,23 +28,23 @@ def tag() -> None:
 
 @tag.command()
 @name_argument
-@photos_argument
-def add(name: str, photos: tuple[str, ...]) -> None:
+@photos_or_query
+def add(name: str, photos: tuple[str, ...], query: str | None) -> None:
     """Add or confirm a tag."""
-    _judge(name, photos, True, "Tagged {photos} with {name}.")
+    _judge(name, photos, query, True, "Tagged {photos} with {name}.")
 
 
 @tag.command()
 @name_argument
-@photos_argument
-def remove(name: str, photos: tuple[str, ...]) -> None:
+@photos_or_query
+def remove(name: str, photos: tuple[str, ...], query: str | None) -> None:
     """Reject a tag, so that no model brings it back."""
-    _judge(name, photos, False, "Rejected {name} on {photos}.")
+    _judge(name, photos, query, False, "Rejected {name} on {photos}.")
 
 
-def _judge(name: str, photos: Sequence[str], verdict: bool, done: str) -> None:
+def _judge(name: str, photos: Sequence[str], query: str | None, verdict: bool, done: str) -> None:
     library = open_library()
-    ids = _ids(library, photos)
+    ids = chosen_ids(library, photos, query)
     token = library.corrections.set(name, ids, verdict)
     _emit_change(token, done.format(name=name, photos=count(len(ids), "photo")), name=name, photos=ids)
 
@@ -101,6 +97,18 @@ def list_tags() -> None:
     emit(to_json(tags), table(("photos", "tag"), [(f"{each.count:,}", each.value) for each in tags]))
 
 
+@click.command("hide", cls=Command)
+@photos_or_query
+@click.option("--show", is_flag=True, help="Show them again. No query finds a hidden photo, so list them.")
+def hide_photos(photos: tuple[str, ...], query: str | None, show: bool) -> None:
+    """Hide photos from viewers and from results."""
+    library = open_library()
+    ids = chosen_ids(library, photos, query)
+    token = library.corrections.hide_photos(ids, not show)
+    done = f"{'Showing' if show else 'Hid'} {count(len(ids), 'photo')}."
+    _emit_change(token, done, photos=ids, hidden=not show)
+
+
 @click.command(cls=Command)
 @click.argument("name", type=TEXT, required=False, metavar="NAME")
 @click.argument("photos", nargs=-1, metavar="PHOTO...")
@@ -142,7 +150,7 @@ def teach(
             {"name": name, "path": str(export.absolute())}, [f"Wrote {export}, for `sightwords models add`."]
         )
     else:
-        _teach(library, name, _ids(library, photos), _ids(library, others))
+        _teach(library, name, listed_ids(library, photos), listed_ids(library, others))
 
 
 def _teach(library: "Library", name: str, yes: list[int], no: list[int]) -> None:

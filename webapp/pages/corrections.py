@@ -3,12 +3,12 @@
 from flask import Blueprint, request
 from werkzeug import Response
 
-from annotate.errors import SightwordsError
-from webapp.arguments import VERDICTS, parse_choice, parse_id, parse_ids
+from webapp.arguments import VERDICTS, parse_choice, parse_id
 from webapp.context import current_library
 from webapp.pages.filters import counted
 from webapp.pages.listings import HiddenPhotos
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
+from webapp.pages.selection import selected_ids
 
 blueprint = Blueprint("corrections", __name__)
 
@@ -17,13 +17,6 @@ SAID = {
     False: "Rejected “{name}” on {photos}.",
     None: "Took back what you said of “{name}” on {photos}.",
 }
-
-
-def selected_ids() -> list[int]:
-    ids = parse_ids(request.form.getlist("photo"))
-    if not ids:
-        raise SightwordsError("Select a photo first.")
-    return ids
 
 
 @blueprint.post("/corrections")

@@ -77,15 +77,25 @@ def similar(photo_id: int) -> Response:
 
 @blueprint.get("/<int:photo_id>/thumbnail")
 def thumbnail(photo_id: int) -> Response:
-    jpeg = current_library().pictures.thumbnail(visible_photo(photo_id).id)
+    return thumbnail_response(visible_photo(photo_id))
+
+
+def thumbnail_response(photo: Photo) -> Response:
+    jpeg = current_library().pictures.thumbnail(photo.id)
     return jpeg_response(generate_etag(jpeg), lambda: jpeg)
 
 
 @blueprint.get("/<int:photo_id>/preview")
 def preview(photo_id: int) -> Response:
-    pictures, photo = current_library().pictures, visible_photo(photo_id)
+    return preview_response(visible_photo(photo_id))
+
+
+def preview_response(photo: Photo) -> Response:
+    pictures = current_library().pictures
     small = pictures.thumbnail(photo.id)  # it changes whenever the preview would
-    response = jpeg_response(f"{photo.content}-{generate_etag(small)}", lambda: pictures.preview(photo.id))
+    response = jpeg_response(
+        generate_etag(photo.content.encode() + small), lambda: pictures.preview(photo.id)
+    )
     if response.data == small:  # it only stands in while the original cannot be read
         del response.headers["ETag"]
     return response

@@ -12,7 +12,6 @@ from werkzeug import Response
 from annotate.wording import name_key, words
 from indexer.analysers.table import ANALYSERS
 from indexer.exchange.tag_table import write_tag_table
-from indexer.records import MAX_LIMIT
 from indexer.search.fields import FIELDS, Field
 from indexer.search.query import field_query
 from webapp.context import current_library
@@ -110,9 +109,8 @@ def completions() -> Response:
 def spreadsheet() -> Response:
     library, listing = current_library(), KeywordSearch.requested()
     ids = library.searcher.ranked_ids(listing.query, listing.sort).tolist()
-    batches = (library.photos.many(ids[start : start + MAX_LIMIT]) for start in range(0, len(ids), MAX_LIMIT))
     with TemporaryDirectory() as folder:
         table = Path(folder, "photos.csv")
-        write_tag_table((photo for batch in batches for photo in batch), table)
+        write_tag_table(library.photos.each(ids), table)
         data = io.BytesIO(table.read_bytes())
     return send_file(data, mimetype="text/csv", as_attachment=True, download_name=table.name)

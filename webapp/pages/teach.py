@@ -7,12 +7,12 @@ from werkzeug import Response
 
 from indexer.search.tree import QueryError
 from webapp.context import current_library, visible_photo
-from webapp.pages.corrections import selected_ids
 from webapp.pages.lessons import Candidates, Draft
 from webapp.pages.listings import PAGE, KeywordSearch
 from webapp.pages.operator import library_is_busy
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
 from webapp.pages.search import search_url
+from webapp.pages.selection import selected_ids
 from webapp.pages.shapes import region_paths
 
 blueprint = Blueprint("teaching", __name__, url_prefix="/teach")

@@ -8,7 +8,9 @@ from webapp.security.credentials import Role
 
 Audience = Role | Literal["anyone"]
 
-OPEN_TO_ANYONE = ("static", "access.sign_in", "access.sign_out")
+SHARED = ("shared.gallery", "shared.view", "shared.thumbnail", "shared.preview", "shared.archive")
+"""The secret in their addresses is what admits."""
+OPEN_TO_ANYONE = ("static", "access.sign_in", "access.sign_out", *SHARED)
 API_TWINS = {
     "search.home": "search",
     "search.results": "search",
@@ -28,6 +30,7 @@ API_TWINS = {
     "examples.uploaded_picture": "similar",
     "examples.results": "similar",
     "examples.match": "match",
+    "handing_out.archive": "get_archive",
     "duplicates.groups": "duplicates",
     "corrections.judge": "correct",
     "corrections.undo": "undo",

@@ -121,19 +121,25 @@ CREATE TABLE stacks (
 );
 CREATE INDEX stacks_by_leader ON stacks (leader_id);
 
-CREATE TABLE saved_searches (name TEXT PRIMARY KEY, query TEXT NOT NULL, sort TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE saved_searches (
+    key TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    query TEXT NOT NULL,
+    sort TEXT NOT NULL
+) WITHOUT ROWID;
 
 CREATE TABLE shares (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    token_hash BLOB NOT NULL UNIQUE,
+    token TEXT NOT NULL UNIQUE,
     title TEXT NOT NULL,
     created REAL NOT NULL,
     expires REAL NOT NULL
 );
 CREATE TABLE shared_photos (
     share_id INTEGER NOT NULL REFERENCES shares ON DELETE CASCADE,
+    number INTEGER NOT NULL,
     photo_id INTEGER NOT NULL REFERENCES photos,
-    PRIMARY KEY (share_id, photo_id)
+    PRIMARY KEY (share_id, number)
 ) WITHOUT ROWID;
 
 CREATE VIEW photos_with_entries (id) AS
