@@ -146,7 +146,7 @@ def test_an_import_never_overrules_the_library(corrected, photos, tmp_path):
         ('{"type": "photo", "paths": ["a.jpg"', "not one whole JSON object"),
         ("[" * 100_000, "not one whole JSON object"),
         ("[]", "a JSON object is needed"),
-        ('{"type": "sightwords", "format": 2}', "newer Sightwords"),
+        ('{"type": "sightwords", "format": 99}', "newer Sightwords"),
         ('{"type": "album"}', "not a type of record"),
         ('{"type": "photo", "confirmed": ["a"]}', 'needs "content" or "paths"'),
         ('{"type": "photo", "paths": ["a"], "tags": ["a"]}', 'no "tags"'),

@@ -11,8 +11,8 @@ from webapp.security.audiences import API_TWINS, OPEN_TO_ANYONE
 PICTURES = ("/thumbnail", "/preview")
 
 
-def address(rule):
-    return re.sub("<.*?>", "1", rule.rule)
+def address(rule, token="1"):
+    return re.sub("<.*?>", "1", rule.rule.replace("<token>", token))
 
 
 @pytest.fixture
@@ -43,20 +43,25 @@ def test_the_menu_offers_a_viewer_only_what_opens(viewer):
     assert {viewer.get(link).status_code for link in links} == {200}
 
 
-def test_with_no_password_only_versioned_pictures_are_reused_unasked(app, client):
+def test_with_no_password_only_versioned_pictures_are_reused_unasked(app, client, library):
+    token = library.shares.add([1]).token
     for rule in app.url_map.iter_rules():
         if "GET" in rule.methods and rule.endpoint != "static":
             kept = "max-age=3600" if rule.rule.endswith(PICTURES) else "no-cache"
-            assert client.get(address(rule) + "?v=1").headers["Cache-Control"] == f"private, {kept}", rule
+            assert client.get(address(rule, token) + "?v=1").headers["Cache-Control"] == f"private, {kept}", (
+                rule
+            )
     assert client.get("/photos/1/thumbnail").headers["Cache-Control"] == "private, no-cache"
 
 
-def test_with_a_password_only_pictures_are_stored(app, with_token):
-    operator = with_token("operator")
+def test_with_a_password_only_pictures_are_stored(app, with_token, library):
+    operator, token = with_token("operator"), library.shares.add([1]).token
     for rule in app.url_map.iter_rules():
         if "GET" in rule.methods and rule.endpoint != "static":
             kept = "no-cache" if rule.rule.endswith(PICTURES) else "no-store"
-            assert operator.get(address(rule) + "?v=1").headers["Cache-Control"] == f"private, {kept}", rule
+            assert (
+                operator.get(address(rule, token) + "?v=1").headers["Cache-Control"] == f"private, {kept}"
+            ), rule
 
 
 @pytest.mark.parametrize("url", ["/photos/1/thumbnail", "/photos/1/preview", "/api/photos/1/preview"])

@@ -32,7 +32,9 @@ def routes(app):
 def test_with_a_password_no_route_answers_a_stranger_even_on_loopback(app, client, passwords):
     for method, path in routes(app):
         answer = client.open(path, method=method)
-        if path.startswith("/api/"):
+        if path.startswith("/shared/"):  # without a link's secret
+            assert answer.status_code == 404
+        elif path.startswith("/api/"):
             assert (answer.status_code, answer.headers["WWW-Authenticate"]) == (401, "Bearer")
         else:
             assert (answer.status_code, answer.location.partition("?")[0]) == (303, "/sign-in")
@@ -96,7 +98,7 @@ def test_a_viewer_can_only_search(app, client, library, passwords):
     for route in (route for route in operations(client) if route.role == "operator"):
         assert client.open(route.path.format(id=1), method=route.method, headers=headers).status_code == 403
     assert client.get("/library").status_code == 403
-    assert set(client.get("/api/status").json) == {"features", "photos", "busy"}
+    assert set(client.get("/api/status").json) == {"features", "photos", "busy", "pending"}
 
 
 def test_to_a_viewer_a_hidden_photo_does_not_exist(app, library, photos, with_token):
