@@ -15,6 +15,9 @@ from webapp.arguments import spell_marks
 if TYPE_CHECKING:
     from indexer.library import Library
 
+INTERNAL: dict[type, tuple[str, ...]] = {Metadata: ("private", "exported", "orientation")}
+"""Fields that no answer has. They would tell a viewer what was once locked away, hidden or withdrawn."""
+
 
 @dataclass(frozen=True)
 class ErrorDocument:
@@ -150,7 +153,8 @@ def concepts(library: "Library") -> list[ConceptDocument]:
 def members(kind: type) -> dict[str, Any]:
     """The types of a dataclass's fields and properties, by name."""
     properties = {name: member.fget for name, member in vars(kind).items() if isinstance(member, property)}
-    return get_type_hints(kind) | {name: get_type_hints(get)["return"] for name, get in properties.items()}
+    found = get_type_hints(kind) | {name: get_type_hints(get)["return"] for name, get in properties.items()}
+    return {name: each for name, each in found.items() if name not in INTERNAL.get(kind, ())}
 
 
 def to_json(value: Any) -> Any:

@@ -207,13 +207,8 @@ class Catalog:
         value = self.value("SELECT value FROM settings WHERE name = ?", [name])
         return default if value is None else json.loads(value)
 
-    def library_id(self, create: bool = False) -> str:
-        """What the library calls itself in the sidecars that it writes. Empty until one is first written."""
-        if create:
-            with self.write() as db:
-                db.execute(
-                    "INSERT OR IGNORE INTO settings VALUES ('library_id', json_quote(hex(randomblob(6))))"
-                )
+    def library_id(self) -> str:
+        """What the library calls itself in the sidecars that it writes."""
         return str(self.setting("library_id", ""))
 
     def set_setting(self, name: str, value: Any) -> None:

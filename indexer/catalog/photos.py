@@ -159,6 +159,10 @@ class Photos:
             said += metadata.tags_of_other_libraries(library_id)
             said += [tag for (text,) in tags[photo_id] for tag in decode_tags(text)]
             kept, rejected = self._corrected(photo_id, said, corrections[photo_id], edits)
+            if edits.hidden:
+                shown = (each for each in metadata.keywords if not edits.is_hidden(edits.shown(each)))
+                metadata = replace(metadata, keywords=tuple(shown))
+                rejected = tuple(name for name in rejected if not edits.is_hidden(name))
             return Photo(
                 id=photo_id,
                 content=content.hex(),

@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from annotate.errors import NotFoundError, SightwordsError
 from annotate.wording import name_key
@@ -74,6 +74,18 @@ def _pin(change: RecordedChange, names: Iterable[str]) -> None:
         change.put("tag_renames", [key], change.get("tag_renames", [key]))
 
 
+def _distinguish_earlier_bearers(edits: TagEdits, change: RecordedChange, name: str) -> None:
+    """Other tags that once had this name now had "name (earlier)", or restoring it would merge them all."""
+    key, label = name_key(name), f"{name} (earlier)"
+    taken = {name_key(each) for each in edits.renamed}
+    while name_key(label) in taken:
+        label += " (earlier)"
+    for rename in edits.renames.values():
+        if name_key(rename.shown) != key and key in map(name_key, rename.earlier):
+            earlier = tuple(label if name_key(each) == key else each for each in rename.earlier)
+            _put(change, replace(rename, earlier=earlier))
+
+
 def _photos_with(catalog: Catalog, stored_keys: Iterable[str], limit: int = -1) -> list[int]:
     catalog.connection.create_function("name_key", 1, name_key, deterministic=True)
     rows = catalog.read(f"{_PHOTOS_WITH_KEYS} LIMIT ?", [*[json.dumps([*stored_keys])] * 4, limit])
@@ -113,6 +125,7 @@ class TagNaming:
             refuse_hidden(edits, name)
             refuse_hidden(edits, new_name)
             merged = name_key(name) != name_key(new_name) and self._is_in_use(edits, new_name)
+            _distinguish_earlier_bearers(edits, change, name)
             for each in names:
                 old = edits.renames.get(name_key(each), Rename(each, each, ()))
                 _put(change, Rename(old.name, new_name, (*old.earlier, old.shown)))

@@ -103,7 +103,7 @@ class Exchange:
     def export_sidecars(
         self, model_tags: bool = False, dry_run: bool = False, only: Sequence[int] | None = None
     ) -> SidecarReport:
-        library_id = self._catalog.library_id(create=not dry_run)
+        library_id = self._catalog.library_id()
         export = SidecarExport(library_id, self._pictures.verified_paths, model_tags, dry_run)
         return export.run(self._photos.each(self._ids(only)))
 

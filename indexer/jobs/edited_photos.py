@@ -3,6 +3,7 @@
 Only the picture decides, never the path alone.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -58,8 +59,9 @@ class EditedPhotos:
     def trace(self, found: Found, described: Described) -> Ancestry:
         doubts: list[KnownPhoto] = []
         candidates = self._by_miniature(described)
-        if found.photo_id:  # it comes first, and is compared even if it has been cropped beyond recognition
-            candidates = {found.photo_id: Likeness.DIFFERENT} | candidates
+        # Those that had this path come first, and are compared even if a crop has changed their miniatures.
+        had_path = filter(None, (found.photo_id, *self._last_seen_at.get(found.path, ())))
+        candidates = dict.fromkeys(had_path, Likeness.DIFFERENT) | candidates
         for photo_id, by_miniature in candidates.items():
             photo = self._identities.get(photo_id)
             is_free, was_here = self._is_free(photo), photo_id == found.photo_id
@@ -80,11 +82,23 @@ class EditedPhotos:
         return not locations or locations <= set(self._left_behind(photo.id))
 
     @cached_property
+    def _with_entries(self) -> list[KnownPhoto]:
+        return self._identities.with_entries()
+
+    @cached_property
+    def _last_seen_at(self) -> dict[str | None, list[int]]:
+        """By path, the vanished photos of which people entered something."""
+        ids = defaultdict(list)
+        for photo in self._with_entries:
+            ids[photo.last_path].append(photo.id)
+        return ids
+
+    @cached_property
     def _sought(self) -> tuple[list[int], KnownMiniatures] | None:
         """The photos whose edits matter wherever they turn up: hidden ones, and any with entries and no
         file.
         """
-        photos = self._identities.with_entries()
+        photos = self._with_entries
         overwritten = {row.photo_id for row in map(self._files.at, self._overwritten) if row}
         miniatures = self._identities.miniatures(
             photo.id for photo in photos if photo.hidden or photo.vanished or photo.id in overwritten

@@ -88,7 +88,8 @@ class Surveyor:
                 result.unchanged += 1
 
         unreadable = dict(listing.unreadable)
-        unexplained = [path for path in missing if not is_below_any(path, listing.excluded)]
+        left_out = listing.excluded | listing.skipped.keys()
+        unexplained = [path for path in missing if not is_below_any(path, left_out)]
         known = self._folders.drives(folder_id)
         present = listing.files.keys() - unseen.keys() if missing else ()
         drives = follow_drives(known, listing.folders, mounted, unexplained, present, len(unseen))

@@ -127,6 +127,16 @@ def test_a_merge_is_announced_and_can_be_taken_back_at_any_time(library):
     assert (ids(library, "tag:pup"), ids(library, "tag:hound")) == ([1], [2])
 
 
+def test_restoring_a_name_that_two_tags_had_in_turn_does_not_merge_them(library):
+    library.corrections.set("flyer", [1], True)
+    library.corrections.set("gadget", [2], True)
+    for name, new_name in (("flyer", "leaflet"), ("gadget", "flyer"), ("flyer", "leaflet")):
+        library.tag_naming.rename(name, new_name)
+    library.tag_naming.restore("flyer")
+    assert (ids(library, "tag:leaflet"), ids(library, "tag:flyer")) == ([1], [2])
+    assert library.corrections.edits().renamed == {"flyer (earlier)": "leaflet", "gadget": "flyer"}
+
+
 def test_undoing_an_old_change_leaves_a_newer_one(library):
     old = library.corrections.set("zorp", [1, 2], True)
     new = library.corrections.set("zorp", [2], False)

@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 from annotate.errors import NotFoundError
+from indexer.files import naming
 from indexer.files.decoding import decode
 from indexer.learning.examples import LessonExamples
 from indexer.records import IndexOptions
@@ -237,3 +240,26 @@ def test_an_exclusion_outlasts_a_relocation_and_a_parent(pattern, library, photo
     (tmp_path / "parent").mkdir()
     library.relocate_folder(photos, photos.rename(tmp_path / "parent" / "moved"))
     assert counts(library.index()) == counts(library.index([tmp_path / "parent"])) == {}
+
+
+def test_a_hidden_photo_that_was_cropped_while_another_card_took_its_place_is_itself(library, photos):
+    path = photos / "kites" / "kite-3.jpg"
+    hidden = entered(library, photos / "kites" / "kite-2.jpg", path)[1]
+    cropped = Image.open(path).crop((60, 40, 320, 240))
+    save_photo(path, "fence", 50)
+    library.index()
+    assert state(library, path)[1:] == (False, False)
+    cropped.save(path, quality=90)
+    library.index()
+    assert state(library, path) == (hidden, True, True)
+
+
+def test_a_root_whose_photos_are_all_left_out_now_is_not_taken_for_an_unmounted_drive(library, photos):
+    """As when release 0.1.0 indexed a `Pictures` that holds only Apple's package."""
+    root = photos.with_name("Pictures")
+    save_photo(root / "Mine.photoslibrary" / "previews" / "a.jpg", seed=70)
+    with mock.patch.object(naming, "PACKAGES", re.compile("none")):
+        library.index([root])
+    with library.catalog.write() as db:
+        db.execute("DELETE FROM drives")
+    assert counts(library.index()) == {"removed": 1}

@@ -31,7 +31,11 @@ class _DocumentSchemas(GenerateJsonSchema):
         kinds, fields = members(schema["cls"]), super().dataclass_schema(schema)["properties"]
         for name in kinds.keys() - fields.keys():
             fields[name] = self.generate_inner(TypeAdapter(kinds[name]).core_schema)
-        return {"type": "object", "properties": fields, "required": list(kinds)}
+        return {
+            "type": "object",
+            "properties": {name: fields[name] for name in kinds},
+            "required": list(kinds),
+        }
 
 
 class SchemaWriter(PydanticModelAdapter):

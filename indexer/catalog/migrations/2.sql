@@ -31,6 +31,7 @@ SELECT CASE name WHEN 'codebooks' THEN 'active_analysers' ELSE 'chosen_analysers
     json_object('scene', json_extract(value, '$[0]'), 'keypoints', json_extract(value, '$[1]'))
 FROM settings WHERE name IN ('codebooks', 'chosen_codebooks');
 DELETE FROM settings WHERE name IN ('codebooks', 'chosen_codebooks', 'keyword_index', 'visual_state');
+INSERT INTO settings VALUES ('library_id', json_quote(hex(randomblob(6))));
 
 -- Photos and files --------------------------------------------------------------------------------------------
 

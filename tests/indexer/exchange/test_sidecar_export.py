@@ -74,7 +74,7 @@ def test_what_was_taken_back_does_not_return_and_leaves_the_sidecar(library, pho
 def test_tags_read_back_as_what_they_were(library, empty_library, photos):
     path = photos / "balls" / "ball-1.jpg"
     guessed = replace(library.photos.find(path), tags=(Tag("a|b", 1, "user"), Tag("dog", 0.78, "annotator")))
-    export = SidecarExport(library.catalog.library_id(create=True), library.pictures.verified_paths, True)
+    export = SidecarExport(library.catalog.library_id(), library.pictures.verified_paths, True)
     export.run([guessed])
     library.index()
     assert tags(library, path) == []

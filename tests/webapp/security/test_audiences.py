@@ -81,3 +81,15 @@ def test_the_thumbnail_that_stands_in_for_a_preview_is_not_kept(client, photos):
     stand_in = client.get("/photos/1/preview")
     assert stand_in.data == client.get("/photos/1/thumbnail").data
     assert "ETag" not in stand_in.headers
+
+
+def test_a_viewer_learns_nothing_of_hidden_tags_or_of_a_photo_having_been_locked(viewer, library):
+    photo_id = library.search("tag:holiday").hits[0].photo.id
+    for name, verdict in (("surprise", True), ("quarrel", False)):
+        library.corrections.set(name, [photo_id], verdict)
+    library.exchange.export_sidecars()
+    library.index()
+    for name in ("surprise", "quarrel", "holiday"):
+        library.tag_naming.hide(name)
+    for url in (f"/api/photos/{photo_id}", f"/photos/{photo_id}", "/api/search"):
+        assert not re.findall('(?i)surprise|quarrel|holiday|"private"', viewer.get(url).text), url
