@@ -54,6 +54,8 @@ def check(repair: bool) -> None:
         lines.append("The library is sound.")
     elif not repair:
         lines.append("Run `sightwords check --repair`.")
+    else:
+        lines.append("If files have moved, or a drive was offline, run `sightwords index` and repair again.")
     emit({"ok": not checkup.problems, **to_json(checkup)}, lines)
     click.get_current_context().exit(1 if checkup.problems else 0)
 
