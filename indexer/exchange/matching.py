@@ -107,4 +107,5 @@ class Matcher:
 def _loose(path: str) -> str:
     # The CSV export spells a name's odd bytes as escapes.
     spelt = path.encode(errors="backslashreplace").decode()
-    return unicodedata.normalize("NFC", spelt).casefold().replace("\\", "/").removeprefix("./")
+    # NFKC also makes plain the unbreakable spaces of pasted text, and of macOS's names for screenshots.
+    return unicodedata.normalize("NFKC", spelt).casefold().replace("\\", "/").removeprefix("./")

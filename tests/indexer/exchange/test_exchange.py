@@ -165,6 +165,14 @@ def test_a_bad_line_is_named_and_nothing_is_imported(line, reason, empty_library
     assert empty_library.corrections.edits().hidden == ()
 
 
+def test_a_path_is_found_whichever_kind_of_space_it_has(library, photos, tmp_path):
+    path = (photos / "balls" / "ball-1.jpg").rename(photos / "At 9.41\N{NARROW NO-BREAK SPACE}AM.jpg")
+    library.index()
+    (tmp_path / "tags.csv").write_text("path,tags\nAt\N{NO-BREAK SPACE}9.41 AM.jpg,early\n", "utf-8")
+    library.exchange.import_file(tmp_path / "tags.csv")
+    assert "early" in [tag.name for tag in library.photos.find(path).tags]
+
+
 def test_a_catalogues_tags_csv(library, photos, tmp_path):
     shutil.copy(photos / "kites" / "kite-2.jpg", photos / "balls" / "kite-1.jpg")
     library.index()
