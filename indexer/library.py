@@ -3,7 +3,7 @@
 It builds a library's parts, hands each what it uses, and holds the operations that span them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from annotate.siglip.store import prepare_model
 from indexer import library_folder
 from indexer.analysers.describers import Describers
 from indexer.analysers.table import ANALYSERS
+from indexer.catalog.clips import Clips
 from indexer.catalog.concept_file import ConceptFile
 from indexer.catalog.corrections import Corrections
 from indexer.catalog.database import Catalog
@@ -43,7 +44,9 @@ from indexer.jobs.survey import Surveyor
 from indexer.jobs.tagging import Tagging
 from indexer.learning.schedule import LearningSchedule
 from indexer.paths import typed_path
+from indexer.pictures.conversions import Conversions
 from indexer.pictures.originals import Pictures
+from indexer.pictures.playback import Playback
 from indexer.pictures.thumbnail_cache import ThumbnailCache
 from indexer.records import (
     Checkup,
@@ -101,7 +104,18 @@ class Library:
 
         self.thumbnails = ThumbnailCache(self.path / "thumbnails")
         follows_links = partial(catalog.setting, "follow_links", False)
-        self.pictures = Pictures(photos, self.identities, self.files, folders, self.thumbnails, follows_links)
+        self.pictures = Pictures(
+            photos,
+            self.identities,
+            self.files,
+            folders,
+            self.thumbnails,
+            follows_links,
+            Clips(catalog),
+            store.seconds,
+        )
+        self._conversions = Conversions(self.path / "videos")
+        self.playback = Playback(self.pictures, self._conversions)
         self.uploads = Uploads(self.path / "uploads")
         self.describers = Describers(store, self.model_dir)
         self.keywords = KeywordIndex(
@@ -257,10 +271,14 @@ class Library:
             self.sync_indexes,
             self.model_dir,
         ).run(folders, options, report, progress)
-        roots.purge(self.identities, store, self.thumbnails, self.identities.long_gone())
+        self._purge(self.identities.long_gone())
         self.sync_indexes(progress, afresh=options.rebuild)
         report.failed, report.skipped = self.problems("failed"), self.problems("skipped")
         return report.retrained or changes.latest() != first_change
+
+    def _purge(self, photo_ids: Iterable[int]) -> None:
+        roots.purge(self.identities, self.store, self.thumbnails, photo_ids)
+        self._conversions.keep_only(self.identities.has_file)
 
     def retag(self, progress: Progress = no_progress) -> None:
         """Bring the tags up to date with the models: at once, or in a server's background if slow."""
@@ -310,7 +328,7 @@ class Library:
         self.folders.locate(path)
         with self.jobs.exclusive():
             files, photo_ids = roots.remove(self.catalog, self.folders, path)
-            roots.purge(self.identities, self.store, self.thumbnails, photo_ids)
+            self._purge(photo_ids)
             self.sync_indexes()
         return files
 
@@ -367,4 +385,5 @@ class Library:
 
     def close(self) -> None:
         self.jobs.stop()
+        self._conversions.close()
         self.catalog.close()

@@ -8,7 +8,7 @@ from annotate.errors import NotFoundError, SightwordsError
 from indexer.catalog.concept_file import CONCEPT_LIST
 from indexer.catalog.database import FILE_NAME
 
-DERIVED_FOLDERS = {"keywords", "thumbnails", "uploads", "visual"}
+DERIVED_FOLDERS = {"keywords", "thumbnails", "uploads", "videos", "visual"}
 EXACT_SIZE_UP_TO = 20_000
 """Photos."""
 

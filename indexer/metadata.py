@@ -16,6 +16,7 @@ DateSource = Literal[
     "file-name",
     "created",
     "gps",
+    "video",
     "folder-name",
     "modified",
 ]
@@ -74,6 +75,10 @@ class Metadata:
     """EXIF's code, where a sidecar turns the photo otherwise than its file does. `decode` takes it."""
     private: bool = False
     """The program that it came from kept it out of sight: locked, hidden or in the bin."""
+    live_id: str | None = None
+    """What Apple's cameras write into both the still and the clip of a Live Photo."""
+    motion: bool = False
+    """A clip follows the picture in its file, as in Google's and Samsung's motion photos."""
     exported: tuple[ExportedTag, ...] = ()
     """They are not among `keywords`."""
 

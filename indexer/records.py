@@ -63,6 +63,8 @@ class Photo:
     kind: Kind = "photo"
     duration: float | None = None
     """A video's, in seconds."""
+    live: bool = False
+    """It is a still with a clip: a Live Photo or a motion photo."""
 
     @property
     def path(self) -> str:

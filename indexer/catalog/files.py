@@ -40,7 +40,7 @@ class ProblemRow(NamedTuple):
         return self.attempt == attempt and (self.retry_after is None or self.retry_after > time.time())
 
 
-def _absolute(root: bytes, path: bytes) -> str:
+def absolute(root: bytes, path: bytes) -> str:
     return os.path.normpath(os.path.join(os.fsdecode(root), os.fsdecode(path)))  # noqa: PTH118
 
 
@@ -56,7 +56,7 @@ class Files:
     def paths(self) -> list[tuple[str, int]]:
         """Every file's absolute path, and its photo's id."""
         rows = self._catalog.read(f"SELECT folders.path, files.path, photo_id FROM files {_WITH_ROOT}")
-        return [(_absolute(root, path), photo_id) for root, path, photo_id in rows]
+        return [(absolute(root, path), photo_id) for root, path, photo_id in rows]
 
     def photos_with_copies(self) -> list[int]:
         sql = "SELECT photo_id FROM files GROUP BY photo_id HAVING count(*) > 1"
@@ -76,7 +76,7 @@ class Files:
         return [
             FileRow(
                 (key, path),
-                _absolute(root, path),
+                absolute(root, path),
                 photo_id,
                 (size, mtime, sidecars),
                 Metadata.from_json(text),
@@ -122,7 +122,7 @@ class Files:
         """Of kind "failed" or "skipped", as the latest scans found them."""
         sql = f"SELECT folders.path, problems.path, reason FROM problems {_WITH_ROOT} WHERE kind = ? LIMIT ?"
         rows = self._catalog.read(sql, [kind, limit])
-        return [Problem(_absolute(root, path), reason) for root, path, reason in rows]
+        return [Problem(absolute(root, path), reason) for root, path, reason in rows]
 
     def count_problems(self, kind: str) -> int:
         return int(self._catalog.value("SELECT count(*) FROM problems WHERE kind = ?", [kind]))

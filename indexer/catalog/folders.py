@@ -91,7 +91,7 @@ class Folders:
             for inner_id, inner in roots:
                 outer_id, outer = next(item for item in roots if _reaches(item[1], inner))
                 if outer_id != inner_id:
-                    for table in ("files", "drives"):
+                    for table in ("files", "clips", "drives"):
                         db.execute(
                             f"UPDATE OR REPLACE {table} SET folder_id = ?, path = joined(?, path)"
                             " WHERE folder_id = ?",

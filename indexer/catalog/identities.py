@@ -44,6 +44,8 @@ class KnownPhoto:
     orientation: int | None
     last_path: str | None
     """Where the last file of a vanished photo was."""
+    duration: float | None
+    """None for a still."""
 
 
 class Identities:
@@ -54,8 +56,16 @@ class Identities:
         photo_id: int | None = self._catalog.value("SELECT id FROM photos WHERE content = ?", [content])
         return photo_id
 
+    def has_file(self, content: bytes) -> bool:
+        return bool(
+            self._catalog.value("SELECT 1 FROM photos WHERE content = ? AND vanished IS NULL", [content])
+        )
+
     def has_size(self, size: int) -> bool:
         return bool(self._catalog.value("SELECT 1 FROM photos WHERE size = ? LIMIT 1", [size]))
+
+    def with_size(self, size: int) -> list[int]:
+        return [each for (each,) in self._catalog.read("SELECT id FROM photos WHERE size = ?", [size])]
 
     def get(self, photo_id: int) -> KnownPhoto:
         return self._read("id = ?", photo_id)[0]
@@ -66,8 +76,8 @@ class Identities:
 
     def _read(self, condition: str, *params: int) -> list[KnownPhoto]:
         sql = (
-            "SELECT id, hidden, vanished, notes, orientation, last_path, content, size, width, height"
-            " FROM photos"
+            "SELECT id, hidden, vanished, notes, orientation, last_path, duration,"
+            " content, size, width, height FROM photos"
         )
         return [
             KnownPhoto(
@@ -78,8 +88,9 @@ class Identities:
                 bool(notes),
                 turn,
                 path and os.fsdecode(path),
+                duration,
             )
-            for photo_id, hidden, gone, notes, turn, path, *identity in self._catalog.read(
+            for photo_id, hidden, gone, notes, turn, path, duration, *identity in self._catalog.read(
                 f"{sql} WHERE {condition}", params
             )
         ]
@@ -98,14 +109,17 @@ class Identities:
         notes: Iterable[str] = (),
         miniature: Miniature | None = None,
         orientation: int | None = None,
+        duration: float | None = None,
     ) -> int:
-        """Give a photo its picture, or without an id add one. Returns the id."""
+        """Give a photo its picture, or without an id add one. Returns the id. A video has a duration."""
+        kind = "photo" if duration is None else "video"
         with self._catalog.write() as db:
             cursor = db.execute(
-                "INSERT INTO photos (id, content, size, width, height, notes, orientation)"
-                " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE"
-                " SET (content, size, width, height, notes, orientation) = (?2, ?3, ?4, ?5, ?6, ?7)",
-                [photo_id, *vars(identity).values(), "\n".join(notes), orientation],
+                "INSERT INTO photos (id, content, size, width, height, notes, orientation, kind, duration)"
+                " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO UPDATE"
+                " SET (content, size, width, height, notes, orientation, kind, duration)"
+                " = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+                [photo_id, *vars(identity).values(), "\n".join(notes), orientation, kind, duration],
             )
             photo_id = photo_id or int(cursor.lastrowid or 0)
             if miniature:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from annotate.errors import SightwordsError
 from indexer.catalog.database import Catalog, connect
-from indexer.catalog.store import is_sound
+from indexer.catalog.frames import is_sound
 
 NAMED_PHOTOS = 10
 

@@ -139,8 +139,8 @@ class Photos:
             roots = {key: (str(root / "_")[:-1], root.name) for key, root in self._folders.roots().items()}
             edits, library_id = TagEdits(self._catalog), self._catalog.library_id()
             rows = by_photo(
-                "SELECT id, content, width, height, size, notes, hidden, kind, duration"
-                f" FROM photos WHERE id {AMONG}"
+                "SELECT id, content, width, height, size, notes, hidden, kind, duration,"
+                f" EXISTS (SELECT 1 FROM clips WHERE photo_id = id) FROM photos WHERE id {AMONG}"
             )
             files = by_photo(
                 f"SELECT photo_id, folder_id, path, mtime_ns, metadata FROM files WHERE photo_id {AMONG}"
@@ -152,7 +152,7 @@ class Photos:
             lines = [self._store.parsed(name, ids, read) for name, read in self._line_readers.items()]
 
         def photo(photo_id: int) -> Photo:
-            content, width, height, size, notes, hidden, kind, duration = rows[photo_id][0]
+            content, width, height, size, notes, hidden, kind, duration, has_clip = rows[photo_id][0]
             copies = [(roots[key], os.fsdecode(path)) for key, path, _, _ in sorted(files[photo_id])]
             metadata = _merged([Metadata.from_json(row[3]) for row in sorted(files[photo_id])])
             said = [Tag(keyword, 1.0, "file") for keyword in metadata.keywords]
@@ -181,6 +181,7 @@ class Photos:
                 lines=tuple(line for found in lines for line in found.get(photo_id, ())),
                 kind=kind,
                 duration=duration,
+                live=bool(has_clip) or metadata.motion,
             )
 
         return [photo(photo_id) for photo_id in ids if photo_id in files]

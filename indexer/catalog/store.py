@@ -20,10 +20,14 @@ from annotate.codebook import (
 from annotate.description import Description
 from annotate.errors import SightwordsError
 from indexer.catalog.database import AMONG, Catalog, among, storable
+from indexer.catalog.frames import frame_near, frames_of
 from indexer.catalog.logs import Log
 from indexer.records import Failure
 
 Parsed = TypeVar("Parsed")
+Moments = Mapping[int, float | None]
+"""By photo id, a second of a video."""
+COVERS: Moments = {}
 
 _WITHOUT_RECORD = "NOT EXISTS (SELECT 1 FROM features WHERE photo_id = photos.id AND analyser = ?1)"
 _COUNT_WITHOUT_RECORD = f"""
@@ -31,15 +35,6 @@ _COUNT_WITHOUT_RECORD = f"""
     - (SELECT count(*) FROM photos WHERE vanished IS NOT NULL AND {_WITHOUT_RECORD})
 """
 _log = logging.getLogger(__name__)
-
-
-def is_sound(record: bytes) -> bool:
-    """Every record is a zlib stream, which carries a checksum."""
-    try:
-        zlib.decompress(record)
-    except (zlib.error, TypeError):
-        return False
-    return True
 
 
 class FeatureStore:
@@ -140,26 +135,50 @@ class FeatureStore:
         return dict(self._catalog.read(sql, [among(photo_ids), key]))
 
     def parsed(
-        self, analyser: str, photo_ids: Iterable[int], parse: Callable[[bytes], Parsed]
+        self, analyser: str, photo_ids: Iterable[int], parse: Callable[[bytes], Parsed], at: Moments = COVERS
     ) -> dict[int, Parsed]:
-        """An analyser's active records, in the order of the ids."""
-        key = self.active.get(analyser)
-        return self.parse_records(key, self.records(key, photo_ids), parse) if key else {}
+        """An analyser's active records, in the order of the ids.
+
+        A video's is that of the frame nearest its second in `at`, or else of its cover.
+        """
+        key = self.active.get(analyser, "")
+        return self.parse_records(key, self.records(key, photo_ids), parse, at)
 
     def parse_records(
+        self, key: str, records: Mapping[int, bytes], parse: Callable[[bytes], Parsed], at: Moments = COVERS
+    ) -> dict[int, Parsed]:
+        return self._parse(key, records, lambda each, data: parse(frame_near(data, at.get(each)).record))
+
+    def frames(
+        self, analyser: str, photo_ids: Iterable[int], parse: Callable[[bytes], Parsed]
+    ) -> dict[int, dict[float | None, Parsed]]:
+        """As `parsed`, but every frame, by its second. The cover is first, and a still's second is None."""
+        key = self.active.get(analyser, "")
+        return self.parse_frames(key, self.records(key, photo_ids), parse)
+
+    def parse_frames(
         self, key: str, records: Mapping[int, bytes], parse: Callable[[bytes], Parsed]
+    ) -> dict[int, dict[float | None, Parsed]]:
+        return self._parse(key, records, lambda _, data: {at: parse(each) for at, each in frames_of(data)})
+
+    def seconds(self, photo_id: int) -> list[float]:
+        """Those of the frames that stand for a video, the cover first. A still has none."""
+        return [at for at in self.frames("scene", [photo_id], len).get(photo_id, ()) if at is not None]
+
+    def _parse(
+        self, key: str, records: Mapping[int, bytes], parse: Callable[[int, bytes], Parsed]
     ) -> dict[int, Parsed]:
         """A damaged record is left out, and dropped so that the next job computes it again."""
         found = {}
         for photo_id, record in records.items():
             try:
-                found[photo_id] = parse(record)
+                found[photo_id] = parse(photo_id, record)
             except zlib.error:
                 self.drop_damaged(key, photo_id)
         return found
 
-    def descriptions(self, photo_ids: Iterable[int]) -> dict[int, Description]:
-        return self.parsed("scene", photo_ids, Description.from_bytes)
+    def descriptions(self, photo_ids: Iterable[int], at: Moments = COVERS) -> dict[int, Description]:
+        return self.parsed("scene", photo_ids, Description.from_bytes, at)
 
     def drop_damaged(self, key: str, photo_id: int) -> None:
         _log.warning("The features of photo %d are damaged. The next update computes them again.", photo_id)

@@ -17,6 +17,12 @@ def content_of(source: Path | bytes) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()[:CONTENT_BYTES]
 
 
+def opening_of(path: Path) -> bytes:
+    """The hash of a file's size and start. Files that share it are very likely copies."""
+    with path.open("rb") as file:
+        return content_of(b"%d " % path.stat().st_size + file.read(CHUNK_BYTES))
+
+
 def held(path: Path) -> Path | bytes:
     """A small file's bytes, so that what is hashed is what is decoded, and it is read once."""
     return path.read_bytes() if path.stat().st_size <= WHOLE_FILE_BYTES else path

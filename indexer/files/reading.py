@@ -16,7 +16,7 @@ from PIL import Image, UnidentifiedImageError
 from annotate.errors import SightwordsError
 from indexer.files.containers.blocks import Size
 from indexer.files.formats import MAX_FILE_BYTES, MAX_PIXELS, MAX_WHOLE_PIXELS, too_many_pixels
-from indexer.files.signatures import HEAD_BYTES, container_of
+from indexer.files.signatures import HEAD_BYTES, container_of, is_picture
 
 Source = Path | bytes
 
@@ -101,10 +101,11 @@ def reading(source: Source) -> Iterator[IO[bytes]]:
         raise SightwordsError(f"The image is damaged: {' '.join(str(error).split())}") from error
 
 
-def is_video(source: Source) -> bool:
-    """By its content."""
+def is_video(source: Source, by_name: bool = False) -> bool:
+    """By its content. The name decides only for what is neither a picture nor a video."""
     with opened(source) as file:
-        return container_of(file.read(HEAD_BYTES)) is not None
+        head = file.read(HEAD_BYTES)
+    return container_of(head) is not None or (by_name and not is_picture(head))
 
 
 @contextmanager

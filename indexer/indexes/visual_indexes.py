@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from annotate.arrays import Array
 from annotate.errors import SightwordsError
 from indexer.analysers.table import ANALYSERS
+from indexer.catalog.frames import is_sound
 from indexer.catalog.logs import LogEntry
-from indexer.catalog.store import FeatureStore, is_sound
+from indexer.catalog.store import FeatureStore
 from indexer.indexes.segments import Generation, MergePolicy, SegmentChain, remove_all_but
 from indexer.records import Progress, no_progress
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from annotate.errors import SightwordsError
 from annotate.matching.edits import KnownMiniatures, Likeness, compare_pictures
+from annotate.matching.miniature import miniature
 from indexer.catalog.files import Files, Location
 from indexer.catalog.identities import Identities, KnownPhoto
 from indexer.files.content import WHOLE_FILE_BYTES, content_of
@@ -22,6 +23,8 @@ from indexer.jobs.survey import Found
 from indexer.pictures.thumbnail_cache import ThumbnailCache
 from indexer.workers.worker import Described
 
+SAME_SECONDS = 0.2
+"""By which a video's duration may change when it is saved again."""
 KEPT_HIDDEN = "It is hidden, since it looks like the hidden photo {id}. Show it if it need not be."
 LEFT_BEHIND = (
     "It may be an edit of photo {id}, but is indexed as another photo. "
@@ -123,6 +126,8 @@ class EditedPhotos:
         self, photo: KnownPhoto, found: Found, described: Described, by_miniature: Likeness
     ) -> Likeness:
         was_here = photo.id == found.photo_id
+        if (photo.duration, described.duration) != (None, None):
+            return self._likeness_of_videos(photo, described, was_here)
         known = self._identities.miniatures([photo.id]).get(photo.id)
         if known == described.miniature:
             return Likeness.SAME
@@ -135,6 +140,22 @@ class EditedPhotos:
         if was_here and described.notes and likeness is Likeness.DIFFERENT:
             return Likeness.DOUBTFUL  # a file that is half copied shows too little
         return likeness
+
+    def _likeness_of_videos(self, photo: KnownPhoto, described: Described, was_here: bool) -> Likeness:
+        """One frame proves little: films share their titles, and a still may be cut from a video."""
+        if photo.duration is None or described.duration is None:
+            return Likeness.DOUBTFUL if was_here or photo.hidden else Likeness.DIFFERENT
+        times = {row.metadata.taken for row in self._files.of(photo.id)} - {None}
+        if was_here and described.metadata.taken in times and described.metadata.taken_source == "video":
+            return Likeness.SAME  # trimmed, or copied to its end since
+        if not (was_here or abs(photo.duration - described.duration) <= SAME_SECONDS):
+            return Likeness.DOUBTFUL if photo.hidden else Likeness.DIFFERENT
+        known = self._identities.miniatures([photo.id]).get(photo.id)
+        frames = [miniature(decode(jpeg).pixels) for jpeg in described.frame_thumbnails.values()]
+        closest = (
+            KnownMiniatures(np.array(frames)).closest(np.frombuffer(known.data, np.uint8)) if known else []
+        )
+        return Likeness.SAME if any(each is Likeness.SAME for _, each in closest) else Likeness.DOUBTFUL
 
     def _compare(self, photo: KnownPhoto, described: Described) -> Likeness | None:
         """None if the photo has no thumbnail left."""

@@ -53,11 +53,16 @@ class Indexing:
             # Learning on the new words comes first, so that no new photo needs the old ones.
             report.retrained = self.learning.learn_if_due(progress)
         first, *later = by_priority(self._needed(chosen))
-        self.new_files.describe(unknown, first, self._publish)
+        self.new_files.describe_photos(unknown, first, self._publish)
         # A copy that was entered just now may have a sidecar that turns its photo.
         self.passes.complete(first, "Computing features", first=True, committed=lambda: None)
         report.retrained |= self.learning.learn_if_due(progress)
         self.tagging.catch_up(progress)
+        if any(found.is_video for found in unknown):
+            self.sync_indexes()
+            self.new_files.describe_videos(unknown, first, self._publish)
+            report.retrained |= self.learning.learn_if_due(progress)
+            self.tagging.catch_up(progress)
         store.keep_only(chosen.values())
         for keys in later:
             self.sync_indexes()

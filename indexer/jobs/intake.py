@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from indexer.catalog.files import Files, Location
 from indexer.catalog.folders import Folders
 from indexer.catalog.identities import Identities
 from indexer.catalog.store import FeatureStore
-from indexer.files.content import content_of
+from indexer.files.content import WHOLE_FILE_BYTES, content_of, opening_of
 from indexer.files.mounts import mount_points
 from indexer.jobs.drives import is_below_any
 from indexer.jobs.survey import Found, Survey
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
 MATCHES_A_COMMIT = 250
 PRIVATE = "It is hidden, since the program that it came from had it locked, hidden or in the bin."
 
-Copy = tuple[Found, bytes]
-"""A file, and its content hash."""
+Copy = tuple[Found, bytes | None]
+"""A file, and its content hash if that is known yet."""
 
 
 class Intake:
@@ -56,7 +57,7 @@ class Intake:
             if found.same_bytes and found.photo_id:
                 matches.append((found, found.photo_id))
             # Only a file of a known size can have known content: the others are read once, by a worker.
-            elif not self._identities.has_size(found.stamp[0]):
+            elif not self._identities.has_size(found.stamp[0]) or self._is_another_film(found):
                 unknown.append(found)
             elif (content := self._content(found)) is not None:
                 if photo_id := self._identities.with_content(content):
@@ -80,6 +81,14 @@ class Intake:
         self._report.removed += (+self._removed).total()
         # Edited files go first: a new copy of one must join its photo, not take its content to another.
         return sorted(unknown, key=lambda found: found.photo_id is None)
+
+    def _is_another_film(self, found: Found) -> bool:
+        """Cameras cut long recordings into files of one size. A move or a copy keeps the name or time."""
+        if not _is_film(found) or found.photo_id:
+            return False
+        rows = [self._files.of(each) for each in self._identities.with_size(found.stamp[0])]
+        marks = {mark for own in rows for row in own for mark in (Path(row.path).name, row.stamp[1])}
+        return all(rows) and marks.isdisjoint((Path(found.path).name, found.stamp[1]))
 
     def _enter_known(
         self, found: Found, photo_id: int, metadata: Metadata | Failure, vacated: Counter[int]
@@ -124,18 +133,19 @@ class Intake:
             self._progress("Looking for copies", done, len(unknown))
             if sizes[found.stamp[0]] == 1:
                 originals.append(found)
-            elif (content := self._content(found)) in seen and content:
-                copies.append((found, content))
+            elif (content := self._content(found, opening_of if _is_film(found) else content_of)) in seen:
+                copies.append((found, None if _is_film(found) else content))
             elif content:
                 seen.add(content)
                 originals.append(found)
         return originals, copies
 
-    def enter_copy(self, copy: Found, content: bytes) -> bool:
+    def enter_copy(self, copy: Found, content: bytes | None) -> bool:
         """False if no photo has its content, because the file that it copies has failed or changed
         meanwhile.
         """
-        if (photo_id := self._identities.with_content(content)) is None:
+        content = content or self._content(copy)
+        if content is None or (photo_id := self._identities.with_content(content)) is None:
             return False
         if isinstance(metadata := _metadata(copy), Failure):
             self._files.fail(copy.location, copy.attempt, metadata)
@@ -153,6 +163,7 @@ class Intake:
             return
         ancestry = self._edited_photos.trace(found, outcome)
         self._thumbnails.keep(outcome.identity.content, outcome.thumbnail)
+        self._thumbnails.keep_frames(outcome.identity.content, outcome.frame_thumbnails)
         with self._catalog.write():
             if ancestry.edit_of:
                 self._thumbnails.discard(self._identities.get(ancestry.edit_of).identity.content)
@@ -160,7 +171,12 @@ class Intake:
                 self._files.drop(self._left_behind(ancestry.edit_of))
             notes = (*outcome.notes, *filter(None, [ancestry.note]))
             photo_id = self._identities.save(
-                ancestry.edit_of, outcome.identity, notes, outcome.miniature, outcome.metadata.orientation
+                ancestry.edit_of,
+                outcome.identity,
+                notes,
+                outcome.miniature,
+                outcome.metadata.orientation,
+                outcome.duration,
             )
             if ancestry.hidden:
                 self._identities.hide(photo_id)
@@ -207,11 +223,16 @@ class Intake:
             self._thumbnails.discard(photo.identity.content)
             self._store.forget([photo_id])
 
-    def _content(self, found: Found) -> bytes | None:
-        if isinstance(content := attempt(content_of, Path(found.path)), Failure):
+    def _content(self, found: Found, hash_of: Callable[[Path], bytes] = content_of) -> bytes | None:
+        if isinstance(content := attempt(hash_of, Path(found.path)), Failure):
             self._files.fail(found.location, found.attempt, content)
             return None
         return content
+
+
+def _is_film(found: Found) -> bool:
+    """Whether it is a video too large to hash on a mere suspicion, and then read again."""
+    return found.is_video and found.stamp[0] > WHOLE_FILE_BYTES
 
 
 def _is_gone(path: str) -> bool:

@@ -3,19 +3,21 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from indexer.analysers.describers import stored_version
 from indexer.analysers.table import ANALYSERS
 from indexer.catalog.database import Catalog
+from indexer.catalog.files import FileRow
 from indexer.catalog.identities import Identities, KnownPhoto
 from indexer.catalog.store import FeatureStore
-from indexer.pictures.originals import Pictures
+from indexer.pictures.originals import Pictures, is_untouched
 from indexer.pictures.thumbnail_cache import ThumbnailCache
 from indexer.records import Failure, IndexOptions, Progress
 from indexer.workers.isolation import run_isolated
 from indexer.workers.pools import Pool, open_pool
-from indexer.workers.worker import Described, Task, describe_files
+from indexer.workers.worker import Described, Task, describe_files, extra_seconds
 
 FIRST_COMMIT_SECONDS = 0.25
 COMMIT_SECONDS = 4.0
@@ -70,7 +72,7 @@ class Passes:
             self._progress(stage, done, len(tasks))
 
         report()
-        for outcome in run_isolated(pool, describe_files, tasks, report):
+        for outcome in run_isolated(pool, describe_files, tasks, report, extra_seconds):
             batch.append((done, outcome))
             done += 1
             if time.monotonic() - committed > interval or len(batch) == MOST_A_COMMIT or done == len(tasks):
@@ -92,11 +94,13 @@ class Passes:
                     if (photo_id, key) not in self._tried:
                         wanted.setdefault(photo_id, []).append(key)
         photos, tasks = [], []
-        for photo_id in sorted({*due, *provisional}):
-            photo, lacking = self._identities.get(photo_id), due.get(photo_id, [])
+        known = map(self._identities.get, sorted({*due, *provisional}))
+        for photo in sorted(known, key=lambda photo: photo.duration is not None):  # videos last
+            photo_id, lacking = photo.id, due.get(photo.id, [])
             if file := next(self._pictures.reachable(photo_id), None):
                 own = dict.fromkeys([*lacking, *provisional.get(photo_id, [])])
-                tasks.append(Task(file.path, tuple(own), None, photo.orientation, with_thumbnail=first))
+                task = Task(file.path, tuple(own), None, photo.orientation, with_thumbnail=first)
+                tasks.append(task if photo.duration is None else self._for_video(task, photo, file))
             elif first and lacking and self._thumbnails.read(photo.identity.content):
                 tasks.append(Task(self._thumbnail(photo), tuple(lacking), with_thumbnail=False))
             else:
@@ -113,6 +117,13 @@ class Passes:
                     for number, outcome in batch:
                         self._enter(photos[number], tasks[number], outcome)
                 committed()
+
+    def _for_video(self, task: Task, video: KnownPhoto, file: FileRow) -> Task:
+        """A later pass seeks to the frames that the first one chose, if the file has not been touched."""
+        task = replace(task, video_bytes=video.identity.size)
+        if task.with_thumbnail or not is_untouched(file) or not (seconds := self._store.seconds(video.id)):
+            return task
+        return replace(task, seconds=tuple(seconds), identity=video.identity)
 
     def _thumbnail(self, photo: KnownPhoto) -> str:
         return str(self._thumbnails.path(photo.identity.content))
@@ -131,6 +142,12 @@ class Passes:
             self._store.put(photo.id, outcome.records)
             if task.with_thumbnail:
                 self._identities.save(
-                    photo.id, outcome.identity, outcome.notes, outcome.miniature, task.orientation
+                    photo.id,
+                    outcome.identity,
+                    outcome.notes,
+                    outcome.miniature,
+                    task.orientation,
+                    outcome.duration,
                 )
+                self._thumbnails.keep_frames(photo.identity.content, outcome.frame_thumbnails)
                 self._thumbnails.keep(photo.identity.content, outcome.thumbnail)

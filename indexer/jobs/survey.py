@@ -10,6 +10,7 @@ from indexer.catalog.database import storable
 from indexer.catalog.files import Files, Location, ProblemRow, Stamp
 from indexer.catalog.folders import Folders
 from indexer.files.mounts import mount_points
+from indexer.files.naming import VIDEO_EXTENSIONS
 from indexer.files.scanning import Scan, scan
 from indexer.jobs.drives import follow_drives, is_below_any
 
@@ -31,6 +32,11 @@ class Found:
     """The photo that was at this location."""
     same_bytes: bool = False
     """Only its sidecars have changed."""
+
+    @property
+    def is_video(self) -> bool:
+        """By its name."""
+        return self.path.rpartition(".")[2].lower() in VIDEO_EXTENSIONS
 
     @property
     def attempt(self) -> str:

@@ -1,7 +1,12 @@
-"""A JPEG for each photo, named by the photo's content. Each carries a checksum, so damage is never served."""
+"""A JPEG for each photo, and for each chosen frame of a video, named by the photo's content.
 
+Each carries a checksum, so damage is never served.
+"""
+
+import shutil
 import struct
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from indexer.files.replacing import replacing
@@ -25,22 +30,28 @@ class ThumbnailCache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def path(self, content: bytes) -> Path:
-        return self.folder / content[:1].hex() / f"{content.hex()}.jpg"
+    def path(self, content: bytes, at: float | None = None) -> Path:
+        name = content.hex() if at is None else f"{content.hex()}/{round(at * 1000)}"
+        return self.folder / content[:1].hex() / f"{name}.jpg"
 
-    def read(self, content: bytes) -> bytes | None:
+    def read(self, content: bytes, at: float | None = None) -> bytes | None:
         """None if it is missing or damaged."""
         try:
-            jpeg = self.path(content).read_bytes()
+            jpeg = self.path(content, at).read_bytes()
         except OSError:
             return None
         return jpeg if _is_sound(jpeg) else None
 
-    def keep(self, content: bytes, jpeg: bytes) -> None:
-        path, body = self.path(content), jpeg.removesuffix(END)
+    def keep(self, content: bytes, jpeg: bytes, at: float | None = None) -> None:
+        path, body = self.path(content, at), jpeg.removesuffix(END)
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path, durable=False) as draft:
             draft.write_bytes(body + CHECKSUM.pack(LABEL, zlib.crc32(body)) + END)
 
+    def keep_frames(self, content: bytes, jpegs: Mapping[float, bytes]) -> None:
+        for at, jpeg in jpegs.items():
+            self.keep(content, jpeg, at)
+
     def discard(self, content: bytes) -> None:
+        shutil.rmtree(self.path(content, 0).parent, ignore_errors=True)
         self.path(content).unlink(missing_ok=True)

@@ -1,6 +1,6 @@
 """What a worker does with a file. The same functions run in a local process and on a cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -15,6 +15,10 @@ from indexer.metadata import Metadata
 from indexer.records import Failure
 
 REUSED_BYTES = 30 * 2**20
+SLOWEST_BYTES_A_SECOND = 2 * 2**20
+"""At which a video is read, as from a share over a weak wireless link."""
+FRAMES_SECONDS, LEAST_FRAME_BYTES = 900, 10_000
+"""A video also gets a second for each so many bytes, up to what its frames can take on a slow machine."""
 
 Result = TypeVar("Result")
 
@@ -32,6 +36,12 @@ class Task:
     orientation: int | None = None
     """For a known file, as its metadata has it."""
     with_thumbnail: bool = True
+    video_bytes: int = 0
+    """The file's size, if it is expected to be a video. Its content has the last word."""
+    seconds: tuple[float, ...] = ()
+    """A known video's chosen frames, the cover first. They are found by seeking."""
+    identity: Identity | None = None
+    """Given with `seconds`, since hashing the video would read all of it again."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,18 @@ class Described:
     thumbnail: bytes = field(default=b"", repr=False)
     miniature: Miniature | None = field(default=None, repr=False)
     records: dict[str, bytes] = field(default_factory=dict, repr=False)
+    duration: float | None = None
+    """None for a still."""
+    frame_thumbnails: dict[float, bytes] = field(default_factory=dict, repr=False)
+    """A video's, by second. `thumbnail` is its cover's."""
+
+
+@dataclass(frozen=True)
+class Probed:
+    """What a video's header says."""
+
+    duration: float
+    metadata: Metadata
 
 
 def attempt(work: Callable[..., Result], *arguments: object) -> Result | Failure:
@@ -93,18 +115,21 @@ def describe_files(tasks: Sequence[Task]) -> list[Described | Failure]:
 
 
 def _read(task: Task) -> tuple[Described, dict[str, Pixels]]:
-    """All but the records, and the picture for each key."""
-    from annotate.matching.miniature import miniature
+    """All but the records, and the picture for each key. A video is described on the way, and has none."""
     from indexer.files.decoding import WORKING_SIDE, decode
     from indexer.files.metadata.gathering import read_metadata
+    from indexer.files.reading import is_video
     from indexer.files.thumbnails import encode_thumbnail
 
-    source = held(Path(task.path))
+    path = Path(task.path)
+    source = path if (moves := bool(task.video_bytes) and is_video(path, by_name=True)) else held(path)
     size = len(source) if isinstance(source, bytes) else source.stat().st_size
     metadata = Metadata(orientation=task.orientation)
     if task.sidecars is not None:
         metadata = read_metadata(source, [Path(sidecar) for sidecar in task.sidecars], task.path)
     sides = {key: _loaded[key][1] or WORKING_SIDE for key in task.keys}
+    if moves or is_video(source):
+        return _describe_video(task, sides, metadata), {}
     wanted = {*sides.values(), *([WORKING_SIDE] if task.with_thumbnail else [])}
     decoded = {side: decode(source, side, metadata.orientation) for side in wanted}
     smallest = decoded[min(wanted)]
@@ -112,6 +137,51 @@ def _read(task: Task) -> tuple[Described, dict[str, Pixels]]:
     described = Described(identity, smallest.notes, metadata)
     if task.with_thumbnail:
         thumbnail = encode_thumbnail(pixels := decoded[WORKING_SIDE].pixels)
-        small = Miniature(miniature(pixels).tobytes(), content_of(thumbnail))
-        described = replace(described, thumbnail=thumbnail, miniature=small)
+        described = _with_thumbnail(described, thumbnail, pixels)
     return described, {key: decoded[side].pixels for key, side in sides.items()}
+
+
+def _describe_video(task: Task, sides: Mapping[str, int], metadata: Metadata) -> Described:
+    from indexer.files.decoding import decode
+    from indexer.workers.videos import revisit, watch
+
+    describers = {key: (loaded_describer(key), side) for key, side in sides.items()}
+    if task.identity:
+        return Described(
+            task.identity, (), metadata, records=revisit(Path(task.path), task.seconds, describers)
+        )
+    video = watch(Path(task.path), describers)
+    described = Described(
+        video.identity,
+        video.notes,
+        metadata,
+        records=video.records,
+        duration=video.duration,
+        frame_thumbnails=video.thumbnails,
+    )
+    return _with_thumbnail(described, cover := video.thumbnails[video.cover], decode(cover).pixels)
+
+
+def _with_thumbnail(described: Described, thumbnail: bytes, pixels: Pixels) -> Described:
+    from annotate.matching.miniature import miniature
+
+    small = Miniature(miniature(pixels).tobytes(), content_of(thumbnail))
+    return replace(described, thumbnail=thumbnail, miniature=small)
+
+
+def probe_videos(paths: Sequence[str]) -> list[Probed | Failure]:
+    from indexer.files.metadata.gathering import read_metadata
+    from indexer.files.video.opening import open_video
+
+    def probe(path: str) -> Probed:
+        with open_video(Path(path)) as video:
+            return Probed(video.stated_duration, read_metadata(Path(path), (), path))
+
+    return [attempt(probe, path) for path in paths]
+
+
+def extra_seconds(task: Task) -> float:
+    """How much longer than a photo a task may take before it counts as hung."""
+    return task.video_bytes / SLOWEST_BYTES_A_SECOND + min(
+        task.video_bytes / LEAST_FRAME_BYTES, FRAMES_SECONDS
+    )

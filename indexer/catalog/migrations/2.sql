@@ -6,8 +6,6 @@ ALTER TABLE analysers RENAME COLUMN data TO codebook;
 
 -- A photo is done for an analyser when it has a record, even one that says that nothing was found.
 ALTER TABLE features RENAME COLUMN codebook TO analyser;
--- NULL for a still. For a video, `data` is one record after another, and this is JSON: [[second, bytes], ...].
-ALTER TABLE features ADD COLUMN frames TEXT;
 
 -- A photo with neither a record nor a failure is due.
 CREATE TABLE failures (
@@ -58,6 +56,20 @@ ALTER TABLE files ADD COLUMN taken TEXT AS (json_extract(metadata, '$.taken'));
 ALTER TABLE files ADD COLUMN latitude REAL AS (json_extract(metadata, '$.latitude'));
 ALTER TABLE files ADD COLUMN longitude REAL AS (json_extract(metadata, '$.longitude'));
 ALTER TABLE files ADD COLUMN rating INTEGER AS (json_extract(metadata, '$.rating'));
+ALTER TABLE files ADD COLUMN live_id TEXT AS (iif(json_valid(metadata), json_extract(metadata, '$.live_id'), NULL));
+CREATE INDEX files_by_live_id ON files (live_id) WHERE live_id IS NOT NULL;
+CREATE INDEX videos_by_duration ON photos (duration) WHERE duration IS NOT NULL;
+
+-- The clip of a Live Photo: a file that belongs to a still, and has no row in `files`.
+CREATE TABLE clips (
+    folder_id INTEGER NOT NULL REFERENCES folders ON DELETE CASCADE,
+    path BLOB NOT NULL,
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    size INTEGER NOT NULL,
+    mtime_ns INTEGER NOT NULL,
+    PRIMARY KEY (folder_id, path)
+) WITHOUT ROWID;
+CREATE INDEX clips_by_photo ON clips (photo_id);
 
 ALTER TABLE problems ADD COLUMN tries INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE problems ADD COLUMN retry_after REAL;                  -- NULL: only when `attempt` differs
@@ -113,7 +125,7 @@ CREATE TABLE people (
     PRIMARY KEY (photo_id, key)
 ) WITHOUT ROWID;
 
--- Files that are shown as one: RAW and JPEG, edits, a burst, a still and its clip. A person may split them.
+-- Files that are shown as one: RAW and JPEG, edits, a burst. A person may split them.
 CREATE TABLE stacks (
     photo_id INTEGER PRIMARY KEY REFERENCES photos,
     leader_id INTEGER NOT NULL REFERENCES photos,

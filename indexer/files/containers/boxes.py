@@ -1,4 +1,4 @@
-"""The formats that are made of nested boxes: HEIF, AVIF and Canon's CR3."""
+"""The formats that are made of nested boxes: HEIF, AVIF, Canon's CR3, MP4 and MOV."""
 
 import io
 import struct
@@ -42,12 +42,12 @@ def add_picture_properties(blocks: Blocks, file: IO[bytes]) -> None:
 def cr3_blocks(file: IO[bytes]) -> Blocks:
     """Each of EXIF's directories is a small TIFF in a box of its own."""
     blocks = Blocks()
-    for kind, data in _boxes(file, (b"moov", b"uuid")):
+    for kind, data in boxes(file, (b"moov", b"uuid")):
         if kind == b"uuid" and data.startswith(XMP_BOX):
             blocks.xmp = data[len(XMP_BOX) :]
-        for _, inner in _boxes(io.BytesIO(data), (b"uuid",)) if kind == b"moov" else ():
+        for _, inner in boxes(io.BytesIO(data), (b"uuid",)) if kind == b"moov" else ():
             if inner.startswith(CANON_BOX):
-                parts = dict(_boxes(io.BytesIO(inner[len(CANON_BOX) :])))
+                parts = dict(boxes(io.BytesIO(inner[len(CANON_BOX) :])))
                 add_exif(blocks, parts.get(b"CMT1", b""))
                 add_exif(blocks, parts.get(b"CMT2", b""))
                 blocks.gps = Directories(io.BytesIO(parts.get(b"CMT4", b""))).first(GPS_TAGS)
@@ -57,10 +57,10 @@ def cr3_blocks(file: IO[bytes]) -> Blocks:
 def _properties(file: IO[bytes]) -> list[tuple[bytes, bytes]]:
     """Those of the main picture, in the order in which they apply. Tiles may hold its colour coding."""
     with suppress(KeyError, IndexError, StopIteration, struct.error):
-        _, meta = next(_boxes(file, (b"meta",)))
-        parts = dict(_boxes(io.BytesIO(meta[4:])))
-        lists = dict(_boxes(io.BytesIO(parts[b"iprp"])))
-        everything = list(_boxes(io.BytesIO(lists[b"ipco"])))
+        _, meta = next(boxes(file, (b"meta",)))
+        parts = dict(boxes(io.BytesIO(meta[4:])))
+        lists = dict(boxes(io.BytesIO(parts[b"iprp"])))
+        everything = list(boxes(io.BytesIO(lists[b"ipco"])))
         numbers = _associations(lists[b"ipma"])[int.from_bytes(parts[b"pitm"][4:])]
         own = [everything[number - 1] for number in numbers if number]
         if any(kind == b"colr" for kind, _ in own):
@@ -82,7 +82,7 @@ def _associations(box: bytes) -> dict[int, list[int]]:
     return found
 
 
-def _boxes(file: IO[bytes], wanted: tuple[bytes, ...] = ()) -> Iterator[tuple[bytes, bytes]]:
+def boxes(file: IO[bytes], wanted: tuple[bytes, ...] = ()) -> Iterator[tuple[bytes, bytes]]:
     """The kind and content of the boxes at one level: those that are `wanted`, or all."""
     position, end = 0, file.seek(0, io.SEEK_END)
     for _ in range(MAX_BOXES):

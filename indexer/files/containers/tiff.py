@@ -40,7 +40,7 @@ EXIF_TAGS = frozenset(
         *(Base.ImageDescription, IMAGE_TITLE, Base.UserComment, Base.Rating, Base.RatingPercent),
         *(Base.DateTimeOriginal, Base.OffsetTimeOriginal, Base.DateTimeDigitized, Base.DateTime),
         *(Base.XPTitle, Base.XPSubject, Base.XPComment, Base.XPAuthor, Base.XPKeywords),
-        *(IFD.Exif, IFD.GPSInfo, *ALWAYS_BYTES),
+        *(IFD.Exif, IFD.GPSInfo, Base.MakerNote, *ALWAYS_BYTES),
     )
 )
 GPS_TAGS = frozenset((*range(GPS.GPSLatitudeRef, GPS.GPSLongitude + 1), GPS.GPSDateStamp, GPS.GPSTimeStamp))

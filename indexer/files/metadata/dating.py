@@ -14,6 +14,8 @@ Dated = tuple[DateSource, Moment]
 
 ZONE_STEP, FURTHEST_ZONE = timedelta(minutes=15), timedelta(hours=14)
 SHUTTER_LAG = timedelta(seconds=90)  # between the clocks that stamp one shot
+BY_UTC: dict[DateSource, DateSource] = {"video": "video"}
+"""A video's own clock runs in UTC. A photo has such a time only from a satellite."""
 
 
 def choose_date(
@@ -31,7 +33,11 @@ def choose_date(
         *((source, block.taken) for source, block in own),
         ("file-name", dated_names.date_in_file_name(path)),
         *(("created", block.created) for block in (*edits, *(block for _, block in own))),
-        *(("gps", at_instant(block.instant, zone)) for _, block in own if block.instant),
+        *(
+            (BY_UTC.get(source, "gps"), at_instant(each.instant, zone))
+            for source, each in own
+            if each.instant
+        ),
         ("file-name", at_instant(saved, zone) if saved else None),
         ("folder-name", dated_names.date_in_folder_names(path)),
         *(("modified", block.modified) for _, block in own),

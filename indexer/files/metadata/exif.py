@@ -1,5 +1,6 @@
 """Reads EXIF, with the fields that Windows adds to it, and a PNG's or JPEG's own texts."""
 
+import io
 import math
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -7,11 +8,14 @@ from email.utils import parsedate_to_datetime
 from PIL.ExifTags import GPS, Base
 
 from indexer.files.containers.blocks import Blocks, Tags
-from indexer.files.containers.tiff import IMAGE_TITLE, PHOTOGRAPHER
+from indexer.files.containers.tiff import IMAGE_TITLE, PHOTOGRAPHER, Directories
 from indexer.files.metadata import captions, fields, screenshots
 from indexer.files.metadata.moments import EPOCH, Moment, moment_of, parse_moment
 from indexer.files.metadata.statement import Statement
 from indexer.metadata import Metadata
+
+APPLE_NOTE = b"Apple iOS\0\0\x01MM"
+CONTENT_IDENTIFIER = 0x11
 
 
 def read_exif(blocks: Blocks) -> Statement:
@@ -41,6 +45,7 @@ def read_exif(blocks: Blocks) -> Statement:
         screenshot=screenshots.is_marked(
             user_comment, exif.get(Base.ImageDescription), program=exif.get(Base.Software)
         ),
+        live_id=_live_id(exif.get(Base.MakerNote)),
     )
     return Statement(
         said,
@@ -64,6 +69,14 @@ def read_texts(blocks: Blocks) -> Statement:
     )
     created = _creation_time(fields.text(texts.get("creation time")))
     return Statement(said, created=created, comment=captions.comment(texts.get("comment")))
+
+
+def _live_id(note: object) -> str | None:
+    """Apple's maker note is a TIFF directory that begins after a header of its own."""
+    if not (isinstance(note, bytes) and note.startswith(APPLE_NOTE)):
+        return None
+    as_tiff = b"MM\0*" + len(APPLE_NOTE).to_bytes(4) + note[8:]
+    return fields.text(Directories(io.BytesIO(as_tiff)).first([CONTENT_IDENTIFIER]).get(CONTENT_IDENTIFIER))
 
 
 def _user_comment(value: object) -> str | bytes | None:

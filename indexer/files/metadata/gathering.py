@@ -19,9 +19,10 @@ from indexer.files.metadata.people import people_of
 from indexer.files.metadata.statement import Statement
 from indexer.files.metadata.takeout import is_in_private_folder, read_takeout
 from indexer.files.metadata.xmp import MAX_SIDECAR_BYTES, read_xmp
+from indexer.files.motion import clip_start, may_have_clip
 from indexer.files.places.chain import with_places
 from indexer.files.places.gazetteer import Locality, place_of
-from indexer.files.reading import DeliveryError, Source, ignoring_damage, reading, suspecting_memory
+from indexer.files.reading import DeliveryError, Source, ignoring_damage, is_video, reading, suspecting_memory
 from indexer.metadata import DateSource, Metadata
 
 SIDECAR_READERS = {".xmp": read_xmp, ".json": read_takeout}
@@ -35,10 +36,19 @@ def read_metadata(source: Source, sidecars: Sequence[Path] = (), name: str = "")
     Like `decode`, it raises an `OSError` or a `MemoryError` where another attempt may read more.
     """
     blocks, format, path = Blocks(), None, PurePath(name)
-    with ignoring_damage(), reading(source) as file, suspecting_memory():
-        format = identify(file)
-        blocks = blocks_of(file, format)
-    exif, xmp, iptc = read_exif(blocks), read_xmp(blocks.xmp), read_iptc(blocks.iptc)
+    recorded, motion = None, False
+    with ignoring_damage():
+        if is_video(source):
+            from indexer.files.metadata.video import read_video  # PyAV takes time to load
+
+            format = "video"
+            blocks, recorded = read_video(source)
+        else:
+            with reading(source) as file, suspecting_memory():
+                format = identify(file)
+                blocks = blocks_of(file, format)
+                motion = may_have_clip(file, blocks.xmp) and clip_start(file) is not None
+    exif, xmp, iptc = recorded or read_exif(blocks), read_xmp(blocks.xmp), read_iptc(blocks.iptc)
     texts, edits, takeout = read_texts(blocks), _sidecars(sidecars, ".xmp"), _sidecars(sidecars, ".json")
     # A sidecar holds later edits. Within a file, EXIF is the camera's word and XMP the editor's.
     written = [*edits, xmp, iptc, exif, texts, *takeout]
@@ -61,13 +71,15 @@ def read_metadata(source: Source, sidecars: Sequence[Path] = (), name: str = "")
         rating=_first(written, "rating") or None,
         screenshot=any(one.said.screenshot for one in written) or screenshots.is_named(path, bool(camera)),
         raw=format == "RAW",
-        orientation=None if orientation == blocks.orientation else orientation,
+        live_id=exif.said.live_id,
+        motion=motion,
+        orientation=None if orientation == blocks.orientation or format == "video" else orientation,
         private=any(one.said.private for one in takeout) or is_in_private_folder(path),
         exported=tuple(dict.fromkeys(tag for one in (*edits, xmp) for tag in one.said.exported)),
     )
     google = takeout[0] if takeout else Statement()
     own: list[tuple[DateSource, Statement]] = [
-        ("exif", exif),
+        ("video" if recorded else "exif", exif),
         ("xmp", xmp),
         ("iptc", iptc),
         ("created", texts),

@@ -4,6 +4,7 @@ Left to itself it guesses the format, and follows a playlist to whatever files a
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -52,9 +53,8 @@ class Video:
         self.start = (container.start_time or 0) / av.time_base
         self.tick = float(self.stream.time_base)
         self.frame_seconds = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
-        self.stated_duration = max(
-            0.0, (self.stream.duration or 0) * self.tick or (container.duration or 0) / av.time_base
-        )
+        own = (self.stream.duration or 0) * self.tick or _tagged_duration(self.stream)
+        self.stated_duration = max(0.0, own or (container.duration or 0) / av.time_base)
         """0 if the file does not say, as in a browser's recording."""
         self.reached = 0.0
         """The end of the latest frame that has been read."""
@@ -73,7 +73,9 @@ class Video:
             for packet in self.container.demux(*wanted):
                 if not packet.size:
                     continue
-                if self.format in JOINABLE and packet.dts is not None:
+                if self.format not in JOINABLE:
+                    self.is_damaged |= packet.is_corrupt
+                elif packet.dts is not None:
                     shift = _rejoin(packet, shift, last)
                 if packet.pts is None:  # AVI states only the order of decoding
                     packet.pts = packet.dts
@@ -99,6 +101,12 @@ class Video:
         if isinstance(error, MemoryError):
             raise error
         self.is_damaged = True
+
+
+def _tagged_duration(stream: Stream) -> float:
+    """Matroska's own is that of the longest stream, which may be the sound."""
+    match = re.fullmatch(r"(\d{1,4}):(\d\d):(\d\d\.?\d*)", stream.metadata.get("DURATION", ""), re.ASCII)
+    return 3600 * int(match[1]) + 60 * int(match[2]) + float(match[3]) if match else 0
 
 
 def _rejoin(packet: Packet[Any], shift: float, last: dict[int, float]) -> float:

@@ -9,7 +9,6 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import av
 from av.packet import Packet
 from av.video.frame import VideoFrame
 
@@ -64,40 +63,6 @@ def samples(video: Video) -> Iterator[Sample]:
 def middle_of(video: Video, frame: VideoFrame) -> float:
     """To the millisecond. A player that is sent to a frame's very start may show the one before."""
     return round(video.second_of(frame.pts) + min(video.frame_seconds, 0.1) / 2, 3)
-
-
-def frame_at(video: Video, second: float) -> VideoFrame | None:
-    """The frame that shows then, by seeking."""
-    found = None
-    # Without an index, as in an MTS file, a seek may end after the keyframe that it should have found.
-    for earlier in (0, 2, 2 * LONGEST_GAP, math.inf):
-        try:
-            video.container.seek(
-                int((video.start + max(second - earlier, -1)) / video.tick), stream=video.stream
-            )
-        except av.FFmpegError:
-            continue
-        for frame in _decoded_for(video, second):
-            if video.second_of(frame.pts) > second and (found or earlier < second + 1):
-                break
-            found = frame
-            if middle_of(video, frame) >= second:
-                break
-        if found:
-            return found
-    return None
-
-
-def _decoded_for(video: Video, second: float) -> Iterator[VideoFrame]:
-    """From the next keyframe on, but for frames well before that second on which no other depends."""
-    video.decoder.flush_buffers()
-    started = False
-    for packet in video.packets():
-        if started := started or packet.is_keyframe:
-            is_early = video.second_of(packet.pts) < second - CLOSEST
-            video.decoder.skip_frame = "NONREF" if is_early else "DEFAULT"
-            yield from video.decode(packet)
-    yield from video.decode(None)
 
 
 def _runs(video: Video) -> Iterator[tuple[list[Packet[Any]], bool]]:

@@ -111,4 +111,4 @@ def _table_to_srgb(coding: ColourCoding) -> ImageFilter.Color3DLUT:
     blue, green, red = np.meshgrid(levels, levels, levels, indexing="ij")
     colours = Image.fromarray(np.stack([red, green, blue], axis=-1).reshape(len(levels), -1, 3))
     converted = np.asarray(coded_to_srgb(colours, coding), np.float32) / 255
-    return ImageFilter.Color3DLUT(len(levels), converted.ravel())  # type: ignore[arg-type]
+    return ImageFilter.Color3DLUT(len(levels), converted.ravel())

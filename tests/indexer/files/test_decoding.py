@@ -15,7 +15,7 @@ from indexer.files import decoding
 from indexer.files.decoding import decode
 from indexer.files.formats import MAX_FILE_BYTES
 from indexer.files.metadata.gathering import read_metadata
-from indexer.files.thumbnails import encode_preview, encode_thumbnail
+from indexer.files.thumbnails import PREVIEW_QUALITY, PREVIEW_SIDE, encode_jpeg, encode_thumbnail
 from indexer.metadata import Metadata
 from tests.photo_files import CORNERS, FORMATS, corners_of, dng, exif_block, png_chunk, quarters, saved
 
@@ -313,7 +313,7 @@ def test_thumbnails_and_previews_carry_no_metadata(tmp_path):
     path.write_bytes(saved(quarters(2400, 1200), exif=exif_block({Base.Artist: "Me"}), comment="private"))
     for data, size in [
         (encode_thumbnail(decode(path).pixels), (512, 256)),
-        (encode_preview(path), (2048, 1024)),
+        (encode_jpeg(decode(path, PREVIEW_SIDE).pixels, PREVIEW_QUALITY), (2048, 1024)),
     ]:
         image = Image.open(io.BytesIO(data))
         assert image.size == size
