@@ -123,7 +123,7 @@ class Passes:
         task = replace(task, video_bytes=video.identity.size)
         if task.with_thumbnail or not is_untouched(file) or not (seconds := self._store.seconds(video.id)):
             return task
-        return replace(task, seconds=tuple(seconds), identity=video.identity)
+        return replace(task, seconds=tuple(seconds), known=video)
 
     def _thumbnail(self, photo: KnownPhoto) -> str:
         return str(self._thumbnails.path(photo.identity.content))

@@ -88,7 +88,7 @@ class Pictures:
             from indexer.files.video.seeking import picture_at
 
             second = next(iter(self._seconds(photo_id)), 0) if at is None else min(at, photo.duration)
-            return picture_at(self._first(photo)[0], second, side or WORKING_SIDE)
+            return picture_at(self._first(photo)[0], second, photo.duration, side or WORKING_SIDE)
         return decode(self._first(photo)[1], side or WORKING_SIDE, photo.orientation).pixels
 
     def thumbnail(self, photo_id: int, at: float | None = None) -> bytes:

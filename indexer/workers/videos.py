@@ -16,7 +16,7 @@ from indexer.files.decoding import WORKING_SIDE
 from indexer.files.thumbnails import encode_thumbnail
 from indexer.files.video.choice import Look, chosen_frames, cover_among
 from indexer.files.video.opening import NO_PICTURE, Video, open_video
-from indexer.files.video.seeking import frame_at
+from indexer.files.video.seeking import frame_at, has_one_clock
 from indexer.files.video.shaping import Shaper
 
 CUT_SHORT = "The file lacks its end: only {reached:.1f} of its {stated:.1f} seconds are there."
@@ -63,10 +63,14 @@ def watch(path: Path, describers: Describers) -> Watched:
     return Watched(identity, duration, notes, cover, thumbnails, records)
 
 
-def revisit(path: Path, seconds: Sequence[float], describers: Describers) -> dict[str, bytes]:
+def revisit(
+    path: Path, seconds: Sequence[float], duration: float, describers: Describers
+) -> dict[str, bytes]:
     """The records of frames that were chosen before, the cover first. Little else of the file is read."""
     found: dict[str, list[Frame]] = {key: [] for key in describers}
     with open_video(path) as video:
+        if not has_one_clock(video, duration):
+            return watch(path, describers).records
         shaper = Shaper(video, max(side for _, side in describers.values()))
         for second in sorted(seconds):
             if (decoded := frame_at(video, second)) is not None:

@@ -9,7 +9,7 @@ from annotate.arrays import Pixels
 from annotate.errors import SightwordsError
 from indexer.analysers.analyser import Describer, Version
 from indexer.analysers.table import ANALYSERS
-from indexer.catalog.identities import Identity, Miniature
+from indexer.catalog.identities import Identity, KnownPhoto, Miniature
 from indexer.files.content import content_of, held
 from indexer.metadata import Metadata
 from indexer.records import Failure
@@ -40,7 +40,7 @@ class Task:
     """The file's size, if it is expected to be a video. Its content has the last word."""
     seconds: tuple[float, ...] = ()
     """A known video's chosen frames, the cover first. They are found by seeking."""
-    identity: Identity | None = None
+    known: KnownPhoto | None = None
     """Given with `seconds`, since hashing the video would read all of it again."""
 
 
@@ -146,10 +146,9 @@ def _describe_video(task: Task, sides: Mapping[str, int], metadata: Metadata) ->
     from indexer.workers.videos import revisit, watch
 
     describers = {key: (loaded_describer(key), side) for key, side in sides.items()}
-    if task.identity:
-        return Described(
-            task.identity, (), metadata, records=revisit(Path(task.path), task.seconds, describers)
-        )
+    if task.known:
+        records = revisit(Path(task.path), task.seconds, task.known.duration or 0, describers)
+        return Described(task.known.identity, (), metadata, records=records)
     video = watch(Path(task.path), describers)
     described = Described(
         video.identity,

@@ -24,7 +24,7 @@ from indexer.metadata import Metadata
 APPLE = "com.apple.quicktime."
 ISO_6709 = re.compile(r"([+-]\d+(?:\.\d*)?)([+-]\d+(?:\.\d*)?)", re.ASCII)
 EXIF_IN_JPEG = re.compile(rb"\xff\xe1..Exif\0\0", re.DOTALL)
-PHONE_TAGS = ("com.android.", "com.samsung.", APPLE)
+PHONE_TAGS = ("com.android.", "com.samsung.android.", APPLE)
 ACTION_CAMERAS = re.compile("GoPro|Ambarella")
 """They name themselves in a track's handler, and write their clock's time where UTC belongs."""
 FIRST_PACKETS = 2
