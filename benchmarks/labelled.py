@@ -6,6 +6,7 @@ Each has a `development` part, on which anything may be fitted, and a `test` par
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Self
 
@@ -27,6 +28,8 @@ ASKED_AS = {
     "tie": "necktie",
     "tv": "television",
 }
+WORD_LANGUAGES = ("de", "fr", "es", "it", "cs", "ru", "ja", "zh")
+CAPTION_LANGUAGES = ("en", "de", "fr", "cs", "ar", "zh")
 MSRC_PARTS = ("train", "validation", "test")
 
 
@@ -75,6 +78,28 @@ def everyday(data: Path) -> Labelled:
         if name in names:
             truth[rows[path], names.index(name)] = max(box[2] * box[3] for box in found) >= LEAST_AREA
     return Labelled(paths, names, truth, np.arange(len(paths)) % 2 == 1)
+
+
+def pairs(things: Labelled) -> Labelled:
+    """Every two of the things, as one query. A photo shows the pair if it shows both."""
+    columns = list(combinations(range(len(things.phrases)), 2))
+    truth = np.stack([things.truth[:, list(pair)].min(axis=1) for pair in columns], axis=1)
+    phrases = [" ".join(things.phrases[column] for column in pair) for pair in columns]
+    return Labelled(things.paths, phrases, truth, things.held_out)
+
+
+def abstract(photos: Labelled) -> Labelled:
+    """Words that name nothing that can be seen, asked of the same photos."""
+    phrases = [row["word"] for row in read_table(THINGS / "abstract.csv", ["word"])]
+    return Labelled(
+        photos.paths, phrases, np.full((len(photos.paths), len(phrases)), -1, np.int8), photos.held_out
+    )
+
+
+def translations() -> list[tuple[str, str]]:
+    """Words of eight languages, each with the concept that it names."""
+    rows = read_table(THINGS / "translations.csv", ["concept"])
+    return [(row[language], row["concept"]) for row in rows for language in WORD_LANGUAGES]
 
 
 def msrc(data: Path) -> Labelled:

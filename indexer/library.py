@@ -122,7 +122,9 @@ class Library:
             self.path / "keywords", Log(catalog), SCHEMA, partial(documents, photos, concept_list)
         )
         self.visual = VisualIndexes(self.path / "visual", store)
-        self.meaning = meaning = Meaning(store, self.visual, concept_list, self.model_dir)
+        self.meaning = meaning = Meaning(
+            store, self.visual, concept_list, self.models.learned_names, self.model_dir
+        )
         self.searcher = Searcher(
             self.keywords,
             photos,
@@ -192,10 +194,20 @@ class Library:
         return self._concept_file.current()
 
     def search(
-        self, query: str, *, limit: int = 50, offset: int = 0, sort: Sort = "relevance", facets: bool = False
+        self,
+        query: str,
+        *,
+        limit: int = 50,
+        offset: int = 0,
+        sort: Sort = "relevance",
+        facets: bool = False,
+        guesses: bool = False,
     ) -> Results:
-        """Raises `QueryError`, whose message is a hint, for a malformed query."""
-        return self.searcher.search(query, limit, offset, sort, facets)
+        """Raises `QueryError`, whose message is a hint, for a malformed query.
+
+        With `guesses`, the ranking runs on past the hits.
+        """
+        return self.searcher.search(query, limit, offset, sort, facets, guesses)
 
     def save_search(self, search: SavedSearch) -> SavedSearch:
         self.searcher.matching(search.query)  # a malformed query is refused now, with its hint

@@ -90,6 +90,10 @@ class Hit:
     why: str
     outline: tuple[tuple[float, float], ...] | None = None
     """For a verified match: its four corners, as fractions of the photo."""
+    box: Box | None = None
+    """Where the query matched."""
+    guess: bool = False
+    """It follows the hits, and is not counted among them."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,8 @@ class Results:
     suggestion: str | None = None
     """A respelt query."""
     message: str | None = None
+    guesses: int = 0
+    """How many follow the hits. They are counted only if they were asked for and the page reaches them."""
 
 
 @dataclass(frozen=True)

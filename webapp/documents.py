@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, get_type_hints
 
-from annotate.tag import Tag
+from annotate.tag import Box, Tag
 from indexer import records
 from indexer.metadata import Metadata, Person
 from indexer.search.by_example import records as visual
@@ -50,6 +50,8 @@ class HitDocument(PhotoDocument):
     why: str
     verified: bool
     outline: tuple[visual.Point, ...] | None
+    box: Box | None
+    guess: bool
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ def hits(found: Iterable[records.Hit]) -> list[HitDocument]:
             why=hit.why,
             verified=bool(hit.outline),
             outline=hit.outline,
+            box=hit.box,
+            guess=hit.guess,
         )
         for hit in found
     ]

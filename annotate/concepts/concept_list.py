@@ -52,6 +52,10 @@ class ConceptList:
         """The concepts that have this phrase as their name or a synonym, in any case and number."""
         return next((tuple(self._called[key]) for key in forms(name_key(phrase)) if key in self._called), ())
 
+    def knows(self, phrase: str) -> bool:
+        """Whether it is the name of a concept or one of its looks, such as "puppy", however spelt."""
+        return not self._look_keys.isdisjoint(forms(name_key(phrase)))
+
     def covered(self, phrase: str) -> tuple[str, ...]:
         """The concepts that a typed phrase means: those that it names, then everything under them."""
         return _reach(self.named(phrase), self._children)
@@ -69,6 +73,10 @@ class ConceptList:
             for key in dict.fromkeys(map(name_key, (name, *self.by_name[name].synonyms))):
                 called.setdefault(key, []).append(name)
         return called
+
+    @cached_property
+    def _look_keys(self) -> frozenset[str]:
+        return frozenset(name_key(phrase) for name in self.names for phrase in self.by_name[name].phrases)
 
     @cached_property
     def _parents(self) -> dict[str, list[str]]:

@@ -10,11 +10,11 @@ from annotate.concepts.concept_list import ConceptList
 from annotate.description import Description
 
 FEWEST_EXAMPLES = 5
-CONFIDENT_ODDS = 0.5
+CONFIDENT_ODDS = -0.5
 UNLIKELY_ODDS = -3.0
-"""Between the two, the text model's opinion of a photo is not used as a label."""
+"""Between the two, the image-text model's opinion of a photo is not used as a label."""
 PERSON_WEIGHT = 3.0
-"""A correction is rarer and surer than the text model's guess or a keyword."""
+"""A correction is rarer and surer than the image-text model's guess or a keyword."""
 SILENCE_WEIGHT = 0.2
 """A photo that nobody has labelled at all may well show the thing."""
 
@@ -42,19 +42,19 @@ class HumanLabels:
 @dataclass(frozen=True, eq=False)
 class Sample:
     descriptions: Sequence[Description]
-    said: Mapping[str, HumanLabels] = field(default_factory=dict)
+    labels: Mapping[str, HumanLabels] = field(default_factory=dict)
     """By the tag's name; a concept of the list goes by its own name, not a synonym."""
 
 
 def concept_targets(sample: Sample, concepts: ConceptList, odds: Array) -> Array:
-    """(photos, concepts) signed weights: the text model's confident opinions, overruled by people's."""
+    """(photos, concepts) signed weights: the image-text model's confident opinions, overruled by people's."""
     targets = (odds > CONFIDENT_ODDS).astype(np.float32) - (odds < UNLIKELY_ODDS)
     columns = {name: column for column, name in enumerate(concepts.names)}
-    said = {name: each for name, each in sample.said.items() if name in columns}
-    for name, each in said.items():
+    labels = {name: each for name, each in sample.labels.items() if name in columns}
+    for name, each in labels.items():
         for ancestor in set(concepts.ancestors(name)).intersection(columns):
             targets[list(each.positives), columns[ancestor]] = 1
-    for name, each in said.items():
+    for name, each in labels.items():
         each.overrule(targets[:, columns[name]])
     return targets
 
@@ -65,9 +65,9 @@ def people_targets(sample: Sample, names: Sequence[str], concepts: ConceptList) 
     Whoever labelled a photo and left this tag out probably did not see it there.
     """
     targets = np.full((len(sample.descriptions), len(names)), -SILENCE_WEIGHT, np.float32)
-    targets[[row for said in sample.said.values() for row in said.positives]] = -1
+    targets[[row for labels in sample.labels.values() for row in labels.positives]] = -1
     for column, name in enumerate(names):
-        for kind in set(concepts.descendants(name)).intersection(sample.said):
-            targets[list(sample.said[kind].positives), column] = 1
-        sample.said[name].overrule(targets[:, column])
+        for kind in set(concepts.descendants(name)).intersection(sample.labels):
+            targets[list(sample.labels[kind].positives), column] = 1
+        sample.labels[name].overrule(targets[:, column])
     return targets

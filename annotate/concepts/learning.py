@@ -1,77 +1,101 @@
 """A library's tagger, learned from a sample of its photos with no labels but those that it already has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from annotate.arrays import Array
+from annotate.arrays import Array, highest, unit_rows
 from annotate.codebook import Codebook
+from annotate.concepts.chances import EXEMPLARS, Weights, calibration, rarity, weighed
 from annotate.concepts.concept_list import ConceptList
-from annotate.concepts.evidence import TextModel
 from annotate.concepts.groups import FEWEST_EXAMPLES, HumanLabels, Sample, concept_targets
 from annotate.concepts.own_tags import learn_own_tags
+from annotate.concepts.reading import BATCH, ConceptReader
 from annotate.concepts.region_learning import Group, RegionLearner
-from annotate.concepts.tagger import LibraryTagger
+from annotate.concepts.tagger import LibraryTagger, LibraryTraits
+from annotate.description import Description
+from annotate.features.windows import average_window, parts_of
 from annotate.learning.annotator import Annotator
 from annotate.learning.fitting import train_annotator
 from annotate.learning.recipes import LIBRARY
 from annotate.sampling import drawn
-from annotate.tag import SHOWN_SCORE
 
 MOST_DETECTORS = 200
 """The commonest. Each takes about 40 ms of one core to learn."""
 SCENE_EXAMPLES = 60
 SCENE_BACKGROUND = 800
-HINT_BOUNDS = {"stuff": (0.005, 0.2), "thing": (0.08, 0.2), "scene": (0.08, 0.2), "group": (SHOWN_SCORE,) * 2}
-"""On the least score of a hint, by kind. Faint background is often there; a faint dog is a cat."""
-HINTS_BY_SHARE = 0.001
-"""Divided by the share of the photos that show a concept: the least score of its hints."""
+
+
+@dataclass(frozen=True, eq=False)
+class _FirstLook:
+    """What learning keeps of the `Reading` of each photo of a sample."""
+
+    odds: Array
+    best_windows: Array
+    region_shares: Array
 
 
 def learn_tagger(
     codebook: Codebook,
     sample: Sample,
     concepts: ConceptList,
-    text: TextModel | None,
+    reader: ConceptReader | None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> LibraryTagger | None:
-    """Without a text model only people's labels teach, and None says that they taught nothing."""
+    """Without an image-text model only people's labels teach, and None says that they taught nothing."""
     own = learn_own_tags(codebook, sample, concepts)
     groups: dict[str, Group] = {}
-    scenes = least = None
-    if text and sample.descriptions:
-        evidence = text.evidence(codebook, sample.descriptions)
-        targets = concept_targets(sample, concepts, evidence.odds)
+    scenes = traits = None
+    if reader and sample.descriptions and concepts.names:
+        look = _first_look(codebook, sample.descriptions, reader, calibration(reader.model).concept.alone)
+        targets = concept_targets(sample, concepts, look.odds)
         for column in _learnable(targets, concepts, "thing", "stuff")[:MOST_DETECTORS]:
             name = concepts.names[column]
+            labels = sample.labels.get(name, HumanLabels())
             groups[name] = Group(
-                targets[:, column], sample.said.get(name, HumanLabels()), evidence.shares[:, column]
+                targets[:, column], labels, look.region_shares[:, column], look.best_windows[:, column]
             )
         scenes = _learn_scenes(codebook, sample, concepts, targets)
-        least = _least_scores(targets, concepts)
+        traits = _traits(codebook, sample.descriptions, look, targets)
     for name in own.names if own else ():
-        if name not in groups and (said := sample.said[name]).marked:
+        if name not in groups and (labels := sample.labels[name]).marked:
             by_photo = np.full(len(sample.descriptions), -1.0)
-            said.overrule(by_photo)
-            groups[name] = Group(by_photo, said)
-    if not (text or own):
+            labels.overrule(by_photo)
+            groups[name] = Group(by_photo, labels)
+    if not (reader or own):
         return None
     detectors = None
     if groups:
         learner = RegionLearner(codebook, sample.descriptions)
         detectors = learner.learn(list(groups.values()), lambda done: progress(done, len(groups)))
-    return LibraryTagger(codebook, text, scenes, own, tuple(groups), detectors, least)
+    return LibraryTagger(codebook, reader, scenes, own, tuple(groups), detectors, traits)
 
 
-def _least_scores(targets: Array, concepts: ConceptList) -> Array:
-    """Wrong hints grow with the library and right ones with the concept, so a rare one needs surer hints.
+def _first_look(
+    codebook: Codebook, descriptions: Sequence[Description], reader: ConceptReader, weights: Weights
+) -> _FirstLook:
+    kept = []
+    for start in range(0, len(descriptions), BATCH):
+        batch = descriptions[start : start + BATCH]
+        reading, shares = reader.read(codebook, batch), reader.region_shares(codebook, batch)
+        odds = weighed(weights, reading.cues)
+        kept.append((odds, reading.best_windows.astype(np.int16), shares.astype(np.float16)))
+    return _FirstLook(*map(np.concatenate, zip(*kept, strict=True)))
 
-    One without examples gives none: a library that has no giraffe must not answer "giraffe".
-    """
-    examples = (targets > 0).sum(axis=0)
-    bounds = [HINT_BOUNDS[concepts.by_name[name].kind] for name in concepts.names]
-    least = np.clip(HINTS_BY_SHARE * len(targets) / np.maximum(examples, 1), *np.reshape(bounds, (-1, 2)).T)
-    return np.asarray(np.where(examples >= FEWEST_EXAMPLES, least, SHOWN_SCORE), np.float32)
+
+def _traits(
+    codebook: Codebook, descriptions: Sequence[Description], look: _FirstLook, targets: Array
+) -> LibraryTraits:
+    """People's labels count here too: a photo that was rejected is no exemplar, and a confirmed one is."""
+    odds = np.where(np.abs(targets) > 1, 10 * np.sign(targets), look.odds)
+    likeliest = np.array([highest(column, EXEMPLARS) for column in odds.T])
+    sums = np.zeros((len(likeliest), len(descriptions[0].embedding)), np.float32)
+    for photo in np.unique(likeliest):
+        columns = np.flatnonzero((likeliest == photo).any(axis=1))
+        sums[columns] += parts_of(codebook, descriptions[photo])[0][look.best_windows[photo, columns]]
+    exemplars = unit_rows(sums / likeliest.shape[1] - average_window(codebook))
+    return LibraryTraits(rarity(odds), exemplars.astype(np.float16))
 
 
 def _learnable(targets: Array, concepts: ConceptList, *kinds: str) -> list[int]:

@@ -28,7 +28,7 @@ FEWEST_NEGATIVES = 10
 
 def learn_own_tags(codebook: Codebook, sample: Sample, concepts: ConceptList) -> Annotator | None:
     """An annotator of the tags that it gets right in cross-validation. "Holiday" is not one."""
-    counts = {name: len(said.positives) for name, said in sample.said.items()}
+    counts = {name: len(labels.positives) for name, labels in sample.labels.items()}
     commonest = sorted(counts, key=lambda name: (-counts[name], name))
     names = [name for name in commonest if FEWEST_EXAMPLES <= counts[name] < len(sample.descriptions)]
     if not (names := names[:MOST_NAMES]):

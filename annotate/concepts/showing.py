@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from annotate.concepts.concept_list import ConceptList
+from annotate.regions.maps import box_overlap
 from annotate.tag import SHOWN_SCORE, Tag
 
-MOST_SHOWN = 7
-MOST_HINTS = 6
+MOST_SHOWN = 10
+MOST_HINTS = 16
+LEAST_HINT = 0.05
 BEST_HINT = 0.98 * SHOWN_SCORE
-SAME_PLACE = 0.5
-"""The share of a tag's regions that another must have too, for both to be about the same thing."""
+SAME_PLACE = 0.6
+"""The share of their joint area that two boxes must have in common, to be about the same thing."""
 
 
 def sifted(candidates: Sequence[Tag], concepts: ConceptList) -> list[Tag]:
-    """Surest first. A sure tag that is not shown becomes a hint, unless a shown one already implies it.
-
-    Every candidate's `regions` say where it is; only a shown tag with a box keeps them.
-    """
+    """Surest first. A sure tag that is not shown becomes a hint, unless a shown one already implies it."""
     shown: list[Tag] = []
     hints: list[Tag] = []
     for tag in sorted(candidates, key=lambda tag: -tag.score):
@@ -29,7 +28,8 @@ def sifted(candidates: Sequence[Tag], concepts: ConceptList) -> list[Tag]:
     spare = [tag for tag in reversed(shown) if tag.name in implied][: max(len(shown) - MOST_SHOWN, 0)]
     shown = [tag for tag in shown if tag not in spare]
     hints = [tag for tag in shown[MOST_SHOWN:] + hints if tag.name not in implied]
-    return [tag if tag.box else replace(tag, regions=()) for tag in shown[:MOST_SHOWN]] + [
+    hints.sort(key=lambda tag: -tag.score)
+    return shown[:MOST_SHOWN] + [
         replace(tag, score=min(tag.score, BEST_HINT), box=None, regions=()) for tag in hints[:MOST_HINTS]
     ]
 
@@ -50,4 +50,4 @@ def _rivals(tag: Tag, surer: Tag, concepts: ConceptList) -> bool:
     if kind == "scene":
         return siblings
     related = siblings if kind == "stuff" else not set(above).isdisjoint(above_surer)
-    return related and len(set(tag.regions) & set(surer.regions)) > SAME_PLACE * len(tag.regions)
+    return related and bool(tag.box and surer.box and box_overlap(tag.box, surer.box) > SAME_PLACE)

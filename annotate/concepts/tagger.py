@@ -1,4 +1,4 @@
-"""A library's own tagger: its SVMs' margins and the text model's evidence, as one score."""
+"""A library's own tagger: its SVMs' margins and the image-text model's cues, as one chance."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,102 +9,142 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
+from annotate.concepts.chances import calibration, chance, weighed
 from annotate.concepts.concept_list import ConceptList
-from annotate.concepts.evidence import Evidence, TextModel
-from annotate.concepts.showing import sifted
-from annotate.description import Description, first_regions
+from annotate.concepts.locating import Locator
+from annotate.concepts.reading import BATCH, ConceptReader, Reading
+from annotate.concepts.showing import LEAST_HINT, sifted
+from annotate.description import Description
+from annotate.features.windows import average_window
 from annotate.learning.annotator import Annotator
-from annotate.regions.histograms import stacked_regions
+from annotate.regions.histograms import region_vectors, window_vectors
 from annotate.regions.maps import box_of
-from annotate.svm.calibration import logistic
 from annotate.svm.linear import LinearSvms
-from annotate.tag import SHOWN_SCORE, Tag
+from annotate.tag import SHOWN_SCORE, Source, Tag
 
-# For a learned concept, log-odds = TEXT_WEIGHT x the text model's + MARGIN_WEIGHT x (margin - EVEN_MARGIN).
-TEXT_WEIGHT = 0.7
-MARGIN_WEIGHT = 1.5
-EVEN_MARGIN = 1.2
-"""Past the SVM's own margin of 1, since it is applied to the very photos that it learned from."""
-UNLEARNED_ODDS = -1.0
-"""A concept that a library has hardly any examples of is less likely in any one photo."""
 MASK_SHARE = 0.5
 """A region is in the mask if its margin is above 0 and this share of the best."""
 
 
 @dataclass(frozen=True, eq=False)
+class LibraryTraits:
+    """What a library as a whole says of each concept of the list."""
+
+    rarity: Array
+    exemplars: Array
+    """Unit rows: how the windows of the concept's likeliest photos differ from the average window."""
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """All that is measured of a few photos."""
+
+    reading: Reading | None
+    cues: dict[str, Array]
+    """Each is (photos, concepts of the list)."""
+    region_margins: Sequence[Array]
+    """For each photo, (regions, detectors)."""
+    margins: Array
+    """(photos, names): the best margin of each name's SVM, and NaN where it has none."""
+
+
+@dataclass(frozen=True, eq=False)
 class LibraryTagger:
     codebook: Codebook
-    text: TextModel | None
+    reader: ConceptReader | None
     scenes: Annotator | None = None
     """For concepts of the whole photo."""
     own: Annotator | None = None
     """For tags learned from people alone. Its scores stand as they are."""
     detected: tuple[str, ...] = ()
     detectors: LinearSvms | None = None
-    """On `region_vectors`, one for each of `detected`."""
-    least_scores: Array | None = None
-    """For each concept of the list, the score under which it is not even a hint. None keeps no hints."""
+    """On `region_vectors` and `window_vectors`, one for each of `detected`."""
+    traits: LibraryTraits | None = None
+    """None before the library has learned. Each photo is then judged alone."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*self._concepts.names, *(self.own.names if self.own else ()))))
 
     def tag(self, descriptions: Sequence[Description]) -> list[list[Tag]]:
-        if not descriptions:
-            return []
-        starts = first_regions(descriptions)
-        by_region = np.zeros((starts[-1], 0), np.float32)
-        if self.detectors:
-            vectors = stacked_regions(self.codebook, descriptions)
-            by_region = self.detectors.margins(vectors)
-        evidence = self.text.evidence(self.codebook, descriptions) if self.text else None
-        scores, backed = self._scores(descriptions, evidence, np.maximum.reduceat(by_region, starts[:-1]))
-        shares = evidence.shares if evidence else by_region[:, :0]
-        return [
-            self._tags(descriptions[row], scores[row], backed[row], by_region[regions], shares[regions])
-            for row, regions in enumerate(map(slice, starts, starts[1:]))
-        ]
+        batches = (descriptions[start : start + BATCH] for start in range(0, len(descriptions), BATCH))
+        return [tags for batch in batches for tags in self._tag_batch(batch)]
 
-    def _scores(
-        self, descriptions: Sequence[Description], evidence: Evidence | None, best_regions: Array
-    ) -> tuple[Array, Array]:
-        """(photos, names) twice: the score, 0 where it is too low to keep, and whether an SVM agrees."""
-        margins = np.full((len(descriptions), len(self.names)), np.nan, np.float32)
-        margins[:, self._columns(self.detected)] = best_regions
+    def observe(self, batch: Sequence[Description]) -> Observed:
+        by_region, by_window = np.full((2, len(batch), len(self.names)), np.nan, np.float32)
+        region_margins = []
+        if self.detectors:
+            columns = self._columns(self.detected)
+            for row, each in enumerate(batch):
+                region_margins.append(self.detectors.margins(region_vectors(self.codebook, each)))
+                by_region[row, columns] = by_window[row, columns] = region_margins[-1].max(axis=0)
+                if len(each.windows):
+                    by_window[row, columns] = self.detectors.margins(window_vectors(self.codebook, each)).max(
+                        0
+                    )
         if self.scenes:
-            margins[:, self._columns(self.scenes.names)] = self.scenes.margins(descriptions)
-        scores, backed = np.zeros_like(margins), margins > 0
-        if evidence:
-            odds, listed = evidence.odds, slice(evidence.odds.shape[1])
-            learned = ~np.isnan(margins[:, listed])
-            fused = TEXT_WEIGHT * odds + MARGIN_WEIGHT * (margins[:, listed] - EVEN_MARGIN)
-            chances = logistic(np.where(learned, fused, odds + UNLEARNED_ODDS))
-            least = SHOWN_SCORE if self.least_scores is None else self.least_scores
-            scores[:, listed] = chances * (chances >= least)
+            columns = self._columns(self.scenes.names)
+            by_region[:, columns] = by_window[:, columns] = self.scenes.margins(batch)
+        reading, cues = None, {}
+        if self.reader and (listed := len(self._concepts.names)):
+            reading = self.reader.read(self.codebook, batch)
+            cues = reading.cues | {
+                "learned": np.isfinite(by_region[:, :listed]).astype(np.float32),
+                "region_margin": np.nan_to_num(by_region[:, :listed]),
+                "window_margin": np.nan_to_num(by_window[:, :listed]),
+            }
+            if self.traits:
+                average, exemplars = average_window(self.codebook), self.traits.exemplars.astype(np.float32)
+                best = zip(reading.windows, reading.best_windows, strict=True)
+                cues["exemplar"] = np.array(
+                    [np.vecdot((each - average)[rows], exemplars) for each, rows in best]
+                )
+        return Observed(reading, cues, region_margins, np.maximum(by_region, by_window))
+
+    def _tag_batch(self, batch: Sequence[Description]) -> list[list[Tag]]:
+        observed = self.observe(batch)
+        scores, backed = np.zeros_like(observed.margins), observed.margins > 0
+        if self.reader and observed.reading:
+            weights = calibration(self.reader.model).concept
+            if self.traits:
+                odds = weights.odds(observed.cues, self.traits.rarity)
+            else:
+                odds = weighed(weights.alone, observed.cues)
+            scores[:, : odds.shape[1]] = chance(odds)
         if self.own:
-            columns, chances = self._columns(self.own.names), self.own.scores(descriptions)
+            columns, chances = self._columns(self.own.names), self.own.scores(batch)
             better = (chances >= SHOWN_SCORE) & (chances > scores[:, columns])
             scores[:, columns] = np.where(better, chances, scores[:, columns])
             backed[:, columns] |= better
-        return scores, backed
+        return [self._tags(batch, row, observed, scores[row], backed[row]) for row in range(len(batch))]
 
     def _tags(
-        self, description: Description, scores: Array, backed: Array, margins: Array, shares: Array
+        self, batch: Sequence[Description], row: int, observed: Observed, scores: Array, backed: Array
     ) -> list[Tag]:
-        """`margins` are the detectors' and `shares` the text model's, both by region."""
-        tags = []
-        for column in np.flatnonzero(scores):
+        description, locator, tags = batch[row], Locator(self.codebook, batch[row]), []
+        for column in np.flatnonzero(scores >= LEAST_HINT):
             name, score = self.names[column], float(scores[column])
-            if name in self._detector and (found := _mask(margins[:, self._detector[name]])).any():
-                box = box_of(found[description.region_map]) if score >= SHOWN_SCORE else None
-                tags.append(Tag(name, score, "region", box, _numbers(found)))
-            else:
-                regions = _numbers(_mask(shares[:, column])) if column < shares.shape[1] else ()
-                tags.append(Tag(name, score, "annotator" if backed[column] else "text", None, regions))
+            concept, detector = self._concepts.by_name.get(name), self._detector.get(name)
+            source: Source = "text" if not backed[column] else "annotator" if detector is None else "region"
+            box, regions = None, ()
+            if score >= SHOWN_SCORE:
+                if concept and concept.kind == "thing" and observed.reading and len(description.windows):
+                    box, regions = locator.box_and_regions(observed.reading.window_fits[row][:, column])
+                elif detector is not None and source == "region":
+                    found = _mask(observed.region_margins[row][:, detector])
+                    box, regions = (
+                        box_of(found[description.region_map]),
+                        tuple(np.flatnonzero(found).tolist()),
+                    )
+            tags.append(Tag(name, score, source, box, regions))
         return sifted(tags, self._concepts)
 
     def _columns(self, names: Sequence[str]) -> list[int]:
-        return [self.names.index(name) for name in names]
+        return [self._column[name] for name in names]
+
+    @cached_property
+    def _column(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names)}
 
     @cached_property
     def _detector(self) -> dict[str, int]:
@@ -112,14 +152,14 @@ class LibraryTagger:
 
     @cached_property
     def _concepts(self) -> ConceptList:
-        return self.text.concepts if self.text else ConceptList(())
+        return self.reader.concepts if self.reader else ConceptList(())
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header: dict[str, Any] = {"detected": self.detected}
         arrays = dict(vars(self.detectors)) if self.detectors else {}
-        if self.least_scores is not None:
-            arrays["least"] = self.least_scores
-        for label, part in (("text", self.text), ("scenes", self.scenes), ("own", self.own)):
+        if self.traits:
+            arrays |= vars(self.traits)
+        for label, part in (("text", self.reader), ("scenes", self.scenes), ("own", self.own)):
             if part:
                 header[label], inner = part.to_parts()
                 arrays |= {f"{label}.{name}": array for name, array in inner.items()}
@@ -133,25 +173,25 @@ class LibraryTagger:
         def annotator(label: str) -> Annotator | None:
             return Annotator.from_parts(codebook, header[label], inner(label)) if label in header else None
 
-        text = TextModel.from_parts(header["text"], inner("text")) if "text" in header else None
+        reader = traits = None
+        if "text" in header and codebook.model:
+            reader = ConceptReader.from_parts(codebook.model, header["text"], inner("text"))
+            if "rarity" in arrays:
+                traits = LibraryTraits(arrays["rarity"], arrays["exemplars"])
+                listed, dimensions = len(reader.concepts.names), reader.vectors.shape[1]
+                if (traits.rarity.shape, traits.exemplars.shape) != ((listed,), (listed, dimensions)):
+                    raise ValueError("the traits are not those of these concepts")
         detected = tuple(map(str, header["detected"]))
         detectors = LinearSvms(arrays["weights"], arrays["bias"]) if detected else None
-        tagger = cls(
-            codebook, text, annotator("scenes"), annotator("own"), detected, detectors, arrays.get("least")
-        )
-        # Raises ValueError for an SVM of a name that the tagger lacks.
+        tagger = cls(codebook, reader, annotator("scenes"), annotator("own"), detected, detectors, traits)
+        # Raises KeyError for an SVM of a name that the tagger lacks.
         tagger._columns((*detected, *(tagger.scenes.names if tagger.scenes else ())))
         if detectors and not detectors.weights.shape[1:] == detectors.bias.shape == (len(detected),):
             raise ValueError("the detectors are not those of these concepts")
-        if tagger.least_scores is not None and tagger.least_scores.shape != (len(tagger._concepts.names),):
-            raise ValueError("the least scores are not those of these concepts")
         return tagger
 
 
-def _mask(by_region: Array) -> Array:
-    mask: Array = (by_region > 0) & (by_region >= MASK_SHARE * by_region.max())
+def _mask(margins: Array) -> Array:
+    """Of regions. Where only a window has a margin above 0, it is the best region."""
+    mask: Array = margins >= min(MASK_SHARE * margins.max(), margins.max())
     return mask
-
-
-def _numbers(mask: Array) -> tuple[int, ...]:
-    return tuple(np.flatnonzero(mask).tolist())

@@ -119,3 +119,9 @@ def parts_of(codebook: Codebook, description: Description) -> tuple[Array, Array
     firsts = [axis.argmax(axis=1) / axis.shape[1] for axis in (columns, rows)]
     lasts = [1 - axis[:, ::-1].argmax(axis=1) / axis.shape[1] for axis in (columns, rows)]
     return region_embeddings(codebook, description), np.stack([*firsts, *lasts], axis=1)
+
+
+def average_window(codebook: Codebook) -> Array:
+    """The mean embedding of whatever `parts_of` gives."""
+    coder = window_coder(codebook)
+    return coder.mean if coder else codebook.arrays["region_mean"].astype(np.float32)

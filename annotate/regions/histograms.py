@@ -64,3 +64,27 @@ def region_places(description: Description) -> Array:
 def stacked_regions(codebook: Codebook, descriptions: Sequence[Description]) -> Array:
     """`region_vectors` of each photo in turn. `first_regions` says where each begins."""
     return np.concatenate([region_vectors(codebook, description) for description in descriptions])
+
+
+def patch_vectors(codebook: Codebook, description: Description) -> Array:
+    """(rows, columns, d): the sum of the centroids of each patch's words, where those lie on a grid."""
+    vectors: Array = centred_words(codebook)[description.words].sum(axis=2)
+    return vectors
+
+
+def window_masks(description: Description) -> Array:
+    """(windows, rows, columns): the share of each patch that each window covers."""
+    corners = description.windows.corners.astype(np.float32) / 255
+    spans = []
+    for axis, patches in enumerate(description.words.shape[1::-1]):
+        start, end = (patches * corners[:, side, None] - np.arange(patches) for side in (axis, axis + 2))
+        spans.append((np.clip(end, 0, 1) - np.clip(start, 0, 1)).astype(np.float32))
+    masks: Array = spans[1][:, :, None] * spans[0][:, None, :]
+    return masks
+
+
+def window_vectors(codebook: Codebook, description: Description) -> Array:
+    """(windows, d) unit rows: each window as a bag of words, as `region_vectors` has each region."""
+    patches = patch_vectors(codebook, description)
+    masks = window_masks(description).reshape(len(description.windows), -1)
+    return unit_rows(masks @ patches.reshape(-1, patches.shape[2]))

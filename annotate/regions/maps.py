@@ -21,3 +21,16 @@ def box_of(mask: Array) -> Box:
     rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
     left, top = columns[0], rows[0]
     return left / width, top / height, (columns[-1] + 1 - left) / width, (rows[-1] + 1 - top) / height
+
+
+def box_overlap(first: Box, second: Box) -> float:
+    """Intersection over union."""
+    width, height = (
+        max(
+            min(first[axis] + first[axis + 2], second[axis] + second[axis + 2])
+            - max(first[axis], second[axis]),
+            0,
+        )
+        for axis in (0, 1)
+    )
+    return width * height / (first[2] * first[3] + second[2] * second[3] - width * height)

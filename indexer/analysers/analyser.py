@@ -81,6 +81,8 @@ class Analyser:
     """For the vector index: a record's parts, as int8 rows."""
     words: Callable[[bytes], Array] | None = None
     """A record's visual words. The vector index counts the photos that use each."""
+    windows: Callable[[bytes], Array] | None = None
+    """For the vector index: the codes of a record's windows, however many."""
     has_keypoints: bool = False
     """Its records are `Keypoints`, for the inverted file."""
     lines: Callable[[bytes], Sequence[Line]] | None = None

@@ -17,4 +17,5 @@ SCENE = Analyser(
     load=load_extractor,
     vectors=_embedding,
     words=lambda record: Description.from_bytes(record).words,
+    windows=lambda record: Description.from_bytes(record).windows.codes,
 )

@@ -58,6 +58,13 @@ class Models:
             for name, origin, kind, key, names in rows
         )
 
+    def learned_names(self) -> Sequence[str]:
+        """The tags that the library's own model can give."""
+        names: Sequence[str] = json.loads(
+            self._catalog.value("SELECT names FROM models WHERE name = ?", [LEARNED]) or "[]"
+        )
+        return names
+
     def named(self, name: str) -> Sequence[StoredModel]:
         """By its listed name, or by the file from which it was installed. Merged taught tags give several."""
         stored = self.stored()

@@ -13,6 +13,7 @@ from annotate.arrays import Array, highest, pack, unit_rows, unpack
 from annotate.description import quantise_direction
 from indexer.indexes.dot_products import dot_products
 from indexer.indexes.segments import Generation, Segment
+from indexer.indexes.windows import best_windows, build_windows
 
 APPROXIMATE_FROM = 200_000
 """Fewer allowed photos than this are all compared, which takes under 5 ms."""
@@ -31,20 +32,26 @@ OFFSET = np.uint8(128)
 
 
 def build_vectors(
-    records: Iterable[bytes], vectors: Callable[[bytes], Array], words: Callable[[bytes], Array] | None
+    records: Iterable[bytes],
+    vectors: Callable[[bytes], Array],
+    words: Callable[[bytes], Array] | None,
+    windows: Callable[[bytes], Array] | None = None,
 ) -> dict[str, Array]:
-    """`vectors` gives a record's parts as int8 rows, and `words` its visual words."""
-    parts, users = [], np.zeros(WORD_RANGE, np.uint32)
+    """`vectors` gives a record's parts as int8 rows, `words` its visual words, and `windows` their codes."""
+    parts, window_codes, users = [], [], np.zeros(WORD_RANGE, np.uint32)
     for record in records:
         parts.append(vectors(record).copy())  # a view would keep the whole record in memory
         if words:
             users[words(record).ravel()] += 1  # once for each word, however often it is listed
+        if windows:
+            window_codes.append(windows(record).copy())
     signed = np.concatenate(parts) if parts else np.zeros((0, 0), np.int8)
     lengths = np.sqrt(np.einsum("ij,ij->i", signed, signed, dtype=np.float32))
     arrays: dict[str, Array] = {
         "codes": signed.view(np.uint8) ^ OFFSET,
         "scales": 1 / np.maximum(lengths, 1),
         "users": np.frombuffer(pack(users), np.uint8),
+        **build_windows(window_codes),
     }
     if any(len(each) != 1 for each in parts):
         arrays["starts"] = np.cumsum([0, *map(len, parts)], dtype=np.uint32)
@@ -127,6 +134,10 @@ class VectorIndex:
         """Of each photo's best part, exactly."""
         parts, owners = self._parts(photo_ids)
         return _best_of_each(parts @ vector, owners, len(photo_ids))
+
+    def best_windows(self, table: Array, photo_ids: Array) -> tuple[Array, Array]:
+        """Of each photo's windows, the highest sum in a `WindowCoder.table`, and that window's code."""
+        return best_windows(self._generation, table, photo_ids)
 
     def similarities(self, vector: Array, allowed: Array) -> Array:
         """The cosine of each photo's best part with a unit vector, by photo id; -1 where not allowed."""

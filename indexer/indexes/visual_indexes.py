@@ -73,7 +73,7 @@ class VisualIndexes:
 
             records = (entry.data for entry in entries)
             if analyser.vectors:
-                return build_vectors(records, analyser.vectors, analyser.words)
+                return build_vectors(records, analyser.vectors, analyser.words, analyser.windows)
             return build_keypoints(records)
 
         def read(generation: Generation) -> object:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from annotate.concepts.concept_list import ConceptList
-from annotate.concepts.evidence import TextModel
 from annotate.concepts.groups import HumanLabels, Sample
-from annotate.concepts.phrases import Embed
+from annotate.concepts.reading import ConceptReader
 from annotate.concepts.tagger import LibraryTagger
+from annotate.features.phrases import Embed
 from annotate.wording import name_key
 from indexer.catalog.corrections import Corrections
 from indexer.catalog.models import Models
@@ -40,21 +40,25 @@ class Retraining:
         self._concept_list, self._embed = concept_list, embed
 
     def starter(self) -> LibraryTagger:
-        """The text model alone, which needs no photos."""
-        return LibraryTagger(self._store.codebook, TextModel.of(self._concept_list(), self._embed))
+        """The image-text model alone, which needs no photos."""
+        return LibraryTagger(self._store.codebook, self._reader())
 
     def learn(self, progress: Progress) -> LibraryTagger | None:
         """None if there is no text model, and people's keywords and corrections teach nothing."""
         from annotate.concepts.learning import learn_tagger
 
-        text = self.starter().text if self._store.has_text_model else None
+        reader = self._reader()
         return learn_tagger(
             self._store.codebook,
-            self._sample(unlabelled_too=text is not None),
+            self._sample(unlabelled_too=reader is not None),
             self._concept_list(),
-            text,
+            reader,
             lambda done, total: progress("Learning", done, total),
         )
+
+    def _reader(self) -> ConceptReader | None:
+        model = self._store.codebook.model
+        return model and ConceptReader.of(model, self._concept_list(), self._embed)
 
     def _sample(self, unlabelled_too: bool) -> Sample:
         ids = self._photos.shuffled_ids()
@@ -90,7 +94,7 @@ class Retraining:
             for keyword in map(shown, keywords.get(photo_id, ())):
                 if name_key(keyword) and name_key(keyword) not in taught:
                     keyworded[learned_as(keyword)].add(row)
-        said = {
+        labels = {
             name: HumanLabels(
                 frozenset(keyworded[name]),
                 frozenset(confirmed[name]),
@@ -99,7 +103,7 @@ class Retraining:
             )
             for name in sorted({*keyworded, *confirmed, *rejected})
         }
-        return Sample(list(descriptions.values()), said)
+        return Sample(list(descriptions.values()), labels)
 
     def _in_time_order(self, ids: Sequence[int]) -> list[int]:
         """Keeps bursts together for cross-validation.

@@ -1,7 +1,10 @@
 """Evaluates a query's tree on one generation of the index. A score above 0 is a match."""
 
+import copy
 import re
 from collections.abc import Sequence
+from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -11,6 +14,7 @@ from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.search.documents import SCHEMA
 from indexer.search.facets import facet_table
 from indexer.search.meaning import Meaning
+from indexer.search.plain_words import PlainWords, either
 from indexer.search.tag_names import TagNames
 from indexer.search.tree import And, Exactly, Node, Not, Or, Phrase, Plain, QueryError, Within
 
@@ -18,22 +22,34 @@ LONGEST_TAG = 5
 """Words in a run that are tried together as one tag's name."""
 MAX_EXPANSION = 2000
 """The words that a prefix may stand for."""
-SMALLEST_SCORE = 1e-6
+SMALLEST_SCORE = 1e-30
+STRAY_WORD = 0.3
+"""Where a word names a thing, its match in a camera's name or a folder's counts for this much less."""
+NAMING_FIELDS = ("keyword", "person")
+STRAY_FIELDS = tuple(field for field in SCHEMA.word_fields if field not in NAMING_FIELDS)
 _POSSESSIVE = re.compile(r"(?<=\w)['\u2019][sS]\b")
 
 
 class QueryEvaluator:
     def __init__(self, generation: KeywordGeneration, names: TagNames, meaning: Meaning | None) -> None:
         self._generation, self._names, self.meaning = generation, names, meaning
+        self.plain_words = meaning and PlainWords(meaning, names, generation.visible)
+        self._strict, self._guessing = self, False
         self.found_by_words: dict[Plain, Array] = {}
         self.found: dict[Node, Array] = {}
         """The scores of each leaf, for telling why a photo matched."""
+
+    def guessing(self) -> Self:
+        """An evaluator for which every photo matches plain words, by its chance. Filters hold as before."""
+        lenient = copy.copy(self)
+        lenient._guessing, lenient.found_by_words, lenient.found = True, {}, {}
+        return lenient
 
     def scores(self, node: Node, allowed: Array) -> Array:
         """float32 by photo id; 0 outside `allowed`."""
         match node:
             case Not(part):
-                return np.asarray(allowed & (self.scores(part, allowed) == 0), np.float32)
+                return np.asarray(allowed & (self._strict.scores(part, allowed) == 0), np.float32)
             case Or(parts):
                 return self._any(parts, allowed)
             case And(parts):
@@ -62,9 +78,9 @@ class QueryEvaluator:
         return best
 
     def _all(self, parts: Sequence[Node], allowed: Array) -> Array:
-        """The product of the parts' scores. Exact parts go first, and narrow what meaning has to search."""
+        """The product of the parts' scores. Exact parts go first, and may spare the model its work."""
         product = allowed.astype(np.float32)
-        for part in sorted(parts, key=_has_plain_words):
+        for part in sorted(parts, key=has_plain_words):
             scores = self.scores(part, allowed)
             allowed = scores > 0
             product = np.maximum(product * scores, np.float32(SMALLEST_SCORE)) * allowed
@@ -83,6 +99,9 @@ class QueryEvaluator:
             else keys
         )
 
+    def names_a_concept(self, key: str) -> bool:
+        return bool(self._names.concepts(key))
+
     def _expanded(self, field: str, prefix: str) -> list[str]:
         if len(terms := self._generation.expand(field, prefix, MAX_EXPANSION)) > MAX_EXPANSION:
             raise QueryError(f"{prefix}* stands for over {MAX_EXPANSION:,} words. Type more of the word.")
@@ -97,23 +116,33 @@ class QueryEvaluator:
     def _or_nothing(self, scores: Array | None) -> Array:
         return np.zeros(self._generation.size, np.float32) if scores is None else scores
 
-    def _phrase(self, phrase: Phrase, hints: bool = False, whole_only: bool = False) -> Array | None:
-        generation, key = self._generation, " ".join(phrase.words)
+    def _phrase(self, phrase: Phrase) -> Array | None:
+        key = " ".join(phrase.words)
+        if phrase.field == "tag":  # tag: takes a whole name, as a facet counts it
+            return self._tagged(key, hints=False, prefix=phrase.prefix, loosely=False)
+        if phrase.field:
+            return self._in_fields(phrase, [phrase.field])
+        return self._anywhere(phrase, hints=False)
+
+    def _anywhere(self, phrase: Phrase, hints: bool) -> Array | None:
+        """A thing outranks a stray word: an apple comes before a photo from an Apple phone."""
+        key = " ".join(phrase.words)
+        tagged = self._tagged(key, hints, phrase.prefix, loosely=True)
+        if phrase.prefix or not self.names_a_concept(key):
+            return _best(tagged, self._in_fields(phrase, SCHEMA.word_fields))
+        named = _best(tagged, self._in_fields(phrase, NAMING_FIELDS))
+        if (stray := self._in_fields(phrase, STRAY_FIELDS)) is None:
+            return named
+        return either(self._or_nothing(named), np.float32(STRAY_WORD) * stray)
+
+    def _in_fields(self, phrase: Phrase, fields: Sequence[str]) -> Array | None:
         postings = []
-        if phrase.field == "tag" or whole_only:  # tag: takes a whole name, as a facet counts it
-            return self._tagged(key, hints, phrase.prefix, loosely=whole_only)
-        if (
-            phrase.field is None
-            and (tagged := self._tagged(key, hints, phrase.prefix, loosely=True)) is not None
-        ):
-            ids = np.flatnonzero(tagged > 0)
-            postings.append((ids, tagged[ids]))
-        for field in [phrase.field] if phrase.field else SCHEMA.word_fields:
+        for field in fields:
             choices: list[Sequence[str]] = [self._word_forms(field, word) for word in phrase.words]
             if phrase.prefix:
                 choices[-1] = [*choices[-1], *self._expanded(field, phrase.words[-1])]
-            postings += generation.phrase(field, choices)
-        return generation.scores(postings)
+            postings += self._generation.phrase(field, choices)
+        return self._generation.scores(postings)
 
     def _tagged(self, key: str, hints: bool, prefix: bool, loosely: bool) -> Array | None:
         generation, keys = self._generation, self.tag_keys(key, loosely)
@@ -121,6 +150,8 @@ class QueryEvaluator:
         tagged = generation.scores(generation.postings(field, each) for field in fields for each in keys)
         if tagged is not None:
             tagged[self._rejecters(key)] = 0
+            if hints and self.plain_words and not self._guessing:
+                tagged *= tagged >= self.plain_words.least_hint(key)
         if not prefix:
             return tagged
         longer = generation.scores(generation.postings("tag", each) for each in self._expanded("tag", key))
@@ -137,25 +168,23 @@ class QueryEvaluator:
         )
 
     def _plain(self, leaf: Plain, allowed: Array) -> Array:
-        found = self._or_nothing(self._all_words(words(leaf.text)))
-        if (bare := _POSSESSIVE.sub("", leaf.text)) != leaf.text:  # "Anna's party" is found by the tag Anna
-            found = np.maximum(found, self._or_nothing(self._all_words(words(bare))))
-        self.found_by_words[leaf] = found
-        if self.meaning is None or not allowed.any():
-            return found
-        open_to_meaning = self.unvetoed(leaf.text, allowed)
-        fused = self.meaning.scores(self._generation, leaf.text, found * open_to_meaning, open_to_meaning)
-        return np.array(
-            fused if open_to_meaning is allowed else np.where(open_to_meaning, fused, found), np.float32
-        )
+        by_words = cache(self._by_words)
+        self.found_by_words[leaf] = by_words(leaf.text)
+        if self.plain_words is None or not allowed.any():
+            return by_words(leaf.text)
+        return self.plain_words.scores(leaf.text, by_words, self._unvetoed, self._guessing)
 
-    def unvetoed(self, text: str, allowed: Array) -> Array:
+    def _by_words(self, text: str) -> Array:
+        found = self._all_words(words(text))
+        if (bare := _POSSESSIVE.sub("", text)) != text:  # "Anna's party" is found by the tag Anna
+            found = _best(found, self._all_words(words(bare)))
+        return self._or_nothing(found)
+
+    def _unvetoed(self, text: str) -> Array:
         """Less the photos on which one of these words was rejected as a tag: meaning may not match those."""
-        run = words(text)
-        vetoed = np.concatenate([self._rejecters(" ".join(run[start:end])) for start, end in spans(run)])
-        if len(vetoed):
-            allowed = allowed.copy()
-            allowed[vetoed] = False
+        run, allowed = words(text), self._generation.visible.copy()
+        for start, end in spans(run):
+            allowed[self._rejecters(" ".join(run[start:end]))] = False
         return allowed
 
     @property
@@ -166,7 +195,7 @@ class QueryEvaluator:
         )
 
     def is_indexed(self, word: str) -> bool:
-        return self._phrase(Phrase((word,)), hints=True) is not None
+        return self._anywhere(Phrase((word,)), hints=True) is not None
 
     def count_tagged(self, key: str, within: Array) -> int:
         """How many of these photos `tag:` finds."""
@@ -174,16 +203,35 @@ class QueryEvaluator:
         return int(np.count_nonzero(within.take(np.setdiff1d(ids, rejecters) if len(rejecters) else ids)))
 
     def _all_words(self, run: list[str]) -> Array | None:
-        """Each word is found on its own, or with its neighbours as a tag. The score is the product."""
+        """Each word is found on its own, or with its neighbours as a tag. The score is the product.
+
+        A listed compound stays one thing: a dog in a photo tagged "hot" is no hot dog.
+        """
+        compounds = [
+            range(start, end)
+            for start, end in spans(run)
+            if end - start > 1 and self.names_a_concept(" ".join(run[start:end]))
+        ]
         covered: dict[int, Array | float] = {0: 1.0}
         for start, end in spans(run):
             if start in covered:
-                piece = self._phrase(Phrase(tuple(run[start:end])), hints=True, whole_only=end - start > 1)
+                phrase = Phrase(tuple(run[start:end]))
+                if end - start > 1:
+                    piece = self._tagged(" ".join(phrase.words), hints=True, prefix=False, loosely=True)
+                elif any(start in compound for compound in compounds):
+                    piece = self._in_fields(phrase, SCHEMA.word_fields)
+                    piece = piece if piece is None else piece * np.float32(STRAY_WORD) ** 0.5
+                else:
+                    piece = self._anywhere(phrase, hints=True)
                 if piece is not None:
                     piece *= covered[start]
                     covered[end] = np.maximum(piece, covered[end]) if end in covered else piece
         whole = covered.get(len(run))
         return whole if isinstance(whole, np.ndarray) else None
+
+
+def _best(first: Array | None, second: Array | None) -> Array | None:
+    return second if first is None else first if second is None else np.maximum(first, second)
 
 
 def spans(run: Sequence[str]) -> list[tuple[int, int]]:
@@ -192,7 +240,7 @@ def spans(run: Sequence[str]) -> list[tuple[int, int]]:
     return [(start, end) for start, each in enumerate(ends) for end in each]
 
 
-def _has_plain_words(node: Node) -> bool:
+def has_plain_words(node: Node) -> bool:
     if isinstance(node, And | Or):
-        return any(map(_has_plain_words, node.parts))
-    return _has_plain_words(node.part) if isinstance(node, Not) else isinstance(node, Plain)
+        return any(map(has_plain_words, node.parts))
+    return has_plain_words(node.part) if isinstance(node, Not) else isinstance(node, Plain)

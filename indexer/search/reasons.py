@@ -1,11 +1,15 @@
-"""Says, in a few words, why a photo matched."""
+"""Says why a photo matched, in a few words, and where."""
 
-from annotate.tag import SHOWN_SCORE
+from collections.abc import Sequence
+
+from annotate.tag import SHOWN_SCORE, Box, Tag
 from annotate.wording import forms, name_key, words
 from indexer.records import Photo
 from indexer.search.evaluation import QueryEvaluator, spans
 from indexer.search.fields import FIELDS, TYPED_FIELDS
 from indexer.search.tree import Exactly, Leaf, Node, Phrase, Plain, Within, leaves
+
+TELLING_HINT = 0.3
 
 
 class Reasons:
@@ -18,12 +22,12 @@ class Reasons:
         if isinstance(leaf, Within | Exactly):
             return set(), set()
         run = words(leaf.text) if isinstance(leaf, Plain) else list(leaf.words)
-        stretches = spans(run) if isinstance(leaf, Plain) else [(0, len(run))]
-        keys = {
-            key
-            for start, end in stretches
-            for key in self._evaluation.tag_keys(" ".join(run[start:end]), loosely=True)
-        }
+        names = [" ".join(run)]
+        if isinstance(leaf, Plain) and not self._evaluation.names_a_concept(names[0]):
+            names = [" ".join(run[start:end]) for start, end in spans(run)]
+            if plain_words := self._evaluation.plain_words:
+                names += map(name_key, plain_words.subject(leaf.text).things)
+        keys = {key for name in names for key in self._evaluation.tag_keys(name, loosely=True)}
         return keys, {form for word in run for form in forms(word)}
 
     def why(self, photo: Photo) -> str:
@@ -35,28 +39,53 @@ class Reasons:
                 field = TYPED_FIELDS[leaf.field]
                 reasons.append(field.reason(photo) if field.reason else f"in its {field.label}")
             elif isinstance(leaf, Plain) and not self._evaluation.found_by_words[leaf][photo.id]:
-                reasons.append(f"looks like “{leaf.text}”")
+                reasons += self._by_meaning(photo, leaf)
             else:
                 reasons += self._in_words(photo, leaf)
         return ", ".join(dict.fromkeys(reasons)) or "in the library"
 
+    def boxes(self, photos: Sequence[Photo]) -> dict[int, Box]:
+        """By photo id: the box of the tag that matched, or else the part that fits the words best."""
+        boxes: dict[int, Box] = {}
+        for leaf in self._leaves:
+            found, unplaced = self._evaluation.found[leaf], []
+            for photo in (each for each in photos if found[each.id] and each.id not in boxes):
+                tags = self._tags(photo, leaf)
+                if box := next((tag.box for tag in tags if tag.box), None):
+                    boxes[photo.id] = box
+                elif isinstance(leaf, Plain) and (
+                    tags or not self._evaluation.found_by_words[leaf][photo.id]
+                ):
+                    unplaced.append(photo.id)
+            if unplaced and isinstance(leaf, Plain) and self._evaluation.plain_words:
+                boxes |= self._evaluation.plain_words.boxes(leaf.text, unplaced)
+        return boxes
+
+    def _tags(self, photo: Photo, leaf: Leaf) -> list[Tag]:
+        """Those that the leaf names."""
+        if isinstance(leaf, Plain):
+            tags = photo.tags + photo.hints
+        else:
+            tags = photo.tags if isinstance(leaf, Phrase) and leaf.field in (None, "tag") else ()
+        named = [tag for tag in tags if name_key(tag.name) in self._leaves[leaf][0]]
+        # A faint hint of a kind says nothing beside a tag of the thing itself.
+        return [tag for tag in named if tag.score >= min(named[0].score, TELLING_HINT)]
+
+    def _by_meaning(self, photo: Photo, leaf: Plain) -> list[str]:
+        plain_words = self._evaluation.plain_words
+        is_things = plain_words and not plain_words.subject(leaf.text).whole
+        return (_tag_reasons(self._tags(photo, leaf)) if is_things else []) or [f"looks like “{leaf.text}”"]
+
     def _in_words(self, photo: Photo, leaf: Plain | Phrase) -> list[str]:
-        keys, sought = self._leaves[leaf]
+        sought = self._leaves[leaf][1]
         field = leaf.field if isinstance(leaf, Phrase) else None
         prefixes = (leaf.words[-1],) if isinstance(leaf, Phrase) and leaf.prefix else ()
 
         def holds(text: str) -> bool:
             return any(word in sought or word.startswith(prefixes) for word in words(text))
 
-        tags = (
-            (photo.tags + photo.hints if isinstance(leaf, Plain) else photo.tags)
-            if field in (None, "tag")
-            else ()
-        )
-        matched = [tag for tag in tags if name_key(tag.name) in keys] or [
-            tag for tag in tags if holds(tag.name)
-        ]
-        reasons = [f"{'tagged' if tag.score >= SHOWN_SCORE else 'may show'} {tag.name}" for tag in matched]
+        tags = photo.tags if field in (None, "tag") else ()
+        reasons = _tag_reasons(self._tags(photo, leaf) or [tag for tag in tags if holds(tag.name)])
         if reasons and not (isinstance(leaf, Plain) and " " in leaf.text):
             return reasons
         for each in FIELDS:
@@ -64,3 +93,7 @@ class Reasons:
             if any(value and holds(value) for value in values):
                 reasons.append(f"in its {each.label}")
         return reasons
+
+
+def _tag_reasons(tags: Sequence[Tag]) -> list[str]:
+    return [f"{'tagged' if tag.score >= SHOWN_SCORE else 'may show'} {tag.name}" for tag in tags]

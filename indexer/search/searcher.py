@@ -14,7 +14,7 @@ from indexer.catalog.tag_edits import TagEdits
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.indexes.keyword_index import KeywordIndex
 from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort
-from indexer.search.evaluation import QueryEvaluator
+from indexer.search.evaluation import QueryEvaluator, has_plain_words
 from indexer.search.facets import facet_table
 from indexer.search.fields import FACETS
 from indexer.search.meaning import Meaning
@@ -22,7 +22,7 @@ from indexer.search.query import parse
 from indexer.search.reasons import Reasons
 from indexer.search.suggestions import complete, respell
 from indexer.search.tag_names import TagNames
-from indexer.search.tree import And, Node, Plain
+from indexer.search.tree import Node
 
 FACET_VALUES = 12
 NEAREST = 12
@@ -45,22 +45,34 @@ class Searcher:
     def _evaluator(self, generation: KeywordGeneration) -> QueryEvaluator:
         return QueryEvaluator(generation, TagNames(self._concept_list(), self._edits()), self._meaning())
 
-    def search(self, query: str, limit: int, offset: int, sort: Sort, facets: bool) -> Results:
+    def search(
+        self, query: str, limit: int, offset: int, sort: Sort, facets: bool, guesses: bool = False
+    ) -> Results:
         if not 0 <= limit <= MAX_LIMIT or offset < 0:
             raise SightwordsError(f"The limit must be from 0 to {MAX_LIMIT:,}, and the offset 0 or more.")
         tree, generation = parse(query), self._keywords.current()
+        if not generation.visible.any():
+            return Results(0, (), message="The library has no photos yet.")
         evaluation = self._evaluator(generation)
         scores = evaluation.scores(tree, generation.visible)
         ids = np.flatnonzero(scores > 0)
-        if not len(ids):
-            return self._nothing_matched(query, tree, generation, evaluation, limit)
         page = _ranked(ids, scores, generation.recency, sort, offset + limit)[offset:]
-        return Results(
+        is_doubtful = evaluation.is_doubtful or not len(ids)
+        results = Results(
             total=len(ids),
-            hits=self._hits(page, scores, Reasons(tree, evaluation).why),
-            facets=self._facets(ids, scores, generation, evaluation) if facets else {},
-            suggestion=self._respelt(query, generation, evaluation) if evaluation.is_doubtful else None,
+            hits=self._hits(page, scores, Reasons(tree, evaluation)),
+            facets=self._facets(ids, scores, generation, evaluation) if facets and len(ids) else {},
+            suggestion=self._respelt(query, generation, evaluation) if is_doubtful else None,
+            message=None if len(ids) else "Nothing matched.",
         )
+        if guesses and offset + limit >= len(ids):
+            wanted = slice(max(offset - len(ids), 0), offset + limit - len(ids))
+            count, further = self._guesses(tree, generation, evaluation, scores, wanted)
+            return replace(results, hits=results.hits + further, guesses=count)
+        if not len(ids):
+            wanted = slice(0, min(limit, NEAREST))
+            return replace(results, nearest=self._guesses(tree, generation, evaluation, scores, wanted)[1])
+        return results
 
     def warm_up(self) -> None:
         """Load what a first search would have to wait for."""
@@ -117,11 +129,28 @@ class Searcher:
         photos = {photo.id: photo for photo in self._photos.many({photo_id for _, photo_id in covers})}
         return [(facet, photos[photo_id]) for facet, photo_id in covers if photo_id in photos]
 
-    def _hits(self, ids: Array, scores: Array, why: Callable[[Photo], str]) -> tuple[Hit, ...]:
-        photos = self._photos.many(ids.tolist())
+    def _hits(self, ids: Array, scores: Array, reasons: Reasons) -> tuple[Hit, ...]:
+        photos = [photo for photo in self._photos.many(ids.tolist()) if not photo.hidden]
+        boxes = reasons.boxes(photos)
         return tuple(
-            Hit(photo, round(float(scores[photo.id]), 4), why(photo)) for photo in photos if not photo.hidden
+            Hit(photo, round(float(scores[photo.id]), 4), reasons.why(photo), box=boxes.get(photo.id))
+            for photo in photos
         )
+
+    def _guesses(
+        self, tree: Node, generation: KeywordGeneration, strict: QueryEvaluator, scores: Array, wanted: slice
+    ) -> tuple[int, tuple[Hit, ...]]:
+        """How many photos follow the hits, which have these scores, and some of them, likeliest first."""
+        if not (strict.plain_words and has_plain_words(tree)):
+            return 0, ()
+        evaluation, is_hit = strict.guessing(), scores > 0
+        chances = evaluation.scores(tree, generation.visible & ~is_hit)
+        ids = np.flatnonzero(chances > 0)
+        page = _ranked(ids, chances, generation.recency, "relevance", wanted.stop)[wanted]
+        # One thing of two may be sure, which gives a guess a higher product than a hit with two likely ones.
+        shown = np.minimum(chances, scores[is_hit].min(initial=1))
+        hits = self._hits(page, shown, Reasons(tree, evaluation))
+        return len(ids), tuple(replace(hit, why="a guess", guess=True) for hit in hits)
 
     def _facets(
         self, ids: Array, scores: Array, generation: KeywordGeneration, evaluation: QueryEvaluator
@@ -152,23 +181,6 @@ class Searcher:
             return bool(listed or (evaluation.meaning and evaluation.meaning.is_english(word)))
 
         return respell(query, lambda: facet_table(generation).spellings, is_known)
-
-    def _nothing_matched(
-        self, query: str, tree: Node, generation: KeywordGeneration, evaluation: QueryEvaluator, limit: int
-    ) -> Results:
-        if not generation.visible.any():
-            return Results(0, (), message="The library has no photos yet.")
-        suggestion = self._respelt(query, generation, evaluation)
-        results = Results(0, (), suggestion=suggestion, message="Nothing matched.")
-        parts = tree.parts if isinstance(tree, And) else (tree,)
-        phrase = " ".join(part.text for part in parts if isinstance(part, Plain))
-        if not (phrase and evaluation.meaning):
-            return results
-        filters = And(tuple(part for part in parts if not isinstance(part, Plain)))
-        allowed = evaluation.unvetoed(phrase, evaluation.scores(filters, generation.visible) > 0)
-        ids = np.asarray(evaluation.meaning.nearest(phrase, allowed, min(limit, NEAREST)), np.int64)
-        nearest = self._hits(ids, np.zeros(generation.size), lambda _: f"nearest to “{phrase}”, but no match")
-        return replace(results, nearest=nearest)
 
 
 def _recounted(facet: Facet, within: Array, evaluation: QueryEvaluator) -> Facet:

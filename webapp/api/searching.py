@@ -40,10 +40,11 @@ def search(
     facets: Annotated[
         bool, parameters.flag("Count all matches by tag, year, place, folder and camera.")
     ] = False,
+    guesses: Annotated[bool, parameters.flag("After the hits, run on with less likely photos.")] = False,
 ) -> documents.ResultsDocument:
     """Search by keyword."""
     return documents.results(
-        current_library().search(q, limit=limit, offset=offset, sort=sort, facets=facets)
+        current_library().search(q, limit=limit, offset=offset, sort=sort, facets=facets, guesses=guesses)
     )
 
 

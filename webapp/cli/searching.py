@@ -48,12 +48,15 @@ def _query(ctx: click.Context, parameter: click.Parameter, words: tuple[str, ...
 @click.argument("query", nargs=-1, required=True, metavar="QUERY", callback=_query)
 @limit_option
 @offset_option
+@click.option(
+    "--guesses", is_flag=True, help="After the hits, run on with less likely photos, up to --limit."
+)
 @click.option("--paths", is_flag=True, help="Print paths alone: of every hit, unless --limit is given.")
 @click.option("--print0", is_flag=True, help="As --paths, but end each with a zero byte, for `xargs -0`.")
 @click.option(
     "--sort", type=click.Choice(SORTS), default=SORTS[0], show_default=True, help="The hits' order."
 )
-def search(query: str, limit: int, offset: int, paths: bool, print0: bool, sort: Sort) -> None:
+def search(query: str, limit: int, offset: int, guesses: bool, paths: bool, print0: bool, sort: Sort) -> None:
     """Find photos by keyword.
 
     \b
@@ -62,8 +65,12 @@ def search(query: str, limit: int, offset: int, paths: bool, print0: bool, sort:
     grass -cow         without         "golden retriever"  sun*  ""
     """
     library = open_library()
-    if not (paths or print0):
-        _emit_results(library.search(query, limit=limit, offset=offset, sort=sort))
+    if guesses or not (paths or print0):
+        found = library.search(query, limit=limit, offset=offset, sort=sort, guesses=guesses)
+        if paths or print0:
+            emit_paths((hit.photo.path for hit in found.hits), print0)
+        else:
+            _emit_results(found)
         return
     is_limited = click.get_current_context().get_parameter_source("limit") is not ParameterSource.DEFAULT
     ids = library.searcher.ranked_ids(query, sort)[offset : offset + limit if is_limited else None]
@@ -104,9 +111,11 @@ def _example(library: "Library", image: str) -> Path | int:
 def _emit_results(found: Results) -> None:
     rows = [(hit.photo.id, hit.score, hit.photo.path, hit.why) for hit in found.hits or found.nearest]
     emit(to_json(documents.results(found)), table(("id", "score", "path", "why"), rows) if rows else [])
+    guessed = sum(hit.guess for hit in found.hits)
     remarks = [
-        f"{len(found.hits):,} of {count(found.total, 'photo')}." if found.total else None,
+        f"{len(found.hits) - guessed:,} of {count(found.total, 'photo')}." if found.total else None,
         found.message,
+        f"Guesses that follow: {guessed:,}." if guessed else None,
     ]
     remarks.append(found.suggestion and f"Did you mean: {found.suggestion}")
     if not wants_json():

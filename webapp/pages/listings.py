@@ -43,7 +43,7 @@ class Window:
 
     @property
     def has_more(self) -> bool:
-        return bool(self.results.hits) and self.end < self.results.total
+        return bool(self.results.hits) and self.end < self.results.total + self.results.guesses
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,9 @@ class KeywordSearch(Listing):
         return bool(self.query)
 
     def fetch(self, offset: int, limit: int, facets: bool = False) -> Results:
-        return current_library().search(self.query, limit=limit, offset=offset, sort=self.sort, facets=facets)
+        return current_library().search(
+            self.query, limit=limit, offset=offset, sort=self.sort, facets=facets, guesses=True
+        )
 
     def parameters(self) -> dict[str, str]:
         return {"q": self.query, "sort": "" if self.sort == "relevance" else self.sort}

@@ -9,6 +9,7 @@ import platformdirs
 from flask import Blueprint, redirect, request, send_file
 from werkzeug import Response
 
+from annotate.tag import Box
 from annotate.wording import name_key, words
 from indexer.analysers.table import ANALYSERS
 from indexer.exchange.tag_table import write_tag_table
@@ -25,11 +26,21 @@ blueprint = Blueprint("search", __name__)
 HOME_TAGS = 20
 """Two rows on the widest screen; grid.css leaves some out on narrower ones."""
 HOME_PHOTOS = 48
+LARGEST_MARKED = 0.6
 
 
 @blueprint.app_template_global()
 def search_url(field: str, value: str) -> str:
     return KeywordSearch(field_query(field, readable(value))).url()
+
+
+@blueprint.app_template_global()
+def corners(box: Box | None) -> list[tuple[float, float]] | None:
+    """Of the part of a hit that matched. A box round nearly all of the photo tells nothing."""
+    if box is None or box[2] * box[3] > LARGEST_MARKED:
+        return None
+    x, y, width, height = box
+    return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
 
 
 @blueprint.app_template_global()

@@ -3,8 +3,9 @@ import pytest
 
 from annotate.arrays import unit_rows
 from annotate.concepts.concept_list import MAX_LOOKS, read_concept_list
-from annotate.concepts.phrases import phrase_vectors, prompt, shipped_phrases
 from annotate.errors import SightwordsError
+from annotate.features.phrases import phrase_vectors, shipped_phrases
+from annotate.siglip.models import DEFAULT_MODEL
 from annotate.siglip.towers import TextTower
 
 SHIPPED = read_concept_list()
@@ -51,16 +52,16 @@ def test_the_shipped_list_has_no_loops_and_guesses_nothing_about_people():
 
 
 def test_the_shipped_vectors_are_those_of_the_shipped_list():
-    assert list(shipped_phrases().rows) == [prompt(phrase) for phrase in SHIPPED.phrases]
+    assert list(shipped_phrases(DEFAULT_MODEL).rows) == list(SHIPPED.phrases)
     some = SHIPPED.phrases[::300]
-    fresh = TextTower().embed([prompt(phrase) for phrase in some])
-    assert (unit_rows(phrase_vectors(some, embed=None)) * fresh).sum(axis=1).min() > 0.98
+    fresh = TextTower().embed(some)
+    assert (unit_rows(phrase_vectors(DEFAULT_MODEL, some, embed=None)) * fresh).sum(axis=1).min() > 0.98
 
 
 def test_only_phrases_that_are_not_shipped_are_embedded():
     asked = []
     vectors = phrase_vectors(
-        ["dog", "sundial", "Sundial"], lambda texts: asked.extend(texts) or np.eye(1, 768)
+        DEFAULT_MODEL, ["dog", "sundial", "Sundial"], lambda texts: asked.extend(texts) or np.eye(1, 768)
     )
     assert asked == ["sundial"]
     assert vectors[1:, 0].tolist() == [127, 127]

@@ -6,9 +6,9 @@ import pytest
 from annotate.arrays import read_archive, write_archive
 from annotate.codebook import shipped_codebook
 from annotate.concepts.concept_list import ConceptList, read_concept_list
-from annotate.concepts.evidence import TextModel
 from annotate.concepts.groups import PERSON_WEIGHT, HumanLabels, Sample, concept_targets
 from annotate.concepts.learning import learn_tagger
+from annotate.concepts.reading import ConceptReader
 from annotate.errors import SightwordsError
 from annotate.features.kinds import extractor
 from annotate.learning.model_file import read_model, write_model
@@ -17,7 +17,7 @@ from annotate.tag import SHOWN_SCORE
 from tests.painting import LABELS, THINGS, paint
 
 FULL, SIFT, CONCEPTS = shipped_codebook("full"), shipped_codebook("sift"), read_concept_list()
-TEXT = TextModel.of(CONCEPTS, embed=None)
+READER = ConceptReader.of(FULL.model, CONCEPTS, embed=None)
 PAINTED = [paint(thing, seed) for thing in THINGS for seed in range(10)]
 BALLS, FENCES, KITES = range(10), range(10, 20), range(20, 30)
 
@@ -36,7 +36,7 @@ def full():
 
 @pytest.fixture(scope="module")
 def tagger(full):
-    return learn_tagger(FULL, Sample(full), CONCEPTS, TEXT)
+    return learn_tagger(FULL, Sample(full), CONCEPTS, READER)
 
 
 def having(name, tags):
@@ -62,7 +62,7 @@ def test_a_detector_is_learned_with_no_labels_and_finds_the_right_regions(tagger
 
 
 def test_learning_is_seeded_and_survives_its_file(tagger, full):
-    again = read_model(write_model(learn_tagger(FULL, Sample(full), CONCEPTS, TEXT)))
+    again = read_model(write_model(learn_tagger(FULL, Sample(full), CONCEPTS, READER)))
     assert again.tag(full) == tagger.tag(full)
 
 
@@ -77,23 +77,22 @@ def test_tags_do_not_depend_on_the_batch(tagger, full):
 @pytest.mark.parametrize("count", [0, 1, 4])
 def test_too_few_examples_leave_it_to_the_text_model(full, count):
     tags = [
-        tag for each in learn_tagger(FULL, Sample(full[:count]), CONCEPTS, TEXT).tag(full) for tag in each
+        tag for each in learn_tagger(FULL, Sample(full[:count]), CONCEPTS, READER).tag(full) for tag in each
     ]
     assert {tag.source for tag in tags} == {"text"}
-    assert all(tag.box is None for tag in tags)
 
 
 def test_an_empty_list_tags_nothing(full):
     nothing = ConceptList(())
-    tagger = learn_tagger(FULL, Sample(full), nothing, TextModel.of(nothing, embed=None))
+    tagger = learn_tagger(FULL, Sample(full), nothing, ConceptReader.of(FULL.model, nothing, embed=None))
     assert not any(read_model(write_model(tagger)).tag(full))
 
 
 def test_rejections_carry_over_to_photos_like_them(tagger, full):
-    said = {"grass": HumanLabels(rejected=frozenset(FENCES[:7]))}
+    labels = {"grass": HumanLabels(rejected=frozenset(FENCES[:7]))}
     before, after = (
         set(having("grass", each.tag(full)))
-        for each in (tagger, learn_tagger(FULL, Sample(full, said), CONCEPTS, TEXT))
+        for each in (tagger, learn_tagger(FULL, Sample(full, labels), CONCEPTS, READER))
     )
     assert len(after & set(FENCES[7:])) < len(before & set(FENCES[7:]))
 
@@ -108,12 +107,12 @@ def test_people_overrule_the_text_model_and_a_kind_counts_for_its_parents():
 
 
 def test_keywords_teach_what_can_be_seen_and_nothing_else(sift):
-    said = {
+    labels = {
         thing: HumanLabels(frozenset(rows[:7]))
         for thing, rows in zip(THINGS, (BALLS, FENCES, KITES), strict=True)
     }
-    said["holiday"] = HumanLabels(frozenset({0, 3, 5, 11, 14, 16, 20, 22, 25}))
-    tagger = read_model(write_model(learn_tagger(SIFT, Sample(sift, said), CONCEPTS, None)))
+    labels["holiday"] = HumanLabels(frozenset({0, 3, 5, 11, 14, 16, 20, 22, 25}))
+    tagger = read_model(write_model(learn_tagger(SIFT, Sample(sift, labels), CONCEPTS, None)))
     assert set(tagger.names) == set(THINGS)
     assert [[(tag.name, tag.source) for tag in tags] for tags in tagger.tag(sift[9::10])] == [
         [(thing, "annotator")] for thing in THINGS
@@ -134,14 +133,14 @@ def test_marked_regions_guide_a_detector(sift):
         return tuple(r for r in range(sift[row].region_count) if truth[region_map == r].mean() > 0.5)
 
     marked = {row: ball_regions(row) for row in BALLS[:2]}
-    said = HumanLabels(confirmed=frozenset(BALLS[:8]), rejected=frozenset(range(14, 26)), marked=marked)
-    found = having("toy", learn_tagger(SIFT, Sample(sift, {"toy": said}), CONCEPTS, None).tag(sift))
+    labels = HumanLabels(confirmed=frozenset(BALLS[:8]), rejected=frozenset(range(14, 26)), marked=marked)
+    found = having("toy", learn_tagger(SIFT, Sample(sift, {"toy": labels}), CONCEPTS, None).tag(sift))
     assert set(found) == set(BALLS)
     assert found[9].source == "region"
     assert share_in_mask(found[9], sift[9], 9, "ball") > 0.8
 
 
-@pytest.mark.parametrize("part", ["bias", "least", "text.vectors"])
+@pytest.mark.parametrize("part", ["bias", "rarity", "exemplars", "text.vectors"])
 def test_a_damaged_tagger_is_refused(tagger, part):
     header, arrays = read_archive("model", write_model(tagger))
     with pytest.raises(SightwordsError, match="damaged"):

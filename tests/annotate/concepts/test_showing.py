@@ -5,13 +5,16 @@ from annotate.concepts.showing import MOST_HINTS, MOST_SHOWN, sifted
 from annotate.tag import SHOWN_SCORE, Tag
 
 CONCEPTS = read_concept_list()
-WHOLE = (0.0, 0.0, 1.0, 1.0)
 
 
 def sift(*candidates):
-    """Each is a name, a score and its regions. Returns the names that are shown, and the hints."""
+    """Each is a name, a score and the strips that it covers. Returns the shown names, and the hints."""
     tags = sifted(
-        [Tag(name, score, "region", WHOLE, regions) for name, score, regions in candidates], CONCEPTS
+        [
+            Tag(name, score, "region", (0, strips[0] / 40, 1, len(strips) / 40) if strips else None, strips)
+            for name, score, strips in candidates
+        ],
+        CONCEPTS,
     )
     assert all(tag.box is None and not tag.regions for tag in tags if tag.score < SHOWN_SCORE)
     return [[tag.name for tag in tags if (tag.score >= SHOWN_SCORE) == sure] for sure in (True, False)]
@@ -20,7 +23,7 @@ def sift(*candidates):
 @pytest.mark.parametrize(
     ("candidates", "shown", "hints"),
     [
-        ([("horse", 0.7, (1,)), ("cow", 0.9, (1, 2))], ["cow"], ["horse"]),
+        ([("horse", 0.7, (1,)), ("cow", 0.9, (1,))], ["cow"], ["horse"]),
         ([("horse", 0.7, (3,)), ("cow", 0.9, (1, 2))], ["cow", "horse"], []),
         ([("soccer", 0.8, ()), ("rugby", 0.6, ())], ["soccer"], ["rugby"]),
         ([("lake", 0.8, (0,)), ("river", 0.6, (0,)), ("water", 0.9, (0,))], ["water", "lake"], ["river"]),
@@ -35,9 +38,9 @@ def test_what_is_shown(candidates, shown, hints):
 
 
 def test_a_handful_is_shown_and_implied_tags_give_way_first():
-    names = ["bird", "duck", "sky", "grass", "road", "fence", "rock", "bridge"]
+    names = ["bird", "duck", "sky", "grass", "road", "fence", "rock", "bridge", "boat", "tree", "flag"]
     shown, hints = sift(*((name, 0.99 - n / 100, (n,)) for n, name in enumerate(names)))
     assert (shown, hints) == (names[1:], [])
 
-    shown, hints = sift(*((f"tag {n}", 0.99 - n / 100, (n,)) for n in range(30)))
+    shown, hints = sift(*((f"tag {n}", 0.99 - n / 100, (n,)) for n in range(40)))
     assert (len(shown), len(hints)) == (MOST_SHOWN, MOST_HINTS)

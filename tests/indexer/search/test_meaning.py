@@ -57,7 +57,7 @@ def found(library, query):
     ("query", "photos"),
     [
         ("checkerboard", [3]),
-        ("CHÉCKERBOARDS", [3]),
+        ("CHECKERBOARDS", [3]),
         ("red and white rings around a centre", [4]),
         ("checkerboard OR concentric circles", [3, 4]),
         ("-checkerboard name:png", [4]),

@@ -1,0 +1,95 @@
+"""The chance that a photo shows a phrase: a logistic function of a few measurements, here called cues.
+
+`python -m benchmarks.shipped.calibration` fits the weights on several labelled collections at once. No
+weight belongs to one thing or one collection. docs/methods/learning.md lists the cues.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.features.phrases import shipped_phrases
+from annotate.siglip.models import ImageTextModel
+
+CALIBRATION_FILE = "calibration.json"
+LIKELY = 0.4
+"""The chance from which a photo is a hit."""
+LIKELY_BACKGROUND = 0.1
+"""Sky or grass is labelled only where it is prominent, so it is there more often than its chance says."""
+LIKELY_SENTENCE = 0.05
+"""A sentence's chance is that of being the very photo that it was written for. More photos than that fit."""
+AVERAGE_SHARE = 0.9
+"""This much of the average phrase is taken from each, so that a photo which fits all words gains nothing."""
+SHARPNESS = 70
+"""The scale of fits in a softmax. The model's own is higher, but windows are noisier than photos."""
+COMMON_SHARE = 0.005
+"""Rarity is a half where this share of a library's photos, and one more, seem to show a phrase."""
+EXEMPLARS = 5
+"""The likeliest photos of a library, whose windows show what the thing looks like there."""
+
+Cues = Mapping[str, Array]
+"""Arrays that broadcast to (photos, phrases), or to (photos,) for one phrase. A cue that is missing is 0."""
+Weights = Mapping[str, float]
+"""By cue, and a "constant"."""
+
+
+@dataclass(frozen=True)
+class Weighing:
+    alone: Weights
+    """For a photo on its own, before anything is known of its library."""
+    common: Weights
+    rare: Weights
+    """Where a library seems to hold a thing only once or twice, those photos are often near misses."""
+
+    def odds(self, cues: Cues, rarity: Array) -> Array:
+        """Log-odds, given how rare the phrase is in the library."""
+        blended: Array = rarity * weighed(self.rare, cues) + (1 - rarity) * weighed(self.common, cues)
+        return blended
+
+
+@dataclass(frozen=True)
+class Calibration:
+    concept: Weighing
+    """For the tagger, which knows the concept list."""
+    phrase: Weighing
+    """For any other name."""
+    sentence: Weights
+
+
+@cache
+def calibration(model: ImageTextModel) -> Calibration:
+    stored = json.loads(model.artefact(CALIBRATION_FILE).read_text())
+    return Calibration(Weighing(**stored["concept"]), Weighing(**stored["phrase"]), stored["sentence"])
+
+
+def weighed(weights: Weights, cues: Cues) -> Array:
+    """Log-odds."""
+    terms = (weights[name] * cues[name] for name in weights if name in cues)
+    return np.asarray(sum(terms, np.float32(weights["constant"])), np.float32)
+
+
+def chance(odds: Array) -> Array:
+    """From log-odds. It is never quite 0, so that even the unlikeliest photos keep their order."""
+    return np.asarray(1 / (1 + np.exp(-np.maximum(odds, -60))), np.float32)
+
+
+def rarity(odds: Array) -> Array:
+    """From 0 to 1 for each phrase, by the log-odds that each of a library's photos gets alone."""
+    expected = chance(odds).sum(axis=0)
+    return np.asarray(1 / (1 + (expected / (COMMON_SHARE * len(odds) + 1)) ** 3), np.float32)
+
+
+def directions(model: ImageTextModel, vectors: Array) -> Array:
+    """From phrases' unit vectors. A direction's product with an embedding is how well the phrase fits."""
+    shifted: Array = vectors - np.float32(AVERAGE_SHARE) * shipped_phrases(model).average
+    return shifted
+
+
+def soft_maximum(fits: Array) -> Array:
+    """Of each row. It is near the best fit, and higher where several come close."""
+    highest: Array = np.log(np.exp(np.float32(SHARPNESS) * fits).sum(axis=-1)) / SHARPNESS
+    return highest

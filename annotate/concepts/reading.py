@@ -1,0 +1,129 @@
+"""What the image-text model alone sees of each concept in a photo: the cues of `chances.py`.
+
+The phrases of the concept list compete for each window, never for the whole photo alone. So a wolf is not
+taken for a dog, and yet a cup does not have to beat the table that it stands on.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from annotate.arrays import Array, unit_rows
+from annotate.codebook import Codebook
+from annotate.concepts.chances import SHARPNESS, directions
+from annotate.concepts.concept_list import Concept, ConceptList
+from annotate.description import Description
+from annotate.features.phrases import Embed, phrase_vectors
+from annotate.features.region_codes import region_embeddings
+from annotate.features.windows import parts_of
+from annotate.siglip.models import ImageTextModel
+
+SUBJECT_LEAK = 0.35
+"""The sky behind a plane looks partly like a plane to the model. This much of the photo is taken away."""
+REGION_SHARPNESS = 115
+"""Higher than that of windows, to make up for the length that is lost with it."""
+BATCH = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """Of a few photos, since it takes 200 KB for each."""
+
+    cues: dict[str, Array]
+    """Each is (photos, concepts)."""
+    windows: Sequence[Array]
+    """For each photo, the embeddings of its windows."""
+    window_fits: Sequence[Array]
+    """For each photo, (windows, concepts)."""
+    best_windows: Array
+    """(photos, concepts): the number of the window that the concept fits best."""
+
+
+@dataclass(frozen=True, eq=False)
+class ConceptReader:
+    model: ImageTextModel
+    concepts: ConceptList
+    vectors: Array
+    """int8, a row for each of `concepts.phrases`."""
+
+    @classmethod
+    def of(cls, model: ImageTextModel, concepts: ConceptList, embed: Embed) -> Self:
+        return cls(model, concepts, phrase_vectors(model, concepts.phrases, embed))
+
+    def read(self, codebook: Codebook, descriptions: Sequence[Description]) -> Reading:
+        photos = np.array([each.vector for each in descriptions])
+        windows = [parts_of(codebook, each)[0] for each in descriptions]
+        counts = np.array([len(each) for each in windows])
+        starts = np.cumsum([0, *counts])
+        photo_fits, photo_rivals = self._contest(photos, SHARPNESS)
+        all_fits, all_rivals = self._contest(np.concatenate(windows), SHARPNESS)
+        window_fits = [all_fits[start:end] for start, end in pairwise(starts)]
+        best = np.array([fits.argmax(axis=0) for fits in window_fits])
+        rows = best + starts[:-1, None]
+        shares = np.add.reduceat(np.exp(SHARPNESS * (all_fits - all_rivals)), starts[:-1]) / counts[:, None]
+        scenes = self._of_kind("scene")
+        cues = {
+            # A scene is the whole photo's, so there the photo stands in for its best window.
+            "window": np.where(scenes, photo_fits, np.take_along_axis(all_fits, rows, axis=0)),
+            "window_rivals": np.where(scenes, photo_rivals, all_rivals[rows, 0]),
+            "photo": photo_fits,
+            "photo_rivals": photo_rivals,
+            "window_share": np.log(shares, dtype=np.float32),
+            "breadth": np.log(self._members.sum(axis=1), dtype=np.float32),
+            "background": self._of_kind("stuff").astype(np.float32),
+        }
+        whole = {name: np.broadcast_to(cue, best.shape) for name, cue in cues.items()}
+        return Reading(whole, windows, window_fits, best)
+
+    def region_shares(self, codebook: Codebook, descriptions: Sequence[Description]) -> Array:
+        """(regions of all the photos, concepts): the concept's share of a softmax over all phrases."""
+        regions = [region_embeddings(codebook, each) - SUBJECT_LEAK * each.vector for each in descriptions]
+        fits, rivals = self._contest(np.concatenate(regions), REGION_SHARPNESS)
+        shares: Array = np.exp(REGION_SHARPNESS * (fits - rivals))
+        return shares
+
+    def _contest(self, embeddings: Array, sharpness: float) -> tuple[Array, Array]:
+        """Soft maxima of the fits: (n, concepts) over each concept's phrases, and (n, 1) over all phrases."""
+        powers = np.exp(self._directions @ (np.float32(sharpness) * embeddings.T))
+        everything = powers.sum(axis=0)[:, None] + np.float32(1e-30)
+        return np.log(self._members @ powers).T / sharpness, np.log(everything) / sharpness
+
+    def _of_kind(self, kind: str) -> Array:
+        return np.array([self.concepts.by_name[name].kind == kind for name in self.concepts.names], bool)
+
+    @cached_property
+    def _directions(self) -> Array:
+        return directions(self.model, unit_rows(self.vectors))
+
+    @cached_property
+    def _members(self) -> csr_array:
+        """(concepts, phrases): 1 for the phrases of a concept and of every kind of it."""
+        concepts = self.concepts
+        columns = {phrase: column for column, phrase in enumerate(concepts.phrases)}
+        members = np.zeros((len(concepts.names), len(columns)), bool)
+        for row, name in enumerate(concepts.names):
+            for kind in (name, *concepts.descendants(name)):
+                members[row, [columns[phrase] for phrase in concepts.by_name[kind].phrases]] = True
+        return csr_array(members, dtype=np.float32)
+
+    def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        rows = [[each.name, each.kind, each.parents, each.looks] for each in self.concepts.all]
+        return {"concepts": rows}, {"vectors": self.vectors}
+
+    @classmethod
+    def from_parts(
+        cls, model: ImageTextModel, header: Mapping[str, Any], arrays: Mapping[str, Array]
+    ) -> Self:
+        concepts = ConceptList(
+            Concept(str(name), kind, tuple(parents), looks=tuple(looks))
+            for name, kind, parents, looks in header["concepts"]
+        )
+        reader = cls(model, concepts, arrays["vectors"])
+        if reader._members.shape[1] != len(reader.vectors):
+            raise ValueError("the vectors are not those of these concepts")
+        return reader

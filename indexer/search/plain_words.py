@@ -1,0 +1,95 @@
+"""Scores a run of plain words by what photos show, and joins that with what their words say.
+
+Filters play no part in judging a phrase, so a filter only ever removes hits.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, reduce
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.concepts.chances import LIKELY, LIKELY_BACKGROUND, LIKELY_SENTENCE
+from annotate.concepts.showing import LEAST_HINT
+from annotate.tag import Box
+from annotate.wording import name_key
+from indexer.search.meaning import Meaning
+from indexer.search.subjects import Subject, is_sentence, subject_of
+from indexer.search.tag_names import TagNames
+
+SMALLEST_CHANCE = np.float32(1e-30)
+
+
+class PlainWords:
+    """For one query. It remembers what the model said, since guesses and reasons ask again."""
+
+    def __init__(self, meaning: Meaning, names: TagNames, visible: Array) -> None:
+        self._meaning, self._names = meaning, names
+        self._chances = cache(lambda phrase: meaning.chances(phrase, visible))
+        self.subject = cache(self._subject)
+
+    def scores(
+        self, text: str, by_words: Callable[[str], Array], unvetoed: Callable[[str], Array], guessing: bool
+    ) -> Array:
+        """By photo id. `by_words` matches a text with tags and fields, and `unvetoed` with corrections.
+
+        When `guessing`, every photo gets its chance. Otherwise the unlikely ones get 0.
+        """
+
+        def shown(phrase: str) -> Array:
+            is_tagged = self._is_tagged(phrase)
+            if is_tagged and not guessing:
+                return by_words(phrase)
+            chances = self._chances(phrase) * unvetoed(phrase)
+            if is_tagged:  # the tagger has seen more of the photo, and did not even leave a hint
+                return np.maximum(by_words(phrase), LEAST_HINT * chances / (LEAST_HINT + chances))
+            if not guessing:
+                chances *= chances >= (LIKELY_SENTENCE if is_sentence(phrase) else LIKELY)
+            return either(by_words(phrase), chances)
+
+        subject, ways = self.subject(text), [by_words(text)]
+        if subject.things:
+            ways.append(_each(map(shown, subject.things)))
+        if subject.whole:
+            ways.append(shown(subject.whole))
+        return reduce(np.maximum, ways)
+
+    def least_hint(self, key: str) -> float:
+        """The score from which a hint of this name is a hit."""
+        if not self._is_tagged(key):
+            return 0
+        return LIKELY_BACKGROUND if self._meaning.kind_of(self._names.concepts(key)[0]) == "stuff" else LIKELY
+
+    def boxes(self, text: str, photo_ids: Iterable[int]) -> dict[int, Box]:
+        """Where the first of its things is, or else the whole phrase."""
+        subject = self.subject(text)
+        phrase = subject.things[0] if subject.things else subject.whole
+        return self._meaning.boxes(phrase, photo_ids) if phrase else {}
+
+    def _subject(self, text: str) -> Subject:
+        return subject_of(text, self._is_thing, self._meaning.phrasing.translations)
+
+    def _is_thing(self, phrase: str) -> bool:
+        return bool(self._names.concepts(name_key(phrase))) or self._meaning.concepts.knows(phrase)
+
+    def _is_tagged(self, phrase: str) -> bool:
+        """Whether every photo's chance of showing it is already stored, as a tag or a hint."""
+        concepts = self._names.concepts(name_key(phrase))
+        return bool(concepts) and self._tagged_concepts.issuperset(concepts)
+
+    @cached_property
+    def _tagged_concepts(self) -> frozenset[str]:
+        return frozenset(self._meaning.tagged_concepts())
+
+
+def either(first: Array, second: Array) -> Array:
+    """The chance that one of two independent signs is right."""
+    joined: Array = first + second * (1 - first)
+    return joined
+
+
+def _each(chances: Iterable[Array]) -> Array:
+    """Their product, kept above 0 where none is 0."""
+    return reduce(
+        lambda one, other: np.maximum(one * other, SMALLEST_CHANCE * (one > 0) * (other > 0)), chances
+    )

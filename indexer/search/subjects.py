@@ -1,0 +1,108 @@
+"""What a run of plain words asks to see: one thing, several that must each be there, or a whole phrase."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from annotate.wording import words
+
+LONGEST_NAME = 3
+"""Words. A longer phrase is a sentence."""
+MOST_THINGS = 4
+DETERMINERS = frozenset({"a", "an", "the", "my", "our", "some"})
+CONNECTORS = frozenset(
+    {"and", "&", "+", ",", "with", "plus", "on", "in", "at", "by", "near", "next", "to", "beside", "under"}
+)
+COLOURS = frozenset(
+    {"black", "blue", "brown", "gray", "green", "grey", "orange", "pink", "purple", "red", "white", "yellow"}
+)
+_TOKEN = re.compile(r"[,&+]|[^\s,&+]+")
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
+# Skin tones and variation selectors are dropped, and so is all but the first of joined emoji.
+_EMOJI = re.compile(
+    "([\u231a-\u23ff\u2600-\u27bf\u2b50\U0001f000-\U0001faff])(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.)*"
+)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A photo matches if it shows each of the things, or if it fits the whole phrase."""
+
+    things: tuple[str, ...] = ()
+    whole: str | None = None
+    """None where the words can only be meant as the things. "Tennis ball" may be two things or one."""
+
+
+def tidied(text: str) -> str:
+    """As the model reads it best: in lower case, with its accents, and without a full stop."""
+    return " ".join(unicodedata.normalize("NFC", text).lower().split()).strip(" .。,")
+
+
+def is_sentence(phrase: str) -> bool:
+    return sum(word not in DETERMINERS for word in words(phrase)) > LONGEST_NAME
+
+
+def subject_of(
+    text: str, is_thing: Callable[[str], bool], translations: Callable[[str], Sequence[str]]
+) -> Subject:
+    """`translations` gives the things that a phrase names in another language, if it does."""
+    phrase = tidied(_spelt_out(text, is_thing))
+    tokens = [token for token in _TOKEN.findall(phrase) if token not in DETERMINERS]
+    for name in (phrase, " ".join(tokens)):
+        if is_thing(name):
+            return Subject((name,))
+    things, may_be_compound = _split(tokens, is_thing)
+    if 1 < len(things) <= MOST_THINGS:
+        return Subject(tuple(things), phrase if may_be_compound else None)
+    if not any(map(str.isalpha, phrase)):
+        return Subject()
+    if translated := tuple(translations(phrase)):
+        return Subject(translated, phrase if len(translated) > 1 else None)
+    return Subject(whole=phrase)
+
+
+def _split(tokens: Sequence[str], is_thing: Callable[[str], bool]) -> tuple[list[str], bool]:
+    """The things, each with the words that describe it, and whether they may be one compound after all.
+
+    A sentence has none, since its other words say how the things are related.
+    """
+    things: list[str] = []
+    describing: list[str] = []
+    has_unknown_word = is_adjacent = follows_thing = False
+    start = 0
+    while start < len(tokens):
+        ends = range(min(start + LONGEST_NAME, len(tokens)), start, -1)
+        end = next((end for end in ends if is_thing(" ".join(tokens[start:end]))), None)
+        token, is_last = tokens[start], start == len(tokens) - 1
+        # Before a thing, "orange" is a colour.
+        if end == start + 1 and token in COLOURS and not is_last and tokens[end] not in CONNECTORS:
+            end = None
+        if end:
+            things.append(" ".join([*describing, *tokens[start:end]]))
+            describing, is_adjacent, follows_thing = [], is_adjacent or follows_thing, True
+        elif token not in CONNECTORS or (describing and describing[-1] in COLOURS):
+            describing.append(token)
+            has_unknown_word |= token not in COLOURS and token not in CONNECTORS
+        else:
+            things += [" ".join(describing)] if describing else []
+            describing, follows_thing = [], False
+        start = end or start + 1
+    if describing and (follows_thing or describing[-1] in COLOURS):  # "dog asleep", "a woman in red"
+        return [], True
+    things += [" ".join(describing)] if describing else []
+    if has_unknown_word and (len(tokens) > LONGEST_NAME or not any(map(is_thing, things))):
+        return [], True
+    return things, is_adjacent or has_unknown_word
+
+
+def _spelt_out(text: str, is_thing: Callable[[str], bool]) -> str:
+    """With each emoji's name in its place, set apart as a thing of its own."""
+
+    def name(match: re.Match[str]) -> str:
+        full = unicodedata.name(match[1], "").lower()
+        plain = re.sub(r"^(?:slice|ear|glass) of | (?:face|head|building)$", "", full)
+        return f", {plain if is_thing(plain) else full}, "
+
+    spelt = _EMOJI.sub(name, _FLAG.sub(", flag, ", text))
+    return text if spelt == text else re.sub(r"\s*,[\s,]*", ", ", spelt)
