@@ -105,6 +105,19 @@ class Facet:
 
 
 @dataclass(frozen=True)
+class Understood:
+    """A filter that was read in plain words."""
+
+    text: str
+    """The words, as they were typed."""
+    query: str
+    """What they were taken to mean."""
+    label: str
+    literal: str
+    """The whole query, with these words kept as words."""
+
+
+@dataclass(frozen=True)
 class Results:
     total: int
     hits: tuple[Hit, ...]
@@ -117,6 +130,7 @@ class Results:
     message: str | None = None
     guesses: int = 0
     """How many follow the hits. They are counted only if they were asked for and the page reaches them."""
+    understood: tuple[Understood, ...] = ()
 
 
 @dataclass(frozen=True)

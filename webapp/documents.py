@@ -62,6 +62,7 @@ class ResultsDocument:
     facets: Mapping[str, tuple[records.Facet, ...]]
     suggestion: str | None
     message: str | None
+    understood: tuple[records.Understood, ...]
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,13 @@ def hits(found: Iterable[records.Hit]) -> list[HitDocument]:
 
 def results(found: records.Results) -> ResultsDocument:
     return ResultsDocument(
-        found.total, hits(found.hits), hits(found.nearest), found.facets, found.suggestion, found.message
+        found.total,
+        hits(found.hits),
+        hits(found.nearest),
+        found.facets,
+        found.suggestion,
+        found.message,
+        found.understood,
     )
 
 

@@ -194,9 +194,6 @@ class QueryEvaluator:
             len(leaf.text.split()) <= 2 and not found.any() for leaf, found in self.found_by_words.items()
         )
 
-    def is_indexed(self, word: str) -> bool:
-        return self._anywhere(Phrase((word,)), hints=True) is not None
-
     def count_tagged(self, key: str, within: Array) -> int:
         """How many of these photos `tag:` finds."""
         ids, rejecters = self._generation.holders("tag", self.tag_keys(key)), self._rejecters(key)

@@ -97,5 +97,5 @@ class FacetTable:
 
     @cached_property
     def spellings(self) -> set[str]:
-        """The words of tags and places: what a mistyped word may have been."""
-        return {word for key, kind, _ in self.searchable if kind in ("tag", "place") for word in key.split()}
+        """The words of tags, places, people, cameras and folders: what a mistyped word may have been."""
+        return {word for key, _, _ in self.searchable for word in key.split() if word.isalpha()}

@@ -14,7 +14,6 @@ from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.free_text import phrase_odds
 from annotate.description import Description
 from annotate.tag import Box
-from annotate.wording import forms
 from indexer.catalog.store import FeatureStore
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.search.phrasing import Phrasing
@@ -85,9 +84,6 @@ class Meaning:
 
         phrasing = self.phrasing
         return locate(self._store.codebook, descriptions, directions(phrasing.model, phrasing.vector(phrase)))
-
-    def is_english(self, word: str) -> bool:
-        return any(self.phrasing.token_count(form) == 1 for form in forms(word))
 
     def embed(self, texts: Sequence[str]) -> Array:
         return self.phrasing.embed(texts)

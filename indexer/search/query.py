@@ -56,14 +56,15 @@ def lexemes(query: str) -> list[Lexeme]:
     return found
 
 
-def tree_of(found: Sequence[Lexeme]) -> Node:
+def tree_of(found: Sequence[Lexeme], allowance: int = 1) -> Node:
+    """A query that no person typed may be given several times the limits."""
     tokens = _with_runs_joined(found)
-    if sum(not isinstance(token, str) for token in tokens) > MAX_LEAVES:
+    if sum(not isinstance(token, str) for token in tokens) > allowance * MAX_LEAVES:
         raise QueryError(f"A query can have {MAX_LEAVES} parts at most.")
     if not tokens:
         return And(())
     parser = _Parser(tokens)
-    tree = parser.alternatives(0)
+    tree = parser.alternatives((1 - allowance) * MAX_DEPTH)
     if parser.tokens:
         raise QueryError("A closing bracket has no opening one.")
     return tree

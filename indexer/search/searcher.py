@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 
@@ -13,16 +14,19 @@ from indexer.catalog.photos import Photos
 from indexer.catalog.tag_edits import TagEdits
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.indexes.keyword_index import KeywordIndex
-from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort
+from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort, Understood
 from indexer.search.evaluation import QueryEvaluator, has_plain_words
 from indexer.search.facets import facet_table
 from indexer.search.fields import FACETS
 from indexer.search.meaning import Meaning
 from indexer.search.query import parse
 from indexer.search.reasons import Reasons
-from indexer.search.suggestions import complete, respell
+from indexer.search.suggestions import complete, finish
 from indexer.search.tag_names import TagNames
 from indexer.search.tree import Node
+from indexer.search.understanding.hints import respelt, with_true_fields
+from indexer.search.understanding.lexicon import Lexicon
+from indexer.search.understanding.question import Question, understand
 
 FACET_VALUES = 12
 NEAREST = 12
@@ -45,25 +49,30 @@ class Searcher:
     def _evaluator(self, generation: KeywordGeneration) -> QueryEvaluator:
         return QueryEvaluator(generation, TagNames(self._concept_list(), self._edits()), self._meaning())
 
+    def _question(self, query: str, generation: KeywordGeneration) -> Question:
+        return understand(query, Lexicon(generation, self._concept_list()), date.today())
+
     def search(
         self, query: str, limit: int, offset: int, sort: Sort, facets: bool, guesses: bool = False
     ) -> Results:
         if not 0 <= limit <= MAX_LIMIT or offset < 0:
             raise SightwordsError(f"The limit must be from 0 to {MAX_LIMIT:,}, and the offset 0 or more.")
-        tree, generation = parse(query), self._keywords.current()
+        generation = self._keywords.current()
+        question = self._question(query, generation)
         if not generation.visible.any():
             return Results(0, (), message="The library has no photos yet.")
+        tree = question.tree
         evaluation = self._evaluator(generation)
         scores = evaluation.scores(tree, generation.visible)
         ids = np.flatnonzero(scores > 0)
         page = _ranked(ids, scores, generation.recency, sort, offset + limit)[offset:]
-        is_doubtful = evaluation.is_doubtful or not len(ids)
         results = Results(
             total=len(ids),
             hits=self._hits(page, scores, Reasons(tree, evaluation)),
             facets=self._facets(ids, scores, generation, evaluation) if facets and len(ids) else {},
-            suggestion=self._respelt(query, generation, evaluation) if is_doubtful else None,
-            message=None if len(ids) else "Nothing matched.",
+            suggestion=self._suggestion(query, generation, evaluation.is_doubtful or not len(ids)),
+            message=" ".join(filter(None, ("Nothing matched." * (not len(ids)), question.remark))) or None,
+            understood=question.understood,
         )
         if guesses and offset + limit >= len(ids):
             wanted = slice(max(offset - len(ids), 0), offset + limit - len(ids))
@@ -84,12 +93,16 @@ class Searcher:
         generation = self._keywords.current()
         if not query.strip():
             return generation.visible.copy()
-        return self._evaluator(generation).scores(parse(query), generation.visible) > 0
+        return (
+            self._evaluator(generation).scores(self._question(query, generation).tree, generation.visible) > 0
+        )
 
     def ranked_ids(self, query: str, sort: Sort = "relevance") -> Array:
         """Every match in order, for those who need more than a page."""
         generation = self._keywords.current()
-        scores = self._evaluator(generation).scores(parse(query), generation.visible)
+        scores = self._evaluator(generation).scores(
+            self._question(query, generation).tree, generation.visible
+        )
         ids = np.flatnonzero(scores > 0)
         return _ranked(ids, scores, generation.recency, sort, len(ids))
 
@@ -103,6 +116,10 @@ class Searcher:
 
     def complete(self, text: str, limit: int = 8) -> list[Completion]:
         return complete(text, facet_table(self._keywords.current()), limit)
+
+    def finish(self, text: str) -> Understood | None:
+        generation = self._keywords.current()
+        return finish(text, facet_table(generation), Lexicon(generation, self._concept_list()))
 
     def tag_counts(self) -> list[Facet]:
         """Every shown tag, commonest first, with the number of photos that a search for it finds."""
@@ -175,12 +192,11 @@ class Searcher:
         facets["tag"] = sorted(recounted, key=lambda facet: -facet.count)
         return {kind: tuple(values) for kind, values in facets.items()}
 
-    def _respelt(self, query: str, generation: KeywordGeneration, evaluation: QueryEvaluator) -> str | None:
-        def is_known(word: str) -> bool:
-            listed = self._concept_list().named(word) or evaluation.is_indexed(word)
-            return bool(listed or (evaluation.meaning and evaluation.meaning.is_english(word)))
-
-        return respell(query, lambda: facet_table(generation).spellings, is_known)
+    def _suggestion(self, query: str, generation: KeywordGeneration, is_doubtful: bool) -> str | None:
+        is_unknown = Lexicon(generation, self._concept_list()).is_unknown
+        return with_true_fields(query) or respelt(
+            query, lambda: facet_table(generation).spellings, is_unknown, is_doubtful
+        )
 
 
 def _recounted(facet: Facet, within: Array, evaluation: QueryEvaluator) -> Facet:

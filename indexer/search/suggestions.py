@@ -1,22 +1,20 @@
-"""Completion while typing, and "did you mean"."""
+"""Completion of the word that is being typed."""
 
-import difflib
 import re
-from collections.abc import Callable, Collection
 from itertools import islice
 
 from annotate.wording import name_key
-from indexer.records import Completion
+from indexer.records import Completion, Understood
 from indexer.search.facets import FacetTable
 from indexer.search.fields import FACETS, TYPED_FIELDS
-from indexer.search.query import MAX_LENGTH
+from indexer.search.query import MAX_LENGTH, WORDS
+from indexer.search.understanding import english
+from indexer.search.understanding.lexicon import Lexicon
+from indexer.search.understanding.wording import LINKS
 
 _BEING_TYPED = re.compile(
     rf"""(?:\b(?P<field>{"|".join(TYPED_FIELDS)}):=?)?(?:"(?P<quoted>[^"]*)|(?P<word>[^\s()":-][^\s()":]*))?$"""
 )
-_SPELLABLE = re.compile(r"(?<![\w*=])[^\W\d_]{4,}(?![\w*:])")
-SIMILARITY = 0.75
-"""Lets one letter of four be wrong."""
 
 
 def complete(text: str, table: FacetTable, limit: int) -> list[Completion]:
@@ -24,6 +22,8 @@ def complete(text: str, table: FacetTable, limit: int) -> list[Completion]:
     if match is None or (text.count('"') % 2 == 1) != (match["quoted"] is not None):
         return []
     before, field = text[: match.start()], match["field"]
+    if before.lower().endswith(f"{WORDS}:"):
+        return []
     typed = name_key(match["quoted"] or match["word"] or "")
     if not (field or typed):
         return []
@@ -44,16 +44,17 @@ def complete(text: str, table: FacetTable, limit: int) -> list[Completion]:
     return [*islice(firsts.values(), max(limit - len(fields), 0)), *fields]
 
 
-def respell(
-    query: str, spellings: Callable[[], Collection[str]], is_known: Callable[[str], bool]
-) -> str | None:
-    """The query with each unknown word replaced by a near one that the library has; None if there is none."""
+def finish(text: str, table: FacetTable, lexicon: Lexicon) -> Understood | None:
+    """If the text ends in the mere start of a word, such as "bea", the query with its likeliest end.
 
-    def nearest(match: re.Match[str]) -> str:
-        word = name_key(match[0])
-        if is_known(word):
-            return match[0]
-        return next(iter(difflib.get_close_matches(word, spellings(), 1, SIMILARITY)), match[0])
-
-    respelt = _SPELLABLE.sub(nearest, query, count=8)
-    return respelt if name_key(respelt) != name_key(query) else None
+    A whole word is never taken further: "pig" is no folder called pigallery.
+    """
+    if not (match := re.search(r"(?<![\w'’])[^\W\d_]+$", text[:MAX_LENGTH])) or match.end() != len(text):
+        return None
+    stump, before = name_key(match[0]), text[: match.start()]
+    is_a_word = stump in LINKS or (len(stump) > 2 and english.is_ordinary(stump))
+    if is_a_word or lexicon.is_indexed(stump) or lexicon.concept_list.named(stump):
+        return None
+    likeliest = next((each for each in complete(text, table, 8) if each.count), None)
+    literal = f'{before}"{match[0]}"' if before.endswith((":", "=")) else f"{before}{WORDS}:{match[0]}"
+    return Understood(match[0], likeliest.query, likeliest.label, literal) if likeliest else None

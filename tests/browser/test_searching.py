@@ -105,3 +105,16 @@ def test_endless_scroll_the_photo_view_and_back_to_the_same_place(open_page, lib
     with page.expect_navigation():
         page.keyboard.press("Escape")
     assert abs(tile.bounding_box()["y"] - place["y"]) < 2
+
+
+def test_a_chip_shows_what_was_understood_and_a_click_makes_it_words_again(page):
+    page.goto("/")
+    page.get_by_label("Search your photos").fill("kites from june 2017")
+    chips = page.get_by_role("list", name="Understood as").get_by_role("link")
+    expect(chips).to_have_text([re.compile("June 2017")])
+    expect(tiles(page)).to_have_count(1)
+    assert_accessible(page)
+    page.keyboard.press("Escape")
+    chips.click()
+    expect(page.get_by_label("Search your photos")).to_have_value('kites from words:"june 2017"')
+    expect(chips).to_have_count(0)

@@ -57,12 +57,13 @@ def _query(ctx: click.Context, parameter: click.Parameter, words: tuple[str, ...
     "--sort", type=click.Choice(SORTS), default=SORTS[0], show_default=True, help="The hits' order."
 )
 def search(query: str, limit: int, offset: int, guesses: bool, paths: bool, print0: bool, sort: Sort) -> None:
-    """Find photos by keyword.
+    """Find photos by keyword, or in plain words: Anna in Paris last summer, no dogs.
 
     \b
     dog beach          both            tag:dog  name:  folder:  camera:  place:
     dog OR cat         either          taken:2019  taken:2019-06..2020
     grass -cow         without         "golden retriever"  sun*  ""
+    words:paris        not understood as a place, person or date
     """
     library = open_library()
     if guesses or not (paths or print0):
@@ -117,6 +118,7 @@ def _emit_results(found: Results) -> None:
         found.message,
         f"Guesses that follow: {guessed:,}." if guessed else None,
     ]
+    remarks += [f"Read “{each.text}” as {each.query}." for each in found.understood]
     remarks.append(found.suggestion and f"Did you mean: {found.suggestion}")
     if not wants_json():
         note(" ".join(filter(None, remarks)))

@@ -6,18 +6,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import platformdirs
-from flask import Blueprint, redirect, request, send_file
+from flask import Blueprint, request, send_file
 from werkzeug import Response
 
 from annotate.tag import Box
-from annotate.wording import name_key, words
 from indexer.analysers.table import ANALYSERS
 from indexer.exchange.tag_table import write_tag_table
+from indexer.records import Understood
 from indexer.search.fields import FIELDS, Field
 from indexer.search.query import field_query
 from webapp.context import current_library
 from webapp.pages.filters import readable
-from webapp.pages.listings import KeywordSearch
+from webapp.pages.listings import KeywordSearch, Window
 from webapp.pages.operator import library_is_busy
 from webapp.pages.rendering import render, wants_fragment
 
@@ -82,32 +82,29 @@ def results() -> Response:
     listing = KeywordSearch.requested()
     if wants_fragment():
         return render("search/more.html", listing=listing, window=listing.window())
-    typing = request.headers.get("HX-Source") == "form#search"
-    window = listing.window()
-    if typing and (finished := _finished(listing, window.results.total)):
-        return redirect(finished.url())
+    typing, typed = request.headers.get("HX-Source") == "form#search", listing.query
+    listing, window, unfinished = _finished(listing)
     page = render(
-        "search/results.html", listing=listing, window=window, hint=window.hint, typed=listing.query
+        "search/results.html",
+        listing=listing,
+        window=window,
+        hint=window.hint,
+        typed=typed,
+        unfinished=unfinished,
     )
     if typing and window.hint:
         page.headers["HX-Reswap"] = "none"  # most queries are malformed on the way: keep the last results
     return page
 
 
-def _finished(listing: KeywordSearch, total: int) -> KeywordSearch | None:
-    """The query with the likeliest end of the word being typed, where that shows more than the stump does."""
-    library = current_library()
-    completions = [each for each in library.searcher.complete(request.args.get("q", "")) if each.count]
-    known = {word for completion in completions for word in words(completion.label)}
-    # By meaning, even half a word finds photos.
-    is_stump = listing.query.isalpha() and not (
-        name_key(listing.query) in known or library.concept_list.named(listing.query)
-    )
-    if not completions or (total and not is_stump):
-        return None
-    finished = listing.but(query=completions[0].query)
-    # The redirect is followed as typing too, so it must lead somewhere else.
-    return finished if finished != listing and finished.window().results.total else None
+def _finished(listing: KeywordSearch) -> tuple[KeywordSearch, Window, Understood | None]:
+    """Half a word shows what its likeliest end finds, while it is typed and after Enter alike."""
+    window, unfinished = listing.window(), current_library().searcher.finish(listing.query)
+    if unfinished and not any(each.text.endswith(unfinished.text) for each in window.results.understood):
+        finished = listing.but(query=unfinished.query)
+        if (its_window := finished.window()).results.total:
+            return finished, its_window, unfinished
+    return listing, window, None
 
 
 @blueprint.get("/search/completions")

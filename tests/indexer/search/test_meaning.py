@@ -62,6 +62,7 @@ def found(library, query):
         ("checkerboard OR concentric circles", [3, 4]),
         ("-checkerboard name:png", [4]),
         ("checkerboard name:jpg", []),
+        ("name:png without checkerboards", [4]),
         ("submarine", []),
         ("a giraffe drinking at a waterhole", []),
         ("asdfgh", []),

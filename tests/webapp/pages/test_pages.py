@@ -198,9 +198,12 @@ def test_a_lesson_says_only_what_it_changes_and_saving_keeps_other_corrections(a
     assert (set(saved.yes), saved.no, saved.regions) == ({*kites[1:]}, (ball,), {kites[2]: (1,)})
 
 
-def test_only_half_a_word_is_finished_while_typing(client):
-    typing = {"HX-Request": "true", "HX-Source": "form#search"}
-    assert client.get("/search?q=holi", headers=typing).location == "/search?q=tag:holiday"
-    for query in "holiday", "new", "kite", "ball+holi+", "xyz", "taken:2015+tag:holiday+-ball+-kite+-fence":
-        assert client.get(f"/search?q={query}", headers=typing).status_code == 200, query
-    assert "Nothing matched" in client.get("/search?q=holi").text
+def test_only_half_a_word_is_finished_and_the_page_says_so_typed_or_entered(client, library):
+    library.corrections.set("pigallery", [1], True)
+    for headers in {"HX-Request": "true", "HX-Source": "form#search"}, {}:
+        for query in "holi", "ball+holi", "new+y", "tag:holi":
+            page = client.get(f"/search?q={query}", headers=headers).text
+            assert "Showing <strong>" in page and "Nothing matched" not in page, query
+        for query in "holiday", "new", "kite", "xyz", "pig", "words:holi", "ball+in":
+            assert "Showing <strong>" not in client.get(f"/search?q={query}", headers=headers).text, query
+    assert 'href="/search?q=words:holi"' in client.get("/search?q=holi").text

@@ -1,0 +1,1 @@
+"""Reads dates, places, people and the like in plain words, and writes the fielded query that they mean."""

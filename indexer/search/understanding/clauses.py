@@ -1,0 +1,243 @@
+"""Joins a sentence's readings and other words by its "or", "no" and "without", and drops the filler."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+from annotate.wording import forms
+from indexer.search.query import WORDS, quoted
+from indexer.search.understanding.lexicon import Lexicon
+from indexer.search.understanding.sentence import Sentence, WordReading
+from indexer.search.understanding.wording import ARTICLES, COLOURS, LINKS, NEGATIONS, PHOTOS, STAYS, TRIPS
+
+_NOT_BEFORE_A_READING = (
+    r"outside(?: of)?|away from|other than|apart from|anywhere but|(?:photos|anything) but"
+)
+_NOBODY = r"nobody|no one|no-one"
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some words of a sentence: one link, the words between links, a typed query, or a filter."""
+
+    start: int
+    end: int
+    role: str
+    """A reading's subject, or "link", "words", "query", "not" or "either" for two subjects."""
+    alternatives: tuple[str, ...] = ()
+    label: str = ""
+    unit: str = ""
+
+    @property
+    def is_filter(self) -> bool:
+        return self.role not in ("link", "words", "query")
+
+    @property
+    def query(self) -> str:
+        grouped = " OR ".join(self.alternatives)
+        return f"({grouped})" if len(self.alternatives) > 1 else grouped
+
+
+class Clauses:
+    def __init__(self, sentence: Sentence, is_description: bool, lexicon: Lexicon) -> None:
+        self._sentence, self._key = sentence, sentence.key
+        self._is_description, self._lexicon = is_description, lexicon
+
+    def of(self, readings: Sequence[WordReading]) -> list[list[Piece]]:
+        """The pieces of each clause, of which a photo must match one."""
+        clauses = self._split(list(self._pieces(readings)))
+        return [self._without_filler(self._negated(self._with_alternatives(each))) for each in clauses]
+
+    def typed(self, start: int, end: int) -> str:
+        return " ".join(word.text for word in self._sentence.words[start:end]).strip(",; ")
+
+    def _pieces(self, readings: Sequence[WordReading]) -> Iterator[Piece]:
+        starts, words, at = {each.start: each for each in readings}, self._sentence.words, 0
+        has_trip = any(each.subject == "place" or each.unit == "season" for each in readings)
+        while at < len(words):
+            end = at + 1
+            if reading := starts.get(at):
+                end = reading.end
+                yield Piece(at, end, reading.subject, reading.alternatives, reading.label, reading.unit)
+            elif words[at].is_query:
+                yield Piece(at, end, "query", (words[at].text,), words[at].text)
+            elif (found := self._sentence.match(_NOT_BEFORE_A_READING, at)) and self._leads_to(
+                found[1], starts
+            ):
+                yield Piece(at, end := found[1], "link", label="not")
+            elif found := self._sentence.match(_NOBODY, at):
+                is_negation = not self._is_description
+                yield Piece(
+                    at,
+                    end := found[1],
+                    "not" if is_negation else "words",
+                    ("-people",) * is_negation,
+                    "not people",
+                )
+            elif self._is_link(at, has_trip):
+                yield Piece(at, end, "link", label="not" if self._key(at) in NEGATIONS else self._key(at))
+            else:
+                while end < len(words) and not (
+                    end in starts
+                    or words[end].is_query
+                    or words[end - 1].ends_clause
+                    or self._is_link(end, has_trip)
+                    or self._sentence.match(f"{_NOT_BEFORE_A_READING}|{_NOBODY}", end)
+                ):
+                    end += 1
+                yield Piece(at, end, "words")
+            at = end
+
+    def _is_link(self, at: int, has_trip: bool) -> bool:
+        key = self._key(at)
+        is_a_trip = key in TRIPS or (
+            key in STAYS and self._key(at + 1) == "in" and self._key(at - 1) in ("", *ARTICLES)
+        )
+        return (
+            self._sentence.words[at].is_link
+            or (has_trip and is_a_trip)
+            or (key == "shot" and self._key(at + 1) in ("in", "on"))
+        )
+
+    def _leads_to(self, at: int, starts: dict[int, WordReading]) -> bool:
+        return at in starts or (self._key(at) in LINKS and self._leads_to(at + 1, starts))
+
+    def _split(self, pieces: list[Piece]) -> list[list[Piece]]:
+        """There are two clauses in "Anna in Paris or Tom in Rome", but one in "Anna in Paris or Rome"."""
+        for at, piece in enumerate(pieces):
+            if piece.role == "link" and piece.label == "or" and not self._is_description:
+                left, right = (
+                    [each.role for each in side if each.role != "link"] for side in (pieces[:at], pieces[at:])
+                )
+                if len(left) > 1 and len(right) > 1 and left[-1] != right[0] and left[-1] in right[1:]:
+                    return [pieces[:at], *self._split(pieces[at + 1 :])]
+        return [pieces]
+
+    def _with_alternatives(self, pieces: list[Piece]) -> list[Piece]:
+        """From the right, so that the commas of "Paris, Rome or Nice" take on its "or"."""
+        pieces, at = list(pieces), len(pieces) - 1
+        while at >= 0:
+            left = pieces[at]
+            right_at = next((n for n in range(at + 1, len(pieces)) if pieces[n].role != "link"), None)
+            if left.role != "link" and right_at is not None:
+                links = [each.label for each in pieces[at + 1 : right_at]]
+                if joined := self._either(left, links, pieces[right_at]):
+                    pieces[at : right_at + 1] = joined
+            at -= 1
+        return pieces
+
+    def _either(self, left: Piece, links: list[str], right: Piece) -> list[Piece] | None:
+        has_comma = not links and self._sentence.words[left.end - 1].ends_clause
+        is_a_list = has_comma and right.unit == "list" and right.role in (left.role, "either")
+        if "not" in links or not (
+            links[:1] == ["or"] or is_a_list or self._exclude_each_other(left, links, right)
+        ):
+            return None
+        rest = []
+        if "words" in (left.role, right.role) and self._is_description:
+            return None
+        if left.role == right.role == "words" and self._key(left.end - 1) in COLOURS:
+            # "A red or blue car" is one of two cars, but "black or white" is only said of something.
+            if right.end - right.start < 2 or self._key(right.start) not in COLOURS:
+                return None
+            text = f"{self.typed(left.start, left.end)} {self.typed(right.start + 1, right.end)}"
+            left = replace(left, alternatives=(_plain(text),), label=text)
+        elif (
+            right.role == "words" and right.end - right.start > 1 and self._key(right.end - 1).endswith("ing")
+        ):
+            right, rest = replace(right, end=right.end - 1), [replace(right, start=right.end - 1)]
+        left, right = self._as_query(left), self._as_query(right)
+        role = left.role if left.role == right.role and left.is_filter else "either"
+        alternatives = tuple(dict.fromkeys(left.alternatives + right.alternatives))
+        unit = "list" if links else right.unit
+        return [
+            Piece(left.start, right.end, role, alternatives, f"{left.label} or {right.label}", unit),
+            *rest,
+        ]
+
+    def _exclude_each_other(self, left: Piece, links: list[str], right: Piece) -> bool:
+        """No photo is of both "2017 and 2021", or of "Paris and Rome"."""
+        if left.role != right.role or links[:1] not in ([], ["and"]):
+            return False
+        if left.role == "date":
+            is_repeated = right.unit in (left.unit, "list") and left.unit != ""
+            return is_repeated and not any(
+                ".." in each.alternatives[0] for each in (left, right) if not links
+            )
+        if left.role == "place" and links:
+            return not self._lexicon.share_a_photo(left.alternatives[0], right.alternatives[0])
+        return left.role == "type" and bool(links)
+
+    def _as_query(self, piece: Piece) -> Piece:
+        text = self.typed(piece.start, piece.end).rstrip(".?!")
+        return piece if piece.alternatives else replace(piece, alternatives=(_plain(text),), label=text)
+
+    def _negated(self, pieces: list[Piece]) -> list[Piece]:
+        done: list[Piece] = []
+        remaining = list(pieces)
+        while remaining:
+            piece = remaining.pop(0)
+            # In "without dogs and cats", the "and" repeats the "without".
+            goes_on = bool(done) and done[-1].role == "not" and piece.label == "and" and piece.role == "link"
+            count = next((at for at, each in enumerate(remaining) if each.role != "link"), None)
+            if count is None or not (goes_on or (piece.role, piece.label) == ("link", "not")):
+                done.append(piece)
+                continue
+            target, links = remaining[count], [each.label for each in remaining[:count]]
+            if (
+                "not" in links
+                or (goes_on and (target.role != done[-1].unit or links))
+                or not self._can_negate(piece, target)
+            ):
+                done.append(piece)
+                continue
+            target, *rest = self._cut(target)
+            remaining[: count + 1] = rest
+            target = self._as_query(target)
+            is_single = len(target.alternatives) > 1 or " " not in re.sub('"[^"]*"', "", target.query)
+            query = f"-{target.query}" if is_single else f"-({target.query})"
+            done.append(Piece(piece.start, target.end, "not", (query,), f"not {target.label}", target.role))
+        return done
+
+    def _can_negate(self, negation: Piece, target: Piece) -> bool:
+        """In a description, only of a plain thing at its end: it is "not far from" in the middle of one."""
+        if not self._is_description or target.role != "words":
+            return True
+        is_last = all(word.is_link for word in self._sentence.words[target.end :])
+        is_a_thing = self._lexicon.concept_list.named(self.typed(target.start, target.end))
+        return is_last and bool(is_a_thing) and self._key(negation.start) in ("no", "without", "and")
+
+    def _cut(self, target: Piece) -> list[Piece]:
+        """In "no people beach", what is not wanted ends at the plural."""
+        if target.role == "words":
+            for at in range(target.start, target.end - 1):
+                key, named = self._key(at), self._lexicon.concept_list.named
+                is_plural = key == "people" or (key.endswith("s") and key[:-1] in forms(key))
+                if is_plural and named(key) and named(self.typed(at + 1, target.end)):
+                    return [replace(target, end=at + 1), replace(target, start=at + 1)]
+        return [target]
+
+    def _without_filler(self, pieces: list[Piece]) -> list[Piece]:
+        """Links go where they lead to a filter or stand at an end, and so does "photos"."""
+        if all(each.role in ("link", "words") for each in pieces):
+            asks = any(each.label in PHOTOS for each in pieces[: 3 if self._is_description else None])
+            has_words = any(each.role == "words" for each in pieces)
+            asks_for_all = len(pieces) > 1 and pieces[-1].label in PHOTOS
+            if not asks or not (has_words or asks_for_all):
+                return pieces
+        groups = [list(group) for _, group in groupby(pieces, lambda each: each.role == "link")]
+        kept: list[Piece] = []
+        for group, following in pairwise([*groups, []]):
+            if group[0].role != "link":
+                kept += group
+            elif any(each.label == "not" for each in group) or (
+                following and following[0].role == "words" and any(each.role == "words" for each in kept)
+            ):
+                kept += [each for each in group if self._is_description or each.label not in PHOTOS]
+        return kept
+
+
+def _plain(text: str) -> str:
+    is_safe = re.fullmatch(r"[^\W_]+(?: [^\W_]+)*", text) and not {"AND", "OR", "NOT"} & set(text.split())
+    return text if is_safe else f"{WORDS}:{quoted(text)}"

@@ -1,0 +1,157 @@
+"""Finds all that can be read in a sentence, and the query for each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+
+from annotate.wording import words
+from indexer.files.places.names import country_name, other_names
+from indexer.search.query import WORDS, quoted
+from indexer.search.understanding import english
+from indexer.search.understanding.dates import DATE_WORDS, DateReader
+from indexer.search.understanding.doubts import Certainty, Neighbours
+from indexer.search.understanding.kinds import KIND_WORDS, read_kind
+from indexer.search.understanding.lexicon import Lexicon
+from indexer.search.understanding.names import read_names
+from indexer.search.understanding.sentence import Sentence, Word, WordReading
+from indexer.search.understanding.wording import PHOTOS, REQUEST, SET_PHRASES, VAGUE, WHEN_LEADS
+
+LONGEST_CONCEPT = 3
+SHORTEST_SLIP = 5
+SHORTEST_WITH_ANY_SLIP = 8
+"""Letters. Among shorter names, another consonant makes another name: Parma is not Palma."""
+MOST_IN_ONE_FOLDER = 0.5
+"""A folder that holds more of the library, such as "Backup 2021", says nothing of its photos."""
+_SET_PHRASES = "|".join(SET_PHRASES)
+
+
+class SentenceReader:
+    def __init__(self, typed: Sequence[Word], lexicon: Lexicon, today: date) -> None:
+        self._lexicon = lexicon
+        sentence = Sentence([self._put_right(word) for word in typed])
+        candidates, keys = self._candidates(sentence, today)
+        self.sentence = Sentence(
+            [replace(word, key=keys.get(at, word.key)) for at, word in enumerate(sentence.words)]
+        )
+        neighbours = Neighbours(self.sentence, candidates, lexicon)
+        self.is_description = neighbours.is_description
+        self.readings = [
+            each for rivals in candidates.values() if (each := self._decided(rivals, neighbours))
+        ]
+
+    def _put_right(self, word: Word) -> Word:
+        """An unknown word that is one slip from a month, a name or the like, and from nothing else."""
+        lexicon, key = self._lexicon, word.key
+        if len(key) < SHORTEST_SLIP or not lexicon.is_unknown(key):
+            return word
+        near = english.slips(key, SHORTEST_WITH_ANY_SLIP)
+        names = {each for each in lexicon.words_of_names(near) if not english.is_ordinary(each)}
+        meant = near & (DATE_WORDS | KIND_WORDS | PHOTOS) or names
+        if len(meant) != 1 or (meant is names and any(map(lexicon.concept_list.named, near))):
+            return word
+        return replace(word, key=meant.pop())
+
+    def _candidates(
+        self, sentence: Sentence, today: date
+    ) -> tuple[dict[int, list[WordReading]], dict[int, str]]:
+        """From left to right, the longest readings at each word; and other keys for some words.
+
+        A request counts as "photos", and a set phrase as nothing that a rule knows.
+        """
+        at = request[1] if (request := sentence.match(REQUEST, 0)) else 0
+        dates, candidates, keys = DateReader(sentence, today), {}, dict.fromkeys(range(at), "photos")
+        while at < len(sentence.words):
+            kind = read_kind(sentence, at, self._lexicon)
+            found = [
+                each for each in (dates.read(at), kind, *read_names(sentence, at, self._lexicon)) if each
+            ]
+            end = max((each.end for each in found), default=at)
+            set_end = self._end_of_set_phrase(sentence, at)
+            if set_end > end or (set_end == end > at and not kind):
+                keys |= dict.fromkeys(range(at, end := set_end), "")
+            elif found:
+                candidates[at] = [each for each in found if each.end == end]
+            elif vague := sentence.match(VAGUE, at):
+                keys |= dict.fromkeys(range(at, end := vague[1]), "photos")
+            at = max(end, at + 1)
+        return candidates, keys
+
+    def absent_places(self) -> Iterator[str]:
+        """Names of places, as typed, that no photo has. They stay words: a photo may look like Japan."""
+        sentence, lexicon = self.sentence, self._lexicon
+        read = {at for each in self.readings for at in range(each.start, each.end)}
+        for at in () if self.is_description else range(len(sentence.words)):
+            key = sentence.key(at)
+            if at in read or not key.isalpha() or english.is_ordinary(key) or lexicon.is_indexed(key):
+                continue
+            for start, end in ((at - 1, at + 1), (at, at + 2), (at, at + 1)):
+                name = " ".join(map(sentence.key, range(start, end)))
+                is_led = (
+                    end - start == 1 and sentence.key(at - 1) in ("in", "near") and english.is_listed(key)
+                )
+                if name == name.strip() and (is_led or country_name(name) or other_names(name)):
+                    read.update(range(start, end))
+                    yield name.title()
+                    break
+
+    def _end_of_set_phrase(self, sentence: Sentence, at: int) -> int:
+        """A concept of several words is one too: a Christmas tree is no date."""
+        if found := sentence.match(_SET_PHRASES, at):
+            return found[1]
+        for end in range(min(at + LONGEST_CONCEPT, len(sentence.words)), at + 1, -1):
+            keys = [sentence.key(each) for each in range(at, end)]
+            if all(keys) and self._lexicon.concept_list.named(" ".join(keys)):
+                return end
+        return at
+
+    def _decided(self, rivals: Sequence[WordReading], neighbours: Neighbours) -> WordReading | None:
+        certainties = [neighbours.certainty(each) for each in rivals]
+        best = max(certainties)
+        least = best if best == Certainty.CUED else Certainty.EITHER
+        kept = [each for each, certainty in zip(rivals, certainties, strict=True) if certainty >= least]
+        if not kept:
+            return None
+        first = kept[0]
+        typed = " ".join(word.text for word in self.sentence.words[first.start : first.end]).strip(",;.?! ")
+        alternatives = [query for each in kept for query in each.alternatives]
+        label = " or ".join(dict.fromkeys(each.label for each in kept))
+        if best == Certainty.EITHER:
+            alternatives.append(f"{WORDS}:{quoted(typed)}")
+            label += f", or “{typed}”"
+        else:
+            alternatives += [query for each in kept for query in self._as_written(each)]
+        return replace(first, alternatives=tuple(dict.fromkeys(alternatives)), label=label)
+
+    def _as_written(self, reading: WordReading) -> Iterator[str]:
+        """People also put a year, place or name in keywords, folders and titles. Those photos count too."""
+        sentence = self.sentence
+        said = words(" ".join(word.key for word in sentence.words[reading.start : reading.end]))
+        is_alone = all(
+            reading.start <= at < reading.end or word.is_link for at, word in enumerate(sentence.words)
+        )
+        fields = ["tag", "keyword", "folder", "caption", "name"]
+        if reading.subject == "date" and len(said) == 1 and sentence.key(reading.start - 1) in WHEN_LEADS:
+            fields = []
+        elif reading.subject in ("type", "rating"):
+            fields = ["tag", *["folder"] * (reading.subject == "rating")]
+        elif (
+            reading.doubt
+        ):  # "Rose" is not in the keyword "rose garden", nor in the model's tag for the flower
+            is_concept = self._lexicon.concept_list.named(" ".join(said)) and reading.subject != "date"
+            fields = [] if is_concept else ["tag", *["folder"] * (reading.subject != "person")]
+        elif reading.subject == "person" and not is_alone:
+            fields = ["tag"]
+        elif reading.subject == "date" and len(said) == 1 and not is_alone:
+            fields = ["tag", "keyword", "folder"]  # IMG_2019 is a name
+        if said and fields:
+            if reading.subject == "place" and self._is_in_a_longer_place(said):
+                fields = ["tag"]
+            yield from self._lexicon.written(said, fields, 1 if is_alone else MOST_IN_ONE_FOLDER)
+            if reading.subject == "date" and len(said) == 3 and "".join(said).isdigit():
+                yield f'"{" ".join(said)}"'  # it may be printed on a receipt
+
+    def _is_in_a_longer_place(self, said: Sequence[str]) -> bool:
+        """York must not find the folder New York."""
+        return any(
+            self._lexicon.names(" ".join((start, *said))) for start in ("new", "new south", "north", "south")
+        )
