@@ -7,6 +7,8 @@ from PIL import ExifTags, Image
 from annotate.arrays import Pixels
 
 PREVIEW_SIDE = 2048
+DETAIL_SIDE = 8192
+"""For zooming in. It holds every pixel of 45 megapixels, and bounds the memory that a request takes."""
 THUMBNAIL_QUALITY = 80  # a grid shows them at about half their size, which hides the loss
 PREVIEW_QUALITY = 86
 

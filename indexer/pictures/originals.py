@@ -110,16 +110,18 @@ class Pictures:
                 self._thumbnails.keep(content, jpeg, at)
         return jpeg
 
-    def resized(self, photo_id: int, taken: str | None = None, at: float | None = None) -> bytes:
+    def resized(
+        self, photo_id: int, taken: str | None = None, at: float | None = None, side: int | None = None
+    ) -> bytes:
         """A large JPEG that any program shows. Of metadata it has only the date that is given."""
         from indexer.files.thumbnails import PREVIEW_QUALITY, PREVIEW_SIDE, encode_jpeg
 
-        return encode_jpeg(self.pixels(photo_id, PREVIEW_SIDE, at), PREVIEW_QUALITY, taken)
+        return encode_jpeg(self.pixels(photo_id, side or PREVIEW_SIDE, at), PREVIEW_QUALITY, taken)
 
-    def preview(self, photo_id: int, at: float | None = None) -> bytes:
+    def preview(self, photo_id: int, at: float | None = None, side: int | None = None) -> bytes:
         """The resized copy, or the thumbnail while the original cannot be read."""
         try:
-            return self.resized(photo_id, at=at)
+            return self.resized(photo_id, at=at, side=side)
         except SightwordsError:
             return self.thumbnail(photo_id, at)
 

@@ -1,10 +1,18 @@
 // Every module listens on the document, so nothing needs wiring again after htmx swaps a part of the page.
 import "./address.js";
 import "./box.js";
+import "./gestures.js";
+import "./lessons.js";
 import "./menus.js";
 import "./messages.js";
+import "./once.js";
+import "./regions.js";
 import "./search-box.js";
 import "./selection.js";
+import "./tabs.js";
+import "./unsent.js";
 import "./upload.js";
 import "./viewer.js";
 import "./zoom.js";
+
+htmx.process(document.body); // htmx would wait a turn, in which a key could load a page that it should swap in

@@ -1,26 +1,41 @@
+// The message at the foot of the page, and what becomes of a request that fails.
 import { on } from "./events.js";
+
+const NO_ANSWER = "Sightwords did not answer. Is it still running?";
+const PROXY_FAILURES = [502, 503, 504];
+const RETRY_MS = 3000;
 
 const toast = document.getElementById("toast");
 
 export function showFailure(text) {
-  const message = document.createElement("div");
-  message.className = "toast failed";
-  message.textContent = text;
+  if (toast.querySelector(".failed > span")?.textContent === text) return; // or it is read out at every poll
+  const message = document.getElementById("failure").content.cloneNode(true);
+  message.querySelector("span").textContent = text;
   toast.replaceChildren(message);
 }
 
 on("click", "#dismiss", () => toast.replaceChildren());
 
-// A message that offers Undo stays until it is dismissed or the page changes; the others fade by CSS.
+// A failure, or a message that offers Undo, stays until it is dismissed or replaced; the others fade by CSS.
 on("animationend", ".toast", () => toast.replaceChildren());
 
-document.addEventListener("htmx:error", () => showFailure("Sightwords did not answer. Is it still running?"));
+function unanswered(source) {
+  showFailure(NO_ANSWER);
+  // Polls ask again by themselves. The end of a grid asks only as it comes into view.
+  if (source?.id === "more") setTimeout(() => source.isConnected && source.click(), RETRY_MS);
+}
 
-// htmx swaps error responses too. A whole error page belongs in <main> only: elsewhere, keep what is shown.
+document.addEventListener("htmx:error", (event) => unanswered(event.detail.ctx?.sourceElement));
+document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
+  if (ctx.response.raw.ok && toast.querySelector("span")?.textContent === NO_ANSWER) toast.replaceChildren();
+});
+
+// htmx would swap an error page in, in place of what was typed or scrolled to.
 document.addEventListener("htmx:before:swap", (event) => {
-  const { target, response, text } = event.detail.ctx;
-  if (response.raw.ok || target.id === "main") return;
+  const { sourceElement, response, text } = event.detail.ctx;
+  if (response.raw.ok) return;
   event.preventDefault();
-  const page = new DOMParser().parseFromString(text, "text/html");
-  showFailure(page.getElementById("error")?.textContent ?? "That did not work.");
+  const cause = new DOMParser().parseFromString(text, "text/html").getElementById("error")?.textContent;
+  if (!cause && PROXY_FAILURES.includes(response.status)) unanswered(sourceElement);
+  else showFailure(cause ?? "That did not work.");
 });

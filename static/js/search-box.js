@@ -11,11 +11,13 @@ function highlight(option) {
   for (const each of options()) each.ariaSelected = each === option;
   if (option) box.setAttribute("aria-activedescendant", option.id);
   else box.removeAttribute("aria-activedescendant");
-  option?.scrollIntoView({ block: "nearest" });
+  option?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 function setOpen(open) {
   list.hidden = !open;
+  // The page makes room for the list once, and keeps it: nothing may move under a click that closes the list.
+  if (open && options().length) document.body.classList.add("completing");
   box.ariaExpanded = open && options().length > 0;
   highlight(null);
 }

@@ -1,12 +1,16 @@
 // Selection is a checkbox on each tile. This adds the count, Shift for a range, and picking by the whole tile.
-import { on, onShortcut } from "./events.js";
+import { on, onShortcut, onShown } from "./events.js";
 
 const picked = () => document.querySelectorAll(".pick:checked");
 let lastPick;
 
 function showCount() {
   const count = document.getElementById("selected-count");
-  if (count) count.textContent = picked().length;
+  if (!count) return;
+  // A lesson's examples count too where this search does not show them.
+  const ids = new Set(count.dataset.earlier?.split(",").filter(Boolean));
+  for (const pick of document.querySelectorAll(".pick")) ids[pick.checked ? "add" : "delete"](pick.value);
+  count.textContent = ids.size;
 }
 
 function pickRange(pick, extend) {
@@ -30,4 +34,5 @@ on("click", ".tile > .open", (event, link) => {
 });
 
 onShortcut((event) => event.key === "Escape" && document.querySelector(".selection")?.reset());
+onShown(() => queueMicrotask(showCount)); // after unsent.js has put the ticks back
 addEventListener("pageshow", showCount); // the browser ticks the boxes again after Back

@@ -23,7 +23,9 @@ const bringsFile = (event) => input && !draggingOwnPhoto && event.dataTransfer.t
 const showTarget = (shown) => document.body.classList.toggle("dropping", shown);
 
 on("change", "#upload", () => input.files.length && search(input.files[0]));
-addEventListener("pageshow", () => input?.form.reset()); // or the same file could not be chosen again after Back
+if (input?.files.length) search(input.files[0]); // chosen before this script had arrived
+// Or the same file could not be chosen again after Back.
+addEventListener("pageshow", (event) => event.persisted && input?.form.reset());
 
 document.addEventListener("paste", (event) => {
   const [file] = event.clipboardData.files;

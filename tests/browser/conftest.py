@@ -4,10 +4,12 @@ import os
 import shutil
 import socket
 import threading
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.steps import PHONE
 from webapp.app import create_app
 from webapp.server import create_server
 
@@ -20,11 +22,26 @@ class Site:
 
     def __init__(self, port):
         self.url = f"http://127.0.0.1:{port}"
+        self.answering = threading.Event()
 
     def serve(self, library):
         self.app = create_app(library)
+        self.posts = []
+        self.answering.set()
+
+    @contextmanager
+    def held(self):
+        """Requests wait meanwhile, as on a slow line."""
+        self.answering.clear()
+        try:
+            yield
+        finally:
+            self.answering.set()
 
     def __call__(self, environ, start_response):
+        if environ["REQUEST_METHOD"] == "POST":
+            self.posts.append(environ["PATH_INFO"])
+        self.answering.wait()
         return self.app(environ, start_response)
 
 
@@ -70,6 +87,11 @@ def open_page(site, browser):
     for page in pages:
         page.close()
     assert [error for page in pages for error in page.errors] == []
+
+
+@pytest.fixture
+def phone(open_page, library):
+    return open_page(library, **PHONE)
 
 
 @pytest.fixture

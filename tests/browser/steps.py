@@ -1,11 +1,15 @@
 """What the browser tests do again and again."""
 
 import io
+import re
 
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
+from playwright.sync_api import expect
 
 from tests.painting import paint
+
+PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True}
 
 
 def assert_accessible(page):
@@ -39,6 +43,24 @@ def search(page, query):
     box.fill(query)
     with page.expect_navigation():
         box.press("Enter")
+
+
+def tagged(library, name):
+    return {hit.photo.id for hit in library.search(f'tag:"{name}"').hits}
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def settled(page):
+    """Waits until no request for <main> is on its way or in the queue."""
+    expect(page.locator("main.htmx-request")).to_have_count(0)
+
+
+def forgive_failed_requests(page):
+    page.errors[:] = [each for each in page.errors if not re.search("Failed to (load resource|fetch)", each)]
 
 
 def as_upload(pixels):

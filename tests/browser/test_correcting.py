@@ -3,12 +3,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import assert_accessible, photo_id, shown_ids, tiles
+from tests.browser.steps import assert_accessible, photo_id, shown_ids, tagged, tiles
 from tests.painting import paint
-
-
-def tagged(library, name):
-    return {hit.photo.id for hit in library.search(f'tag:"{name}"').hits}
 
 
 def test_add_reject_and_undo_on_one_photo(page, library):

@@ -3,29 +3,39 @@
 from flask import Blueprint, request
 from werkzeug import Response
 
+from indexer.catalog.corrections import Verdict
 from webapp.arguments import VERDICTS, parse_choice, parse_id
 from webapp.context import current_library
 from webapp.pages.filters import counted
 from webapp.pages.listings import HiddenPhotos
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
 from webapp.pages.selection import selected_ids
+from webapp.pages.typed_tags import any_to_reject, typed_names
 
 blueprint = Blueprint("corrections", __name__)
 
 SAID = {
-    True: "Tagged {photos} “{name}”.",
-    False: "Rejected “{name}” on {photos}.",
-    None: "Took back what you said of “{name}” on {photos}.",
+    True: "Tagged {photos} {name}.",
+    False: "Rejected {name} on {photos}.",
+    None: "Took back what you said of {name} on {photos}.",
 }
 
 
 @blueprint.post("/corrections")
 @form_view
 def judge() -> None:
-    name, ids = request.form.get("name", "").strip(), selected_ids()
+    library, ids, typed = current_library(), selected_ids(), request.form.get("name", "")
     verdict = VERDICTS[parse_choice("verdict", request.form.get("verdict"), tuple(VERDICTS))]
-    token = current_library().corrections.set(name, ids, verdict)
-    announce(SAID[verdict].format(name=name, photos=counted(len(ids), "photo")), undo=token)
+    names = [typed] if "exact" in request.form else typed_names(typed, library.searcher)
+    said = SAID[verdict]
+    if verdict is False and "exact" not in request.form and not any_to_reject(names, ids, library.searcher):
+        said = "There was no {name} to take off. No model will give it to {photos} now."
+    with library.corrections.changing() as change:
+        for name in names:
+            verdicts = dict.fromkeys(ids, None if verdict is None else Verdict(verdict))
+            library.corrections.put(change, name, verdicts, keep_marks=True)
+    quoted = ", ".join(f"“{name}”" for name in names)
+    announce(said.format(name=quoted, photos=counted(len(ids), "photo")), undo=change.token)
 
 
 @blueprint.post("/corrections/undo")

@@ -11,9 +11,12 @@ from jinja2.filters import do_filesizeformat
 from annotate.siglip.store import DOWNLOADING
 from indexer.catalog.photos import EPOCH
 from indexer.records import Job, Photo
+from webapp.pages.rendering import latest_message, refused, refused_photos
 from webapp.security.limits import MAX_UPLOAD_BYTES
 
 blueprint = Blueprint("filters", __name__)
+for helper in latest_message, refused, refused_photos:
+    blueprint.add_app_template_global(helper)
 
 NARROWEST, WIDEST = 0.4, 3.2
 """A tile crops a photo beyond these aspect ratios, rather than be a sliver or a whole row."""
@@ -98,7 +101,7 @@ def ratio_classes(photo: Photo) -> str:
 
 @blueprint.app_template_filter()
 def picture(photo: Photo, size: str = "thumbnail") -> str:
-    """The URL of its thumbnail or preview. It changes with the file, so browsers may keep what it serves."""
+    """The URL of its thumbnail, preview or detail. It changes with the file, so browsers may keep those."""
     return f"{request.script_root}/photos/{photo.id}/{size}?v={photo.content[:VERSION_DIGITS]}"
 
 

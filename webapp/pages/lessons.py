@@ -50,8 +50,13 @@ class Draft:
         draft = cls.known(given.get("name", ""))
         unmarked = parse_ids(given.getlist("unmarked"), "unmarked")
         marks = dict.fromkeys(unmarked, ()) | parse_marks(given.get("regions", ""))
-        for key, verdict in ("dropped", None), ("yes", True), ("no", False), ("photo", True):
+        marks |= parse_marks(given.get("marked", ""))
+        # A form sends the boxes that are ticked. One that it offered ticked, and does not send, was unticked.
+        ticked = parse_ids(given.getlist("photo"))
+        unticked = _less(parse_ids(given.getlist("offered"), "offered"), ticked)
+        for key, verdict in ("dropped", None), ("yes", True), ("no", False):
             draft = draft.judged(parse_ids(given.getlist(key), key), verdict)
+        draft = draft.judged(unticked, None).judged(_less(ticked, draft.yes), True)
         for key, answer in given.items():
             if key.startswith(ANSWER_PREFIX):
                 draft = draft.judged([parse_id(key.removeprefix(ANSWER_PREFIX))], answer == "yes")
@@ -84,6 +89,11 @@ class Draft:
         return f"{url_for(endpoint, **place)}?{urlencode(given, safe=',')}"
 
 
+def has_fresh_answers() -> bool:
+    """Whether the URL holds a form's fields. A page then goes on to its plain URL, for Back to return to."""
+    return any(key in ("photo", "offered") or key.startswith(ANSWER_PREFIX) for key in request.args)
+
+
 def _less(ids: Iterable[int], others: Iterable[int]) -> tuple[int, ...]:
     unwanted = set(others)
     return tuple(each for each in ids if each not in unwanted)
@@ -96,6 +106,10 @@ class Candidates(KeywordSearch):
     endpoint = "teaching.pick"
 
     draft: Draft = field(kw_only=True)
+
+    @property
+    def ticked(self) -> frozenset[int]:
+        return frozenset(self.draft.yes)
 
     def parameters(self) -> dict[str, str]:
         return self.draft.parameters() | super().parameters()

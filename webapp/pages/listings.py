@@ -66,6 +66,11 @@ class Listing(ABC):
         """Whether its hits have a reason to show."""
         return True
 
+    @property
+    def ticked(self) -> frozenset[int]:
+        """The photos whose boxes are ticked to begin with."""
+        return frozenset()
+
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)
 
@@ -199,6 +204,10 @@ class ExampleSearch(Listing):
 @dataclass(frozen=True)
 class HiddenPhotos(Listing):
     endpoint = "corrections.hidden_photos"
+
+    @property
+    def explained(self) -> bool:
+        return False
 
     def fetch(self, offset: int, limit: int, facets: bool = False) -> Results:
         photos = current_library().photos

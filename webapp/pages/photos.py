@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from flask import Blueprint, request, send_file
+from flask import Blueprint, redirect, request, send_file
 from werkzeug import Response
 from werkzeug.http import generate_etag
 
 from annotate.errors import SightwordsError
+from indexer.files.thumbnails import DETAIL_SIDE, PREVIEW_SIDE
 from indexer.records import Photo
 from webapp.arguments import parse_offset
 from webapp.context import current_library, visible_photo
-from webapp.pages.filters import file_name, printable
+from webapp.pages.filters import file_name, printable, view_url
 from webapp.pages.listings import ExampleSearch, Listing, requested_listing
 from webapp.pages.rendering import jpeg_response, render
 from webapp.pages.shapes import tag_shapes
@@ -54,9 +55,19 @@ def _place(listing: Listing, photo: Photo, at: int) -> Place:
     return Place(at, neighbours.get(at - 1), neighbours.get(at))
 
 
+def _further(listing: Listing, photo: Photo, skip: int) -> str:
+    """The view of the photo that lies so many steps on or back, or of the one at that end."""
+    at = parse_offset(request.args.get("at"))
+    position = max(min(at + skip, listing.fetch(0, 0).total - 1), 0)
+    hits = listing.fetch(position, 1).hits
+    return view_url(hits[0].photo if hits else photo, listing.query_string(), position)
+
+
 @blueprint.get("/<int:photo_id>")
 def view(photo_id: int) -> Response:
     photo, listing = visible_photo(photo_id), requested_listing()
+    if skip := request.args.get("skip", type=int):
+        return redirect(_further(listing, photo, skip))
     place = _place(listing, photo, parse_offset(request.args["at"])) if "at" in request.args else Place()
     return render(
         "photos/view.html",
@@ -65,6 +76,7 @@ def view(photo_id: int) -> Response:
         place=place,
         shapes=tag_shapes(photo),
         like_it=ExampleSearch(photo.id),
+        preview_side=PREVIEW_SIDE,
     )
 
 
@@ -90,11 +102,16 @@ def preview(photo_id: int) -> Response:
     return preview_response(visible_photo(photo_id))
 
 
-def preview_response(photo: Photo) -> Response:
+@blueprint.get("/<int:photo_id>/detail")
+def detail(photo_id: int) -> Response:
+    return preview_response(visible_photo(photo_id), DETAIL_SIDE)
+
+
+def preview_response(photo: Photo, side: int = PREVIEW_SIDE) -> Response:
     pictures = current_library().pictures
     small = pictures.thumbnail(photo.id)  # it changes whenever the preview would
     response = jpeg_response(
-        generate_etag(photo.content.encode() + small), lambda: pictures.preview(photo.id)
+        generate_etag(photo.content.encode() + small), lambda: pictures.preview(photo.id, side=side)
     )
     if response.data == small:  # it only stands in while the original cannot be read
         del response.headers["ETag"]

@@ -5,15 +5,18 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec
 
-from flask import flash, redirect, render_template, request
+from flask import flash, get_flashed_messages, redirect, render_template, request
 from werkzeug import Response
 
 from annotate.errors import SightwordsError
+from webapp.security.csrf import TOKEN_FIELD
+from webapp.security.gate import current_role
 from webapp.security.sign_in import local_url
 
 Arguments = ParamSpec("Arguments")
 
-LONGEST_MESSAGE = 300
+LONGEST_MESSAGE = 400
+LONGEST_FORM = 2000
 """Messages travel in the session cookie, which holds 4 KB."""
 
 
@@ -35,10 +38,40 @@ def wants_fragment() -> bool:
     return request.headers.get("HX-Request-Type") == "partial"
 
 
-def announce(text: str, *, undo: int | None = None, failed: bool = False) -> None:
+def announce(text: str, *, undo: int | None = None) -> None:
     """Shows a message on the next page, with an Undo button if there is a token for it."""
-    message: Any = {"text": text[:LONGEST_MESSAGE], "undo": undo, "failed": failed}
+    message: Any = {"text": text[:LONGEST_MESSAGE], "undo": undo}
     flash(message)
+
+
+def latest_message() -> Any:
+    """A page that is fetched in the background shows none, so it leaves them for one that will."""
+    in_background = "HX-Request" in request.headers and "HX-Boosted" not in request.headers
+    return None if in_background or not current_role() else next(reversed(get_flashed_messages()), None)
+
+
+def refused(field: str) -> str:
+    """What the form that has just been refused held, for its page to fill in again."""
+    return str((latest_message() or {}).get("fields", {}).get(field, ""))
+
+
+def refused_photos() -> set[int]:
+    return {int(each) for each in re.findall(r"[0-9]{1,10}", refused("photo"))}
+
+
+def _refuse(cause: str) -> Response:
+    message: Any = {"text": cause[:LONGEST_MESSAGE], "failed": True}
+    if "HX-Request" in request.headers:  # the page stays as it is, with all that was typed or ticked
+        response = render("parts/toast.html", latest_message=lambda: message)
+        response.headers["HX-Reswap"] = "none"
+        return response
+    message["fields"] = kept = {}
+    for field in request.values.keys() - {TOKEN_FIELD}:
+        value = ",".join(request.values.getlist(field))
+        if len(ascii([kept, field, value])) <= LONGEST_FORM:
+            kept[field] = value
+    flash(message)
+    return go_back()
 
 
 def go_back() -> Response:
@@ -47,14 +80,13 @@ def go_back() -> Response:
 
 
 def form_view(view: Callable[Arguments, Response | None]) -> Callable[Arguments, Response]:
-    """For a form's view. It returns to the form's page unless the view says where, and so does a refusal."""
+    """For a form's view. It returns to the form's page unless the view says where. A refusal says why."""
 
     @wraps(view)
     def answer(*arguments: Arguments.args, **named: Arguments.kwargs) -> Response:
         try:
             return view(*arguments, **named) or go_back()
         except SightwordsError as error:
-            announce(str(error), failed=True)
-            return go_back()
+            return _refuse(error.cause)
 
     return answer

@@ -7,7 +7,7 @@ from werkzeug import Response
 
 from indexer.search.tree import QueryError
 from webapp.context import current_library, visible_photo
-from webapp.pages.lessons import Candidates, Draft
+from webapp.pages.lessons import Candidates, Draft, has_fresh_answers
 from webapp.pages.listings import PAGE, KeywordSearch
 from webapp.pages.operator import library_is_busy
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
@@ -51,7 +51,7 @@ def from_selection() -> Response:
 @blueprint.get("/examples")
 def pick() -> Response:
     listing = Candidates(request.args.get("q", "").strip(), draft=Draft.requested())
-    if "photo" in request.args:  # just ticked: go on to the plain URL, which is fit to come back to
+    if has_fresh_answers():
         return redirect(listing.url())
     if wants_fragment():
         return render("search/more.html", listing=listing, window=listing.window())
@@ -66,7 +66,7 @@ def lesson() -> Response:
     if not draft.yes:
         announce("Pick at least one photo that shows it.")
         return redirect(Candidates(draft=draft).url())
-    if "q" in request.args:  # from the form of `pick`
+    if has_fresh_answers() or "q" in request.args:
         return redirect(draft.url())
     return render(
         "teaching/lesson.html",
@@ -86,6 +86,8 @@ def answer() -> Response:
 @blueprint.get("/regions/<int:photo_id>")
 def regions(photo_id: int) -> Response:
     photo, draft = visible_photo(photo_id), Draft.requested()
+    if has_fresh_answers():
+        return redirect(draft.url("teaching.regions", photo_id=photo.id))
     if photo.id not in draft.yes:
         draft = draft.judged([photo.id], True)
     following = draft.yes[draft.yes.index(photo.id) + 1 :]

@@ -24,6 +24,7 @@ API_TWINS = {
     "photos.view": "get_photo",
     "photos.thumbnail": "get_thumbnail",
     "photos.preview": "get_preview",
+    "photos.detail": "get_preview",
     "photos.download": "get_original",
     "photos.similar": "similar",
     "examples.upload": "similar",

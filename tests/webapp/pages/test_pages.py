@@ -112,7 +112,7 @@ def test_a_viewer_sees_no_hidden_photo_and_no_operator_page(client, library, pas
             rf"/photos/{hidden}\b|/corrections|/teach|/library", response.text.replace(str(library.path), "")
         )
     assert "kite-0" not in client.get("/search.csv").text
-    for ending in "", "/thumbnail", "/preview", "/download", "/similar":
+    for ending in "", "/thumbnail", "/preview", "/detail", "/download", "/similar":
         assert client.get(f"/photos/{hidden}{ending}").status_code == 404
     for url in (
         f"/similar?photo={hidden}",
@@ -207,3 +207,33 @@ def test_only_half_a_word_is_finished_and_the_page_says_so_typed_or_entered(clie
         for query in "holiday", "new", "kite", "xyz", "pig", "words:holi", "ball+in":
             assert "Showing <strong>" not in client.get(f"/search?q={query}", headers=headers).text, query
     assert 'href="/search?q=words:holi"' in client.get("/search?q=holi").text
+
+
+@pytest.mark.parametrize(
+    ("typed", "names"),
+    [
+        ("beach, sun,fun, ", {"beach", "sun", "fun"}),
+        ("海、山; Sea;sea", {"海", "山", "sea"}),
+        ('“Paris, Texas”, 1,000 steps, 12" single', {"Paris, Texas", "1,000 steps", '12" single'}),
+        ("Washington, DC", {"Washington, DC"}),
+    ],
+)
+def test_a_list_of_names_makes_several_tags_and_one_step_to_undo(client, library, typed, names):
+    kite = photo_id(library, "kite-1")
+    library.corrections.set("Washington, DC", [photo_id(library, "ball-1")], True)
+    page = post(client, "/corrections", name=typed, photo=kite)
+    assert {tag.name for tag in library.photos.get(kite).tags} == names
+    post(client, "/corrections/undo", token=re.search(r'name="token" value="(\d+)', page.text)[1])
+    assert library.photos.get(kite).tags == ()
+
+
+def test_a_rejection_says_whether_there_was_anything_to_reject(client, library):
+    plain, on_holiday = photo_id(library, "kite-1"), photo_id(library, "kite-0")
+    for name, photo, said, rejected in [
+        ("holidya", on_holiday, "No photo has the tag “holidya”", ()),
+        ("holiday, holidya", on_holiday, "No photo has the tag “holidya”", ()),
+        ("holiday", plain, "There was no “holiday” to take off", ("holiday",)),
+        ("holiday", on_holiday, "Rejected “holiday” on 1 photo", ("holiday",)),
+    ]:
+        assert said in post(client, "/corrections", name=name, photo=photo, verdict="no").text
+        assert library.photos.get(photo).rejected == rejected
