@@ -15,6 +15,7 @@ from annotate.siglip.store import prepare_model
 from indexer import library_folder
 from indexer.analysers.describers import Describers
 from indexer.analysers.table import ANALYSERS
+from indexer.analysers.text import text_scope
 from indexer.catalog.clips import Clips
 from indexer.catalog.concept_file import ConceptFile
 from indexer.catalog.corrections import Corrections
@@ -42,6 +43,7 @@ from indexer.jobs.passes import Passes
 from indexer.jobs.runner import Jobs
 from indexer.jobs.survey import Surveyor
 from indexer.jobs.tagging import Tagging
+from indexer.jobs.triage import Triaging
 from indexer.learning.schedule import LearningSchedule
 from indexer.paths import typed_path
 from indexer.pictures.conversions import Conversions
@@ -58,6 +60,7 @@ from indexer.records import (
     Results,
     Sort,
     Status,
+    TextScope,
     no_progress,
 )
 from indexer.search.by_example.uploads import Uploads
@@ -244,6 +247,12 @@ class Library:
             raise SightwordsError("The library has no folders yet. Name one to index.")
         return self.jobs.run(folders, options or IndexOptions(), progress)
 
+    def choose_text(self, scope: TextScope) -> None:
+        """It holds at once, so that no cancelled job loses it. The reading follows in the background."""
+        remember_options(self.catalog, options := IndexOptions(text=scope))
+        if self.store.active:
+            self.jobs.start(options=options)
+
     def watch(self, progress: Progress = no_progress) -> None:
         """Update the library in the background whenever its folders change, until it is closed."""
 
@@ -282,6 +291,8 @@ class Library:
             self.model_move,
             self.sync_indexes,
             self.model_dir,
+            Triaging(catalog, store, self.photos),
+            self.jobs.is_awaited,
         ).run(folders, options, report, progress)
         self._purge(self.identities.long_gone())
         self.sync_indexes(progress, afresh=options.rebuild)
@@ -379,6 +390,7 @@ class Library:
             models=self.models.list(),
             job=self.jobs.current(),
             pending=self.pending(),
+            text=text_scope(self.catalog.setting("text"), self.store.features),
             notice=self.model_move.notice(),
         )
 

@@ -3,23 +3,26 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from annotate.tag import Box, Tag
 from indexer.metadata import Metadata, Person
 
 Sort = Literal["relevance", "newest", "oldest"]
 Kind = Literal["photo", "video"]
+TextScope = Literal["likely", "all", "none"]
+"""The photos whose text is read."""
 Origin = Literal["installed", "learned", "taught"]
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done, and the steps in all (0 when that is unknown)."""
 
+TEXT_SCOPES: tuple[TextScope, ...] = get_args(TextScope)
 MAX_LIMIT = 1000
 MOST_STARS = 5
 PROMPT_TRIES = 3
 """A file that has stopped a worker this often waits an hour for its next try, then four, and so on."""
 LONGEST_RETRY_SECONDS = 30 * 24 * 3600
-REMEMBERED_OPTIONS = ("excluded", "follow_links")
+REMEMBERED_OPTIONS = ("excluded", "follow_links", "text")
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
@@ -73,6 +76,10 @@ class Photo:
     @property
     def taken(self) -> str | None:
         return self.metadata.taken
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
 
     @property
     def people(self) -> tuple[Person, ...]:
@@ -176,6 +183,7 @@ class IndexOptions:
     codebook: str | None = None
     excluded: tuple[str, ...] | None = None
     follow_links: bool | None = None
+    text: TextScope | None = None
     retrain: bool = False
     rebuild: bool = False
     jobs: int | None = None
@@ -262,6 +270,7 @@ class Status:
     job: Job | None
     pending: Mapping[str, int]
     """For each analyser, the photos that are still due."""
+    text: TextScope
     notice: str | None
     """Where a move to a newer image-text model stands."""
 

@@ -42,6 +42,8 @@ class PhotoDocument:
     duration: float | None
     people: tuple[Person, ...]
     rating: int | None
+    text: str
+    lines: tuple[records.Line, ...]
 
 
 @dataclass(frozen=True)

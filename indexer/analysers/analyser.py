@@ -7,12 +7,13 @@ it finds in one photo is one record. Importing an analyser loads nothing heavy: 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from annotate.arrays import Array, Pixels
 from annotate.codebook import Codebook, kind_of, shipped_codebook
+from annotate.description import Description
 from annotate.features.kinds import extractor
-from indexer.records import Line, Progress
+from indexer.records import Line, Photo, Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,31 @@ class Describer(Protocol):
         """Deterministic, and the same whatever else is in the batch."""
 
 
+class Candidate(NamedTuple):
+    photo: Photo
+    scenes: Sequence[Description]
+    """One for each frame. Empty if the photo's features could not be computed."""
+
+
+class Plan(NamedTuple):
+    promise: float
+    """Photos with more go first."""
+    side: int
+    """The longer side of the picture that this photo needs."""
+
+
+@dataclass(frozen=True)
+class Triage:
+    """How an analyser that is too costly for every photo spends its time. It needs a priority of its own."""
+
+    option: str
+    """The remembered option that says how much it takes on."""
+    plan: Callable[[Sequence[Candidate], Codebook, Any], Sequence[Plan | None]]
+    """Is also given the scenes' codebook and the option's value. None passes a photo over."""
+    passed_over: bytes
+    """The record of such a photo."""
+
+
 def prepare_model_of(version: Version, model_dir: Path | None, progress: Progress) -> None:
     """Download and convert the image-text model that the version's codebook needs, if any."""
     if version.codebook and version.codebook.model:
@@ -77,6 +103,9 @@ class Analyser:
     """Runs before any worker starts."""
     side: int | None = None
     """The longer side of the pictures that it needs. None is the working size."""
+    batch: int | None = None
+    """The most files to send a worker at once, where each takes long or fills much memory."""
+    triage: Triage | None = None
     vectors: Callable[[bytes], Array] | None = None
     """For the vector index: a record's parts, as int8 rows."""
     words: Callable[[bytes], Array] | None = None

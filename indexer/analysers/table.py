@@ -2,7 +2,8 @@
 
 from indexer.analysers.keypoints import KEYPOINTS
 from indexer.analysers.scene import SCENE
+from indexer.analysers.text import TEXT
 
-ANALYSERS = {analyser.name: analyser for analyser in (SCENE, KEYPOINTS)}
+ANALYSERS = {analyser.name: analyser for analyser in (SCENE, KEYPOINTS, TEXT)}
 FIRST_PRIORITY = min(analyser.priority for analyser in ANALYSERS.values())
 """That of the pass which every new file goes through."""

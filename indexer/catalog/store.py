@@ -235,6 +235,11 @@ class FeatureStore:
                 db.executemany(f"DELETE FROM {table} WHERE photo_id = ? AND analyser = ?", rows)
             db.executemany("INSERT INTO provisional VALUES (?, ?)", rows if provisional else [])
 
+    def drop_all(self, key: str, record: bytes) -> None:
+        """Makes the photos that have this very record due again."""
+        with self._catalog.write() as db:
+            db.execute("DELETE FROM features WHERE analyser = ? AND data = ?", [key, record])
+
     def fail(self, photo_id: int, keys: Iterable[str], failure: Failure) -> None:
         with self._catalog.write() as db:
             for key in keys:

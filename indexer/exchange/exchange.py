@@ -60,7 +60,7 @@ class Exchange:
     def export(
         self, path: str | Path, format: str | None = None, only: Sequence[int] | None = None
     ) -> Exported:
-        """JSON Lines holds what people entered; CSV, every file. By default the suffix decides.
+        """JSON Lines holds what people entered, and the text; CSV, every file. By default the suffix decides.
 
         With `only`, it is about those photos alone.
         """
@@ -87,7 +87,7 @@ class Exchange:
                 else:
                     entries = gather(self._catalog, self._corrections, self._models, only)
                     count = len(entries.photos)
-                    write_json_lines(entries, draft)
+                    write_json_lines(entries, self._photos.with_text(self._ids(only)), draft)
         return Exported(str(path), format, count)
 
     def export_archive(self, path: str | Path, contents: Contents, photo_ids: Sequence[int]) -> Exported:

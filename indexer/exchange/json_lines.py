@@ -3,7 +3,8 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
 
@@ -20,7 +21,7 @@ from indexer.catalog.saved_searches import SavedSearch
 from indexer.catalog.tag_edits import Rename
 from indexer.exchange.entries import Entries, PhotoEntry
 from indexer.files.content import CONTENT_BYTES
-from indexer.records import Sort
+from indexer.records import Photo, Sort
 
 FORMAT = 2
 MAX_MASK_CELLS = 1024 * 1024  # a segment map has a few thousand
@@ -29,10 +30,11 @@ KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a lis
 T = TypeVar("T")
 
 
-def write_json_lines(entries: Entries, path: Path) -> None:
+def write_json_lines(entries: Entries, with_text: Iterable[Photo], path: Path) -> None:
+    records = chain(_records(entries), map(_text_record, with_text))
     # A file name's odd bytes are lone surrogates, which this turns into the JSON escapes that restore them.
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in _records(entries))
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
 def _records(entries: Entries) -> Iterator[dict[str, Any]]:
@@ -60,6 +62,10 @@ def _records(entries: Entries) -> Iterator[dict[str, Any]]:
         ]:
             record["masks"] = masks
         yield record
+
+
+def _text_record(photo: Photo) -> dict[str, Any]:
+    return {"type": "text", "content": photo.content, "paths": photo.paths, "text": photo.text}
 
 
 def _rows(mask: Array) -> list[str]:
@@ -109,6 +115,8 @@ def _enter(record: Any, entries: Entries) -> None:
             entries.saved_searches.append(_saved_search(record))
         case "photo":
             entries.photos.append(_photo(record))
+        case "text":
+            pass  # it is for other programs: a library reads its photos itself
         case other:
             raise SightwordsError(f'"{other[:40]}" is not a type of record.')
 

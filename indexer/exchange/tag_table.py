@@ -17,7 +17,9 @@ METADATA = (
     *("taken", "camera", "latitude", "longitude", "town", "country"),
     *("title", "description", "creator", "rights"),
 )
-COLUMNS = ("path", "tags", "rejected", "model_tags", "hidden", "id", "width", "height", *METADATA)
+COLUMNS = ("path", "tags", "rejected", "model_tags", "hidden", "id", "width", "height", *METADATA, "text")
+LONGEST_CELL = 32_000
+"""Excel spills a longer one into the rows below."""
 YES = fold(
     "yes y true t 1 -1 x ✓ ✔ ☑ ✅ hidden hide ja j oui sí sim tak да wahr vrai verdadero verdadeiro vero waar"
     " sant sand sann tosi prawda pravda igaz doğru истина"
@@ -38,7 +40,8 @@ def _row(photo: Photo, path: str) -> Sequence[object]:
     people = join_list([tag.name for tag in photo.tags if _by_person(tag)])
     models = join_list([tag.name for tag in photo.tags if not _by_person(tag)])
     facts = [photo.id, photo.width, photo.height, *(getattr(photo.metadata, name) for name in METADATA)]
-    return [path, people, join_list(photo.rejected), models, "yes" if photo.hidden else "", *facts]
+    text = photo.text[:LONGEST_CELL]
+    return [path, people, join_list(photo.rejected), models, "yes" if photo.hidden else "", *facts, text]
 
 
 def _by_person(tag: Tag) -> bool:

@@ -24,6 +24,8 @@ class Schema:
     """A whole number for each photo."""
     version: str
     """Differs whenever a photo's document would, so that the index is then built again."""
+    spelt_fields: tuple[str, ...] = ()
+    """Word fields of their own, which also have a `Lexicon`."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from indexer.indexes.documents import CACHED_TERMS, MISSING, POSITION_BITS, Postings
+from indexer.indexes.lexicon import Lexicon
 from indexer.indexes.segments import Generation
 
 if TYPE_CHECKING:
@@ -71,6 +72,9 @@ class KeywordGeneration:
             if len(terms) > most:
                 break
         return sorted(terms)
+
+    def lexicon(self, field: str) -> Lexicon:
+        return Lexicon([segment.term_lists[field] for segment, _ in self.segments])
 
     def phrase(self, field: str, choices: Sequence[Sequence[str]]) -> list[Postings]:
         """The photos in which one word of each choice stands, in this order and with none between."""

@@ -17,9 +17,11 @@ from whoosh.filedb.structfile import StructFile
 
 from annotate.arrays import Array
 from indexer.indexes.documents import CACHED_TERMS, POSITION_BITS, Document, Postings, Schema
+from indexer.indexes.lexicon import TermList, write_terms
 
 FILE = "whoosh/"
 """Starts the name of each array that is one of Whoosh's files."""
+TERMS = "terms/"
 
 
 class _Storage(RamStorage):  # type: ignore[misc]
@@ -68,16 +70,20 @@ class _Positioned(fields.FieldType):  # type: ignore[misc]
 def write_whoosh(schema: Schema, documents: Iterable[Document]) -> dict[str, Array]:
     """Whoosh's files, as arrays of bytes. Documents are numbered in the order given."""
     storage = _Storage()
-    kinds = {name: _Positioned() for name in schema.word_fields} | {
+    kinds = {name: _Positioned() for name in (*schema.word_fields, *schema.spelt_fields)} | {
         name: _Weighted() for name in schema.whole_fields
     }
     writer = storage.create_index(fields.Schema(**kinds)).writer(compound=False, limitmb=1024)
+    spelt: dict[str, set[str]] = {name: set() for name in schema.spelt_fields}
     for each in documents:
+        for name, terms in spelt.items():
+            terms.update(*(words for words, _ in each.phrases.get(name, ())))
         writer.add_document(
             **{name: value for name, value in {**each.phrases, **each.terms}.items() if value}
         )
     writer.commit()
-    return {FILE + name: np.frombuffer(content, np.uint8) for name, content in storage.files.items()}
+    files = {FILE + name: np.frombuffer(content, np.uint8) for name, content in storage.files.items()}
+    return files | {TERMS + name: write_terms(terms) for name, terms in spelt.items()}
 
 
 class WhooshSegment:
@@ -94,6 +100,11 @@ class WhooshSegment:
         self._lock = threading.RLock()
         self.photo_ids = arrays["ids"].astype(np.int64)
         self._fields = set(self._reader.indexed_field_names())
+        self.term_lists = {
+            name.removeprefix(TERMS): TermList(array)
+            for name, array in arrays.items()
+            if name.startswith(TERMS)
+        }
         self.postings = lru_cache(CACHED_TERMS)(self._postings)
         self.occurrences = lru_cache(CACHED_TERMS // 16)(self._occurrences)
 

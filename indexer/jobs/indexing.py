@@ -16,6 +16,7 @@ from indexer.jobs.model_move import ModelMove
 from indexer.jobs.new_files import NewFiles
 from indexer.jobs.passes import Keys, Passes, by_priority
 from indexer.jobs.tagging import Tagging
+from indexer.jobs.triage import Triaging
 from indexer.learning.schedule import LearningSchedule
 from indexer.records import REMEMBERED_OPTIONS, IndexOptions, IndexReport, Progress
 
@@ -34,6 +35,9 @@ class Indexing:
     model_move: ModelMove
     sync_indexes: Callable[[], None]
     model_dir: Path | None
+    triaging: Triaging
+    is_awaited: Callable[[], bool]
+    """Whether another job waits. The later passes are then left to it, or new photos would wait for hours."""
 
     def run(
         self, folders: Sequence[str | Path], options: IndexOptions, report: IndexReport, progress: Progress
@@ -69,7 +73,12 @@ class Indexing:
             stage = " and ".join(
                 dict.fromkeys(ANALYSERS[name].activity for name in keys.values())
             ).capitalize()
-            self.passes.complete(keys, stage, first=False, committed=self._publish)
+            if self.is_awaited():
+                return
+            key, name = next(iter(keys.items()))
+            triage = ANALYSERS[name].triage
+            sides = self.triaging.sides(key, triage, stage, progress) if triage else None
+            self.passes.complete(keys, stage, False, self._publish, sides, self.is_awaited)
 
     def _needed(self, chosen: dict[str, str]) -> Keys:
         # The learned model is on the chosen words, or is about to be replaced by one that is.

@@ -60,7 +60,9 @@ class Passes:
     def pool(self, keys: Keys, files: int) -> closing[Pool]:
         versions = [stored_version(self._store, name, key) for key, name in sorted(keys.items())]
         jobs, cluster = self._options.jobs, self._options.cluster
-        return closing(open_pool(versions, self._model_dir, files, self._progress, jobs, cluster))
+        pool = open_pool(versions, self._model_dir, files, self._progress, jobs, cluster)
+        pool.batch = min(ANALYSERS[name].batch or pool.batch for name in keys.values())
+        return closing(pool)
 
     def batches(self, pool: Pool, stage: str, tasks: Sequence[Task]) -> Iterator[Batch]:
         """Outcomes in batches to commit."""
@@ -80,8 +82,19 @@ class Passes:
                 batch, interval, committed = [], min(2 * interval, COMMIT_SECONDS), time.monotonic()
             report()
 
-    def complete(self, keys: Keys, stage: str, first: bool, committed: Callable[[], None]) -> None:
+    def complete(
+        self,
+        keys: Keys,
+        stage: str,
+        first: bool,
+        committed: Callable[[], None],
+        sides: Mapping[int, int] | None = None,
+        gives_way: Callable[[], bool] = bool,
+    ) -> None:
         """One pass over the known photos that are due. `committed` is called after each batch.
+
+        `sides` says which of them to take, in what order and at what size. The pass ends early if,
+        after a batch, it `gives_way`.
 
         The `first` pass also renews thumbnails. Where an original is offline it makes do with the
         thumbnail, so that a change of features loses no photo.
@@ -94,12 +107,14 @@ class Passes:
                     if (photo_id, key) not in self._tried:
                         wanted.setdefault(photo_id, []).append(key)
         photos, tasks = [], []
-        known = map(self._identities.get, sorted({*due, *provisional}))
+        order = sorted({*due, *provisional}) if sides is None else [each for each in sides if each in due]
+        known = map(self._identities.get, order)
         for photo in sorted(known, key=lambda photo: photo.duration is not None):  # videos last
             photo_id, lacking = photo.id, due.get(photo.id, [])
             if file := next(self._pictures.reachable(photo_id), None):
                 own = dict.fromkeys([*lacking, *provisional.get(photo_id, [])])
-                task = Task(file.path, tuple(own), None, photo.orientation, with_thumbnail=first)
+                side = sides[photo_id] if sides else None
+                task = Task(file.path, tuple(own), None, photo.orientation, with_thumbnail=first, side=side)
                 tasks.append(task if photo.duration is None else self._for_video(task, photo, file))
             elif first and lacking and self._thumbnails.read(photo.identity.content):
                 tasks.append(Task(self._thumbnail(photo), tuple(lacking), with_thumbnail=False))
@@ -117,6 +132,8 @@ class Passes:
                     for number, outcome in batch:
                         self._enter(photos[number], tasks[number], outcome)
                 committed()
+                if gives_way():
+                    return
 
     def _for_video(self, task: Task, video: KnownPhoto, file: FileRow) -> Task:
         """A later pass seeks to the frames that the first one chose, if the file has not been touched."""

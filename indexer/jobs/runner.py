@@ -135,6 +135,10 @@ class Jobs:
         """Whether a job is running, or queued in this process."""
         return self._thread is not None or self.current() is not None
 
+    def is_awaited(self) -> bool:
+        """Whether the caller is this process's background job, and another is queued behind it."""
+        return bool(self._queue) and self._thread is threading.current_thread()
+
     def wait(self) -> None:
         """Until this process's queue is empty."""
         while thread := self._thread:

@@ -8,6 +8,7 @@ from indexer.catalog.photos import Photos
 from indexer.indexes.documents import Document, Schema
 from indexer.records import Photo
 from indexer.search.fields import FACETS, FIELDS
+from indexer.search.writing.terms import indexed_text
 
 LAYOUT = 4
 """Raise it when a field's values change. A new field needs no such step."""
@@ -20,6 +21,7 @@ SCHEMA = Schema(
     whole_fields=("tag", "hint", "rejected", "facet"),
     columns=("moment", *(name for each in FIELDS for name in each.columns)),
     version=f"{LAYOUT} {' '.join(FACETS)}",
+    spelt_fields=("text",),
 )
 
 
@@ -40,6 +42,7 @@ def _document(photo: Photo, concepts: Collection[str]) -> Document:
         for each in FIELDS
         if each.values
     }
+    phrases["text"] = indexed_text(photo)
     phrases["keyword"] = [
         (key.split(), tag.score)
         for tag in photo.tags

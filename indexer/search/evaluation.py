@@ -17,6 +17,7 @@ from indexer.search.meaning import Meaning
 from indexer.search.plain_words import PlainWords, either
 from indexer.search.tag_names import TagNames
 from indexer.search.tree import And, Exactly, Node, Not, Or, Phrase, Plain, QueryError, Within
+from indexer.search.writing.matching import TextMatcher
 
 LONGEST_TAG = 5
 """Words in a run that are tried together as one tag's name."""
@@ -38,6 +39,9 @@ class QueryEvaluator:
         self.found_by_words: dict[Plain, Array] = {}
         self.found: dict[Node, Array] = {}
         """The scores of each leaf, for telling why a photo matched."""
+        self.text = TextMatcher(
+            generation, lambda key: bool(names.concepts(key)), lambda phrase: self._phrase(phrase, hints=True)
+        )
 
     def guessing(self) -> Self:
         """An evaluator for which every photo matches plain words, by its chance. Filters hold as before."""
@@ -63,13 +67,15 @@ class QueryEvaluator:
                 found = self._or_nothing(
                     self._generation.scores(self._generation.postings("facet", t) for t in terms)
                 )
+            case Phrase(field="text"):
+                found = self._or_nothing(None)
             case Phrase():
                 found = self._or_nothing(self._phrase(node))
             case Plain():
                 found = self._plain(node, allowed)
         found = found * allowed  # not in place: `found_by_words` may hold this array
         self.found[node] = np.maximum(found, self.found[node]) if node in self.found else found
-        return found
+        return found if (read := self.text.scores(node)) is None else np.maximum(found, read * allowed)
 
     def _any(self, parts: Sequence[Node], allowed: Array) -> Array:
         best = self.scores(parts[0], allowed)

@@ -102,6 +102,8 @@ FIELDS = (
         "caption:regatta",
         values=lambda photo: (photo.metadata.title, photo.metadata.description, photo.metadata.creator),
     ),
+    # Read words may be misspelt, and rank apart, so writing/ matches them.
+    Field("text", "text", "words that are written in the picture", "text:invoice"),
     Field(
         "name",
         "file name",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from annotate.tag import SHOWN_SCORE, Box, Tag
 from annotate.wording import forms, name_key, words
-from indexer.records import Photo
+from indexer.records import Line, Photo
 from indexer.search.evaluation import QueryEvaluator, spans
 from indexer.search.fields import FIELDS, TYPED_FIELDS
 from indexer.search.tree import Exactly, Leaf, Node, Phrase, Plain, Within, leaves
@@ -42,6 +42,7 @@ class Reasons:
                 reasons += self._by_meaning(photo, leaf)
             else:
                 reasons += self._in_words(photo, leaf)
+        reasons += [f"reads “{line.text}”" for line in self.passages(photo)]
         return ", ".join(dict.fromkeys(reasons)) or "in the library"
 
     def boxes(self, photos: Sequence[Photo]) -> dict[int, Box]:

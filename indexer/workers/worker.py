@@ -42,6 +42,8 @@ class Task:
     """A known video's chosen frames, the cover first. They are found by seeking."""
     known: KnownPhoto | None = None
     """Given with `seconds`, since hashing the video would read all of it again."""
+    side: int | None = None
+    """The longer side of the picture for this photo, in place of what its analysers ask for."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,7 @@ def _read(task: Task) -> tuple[Described, dict[str, Pixels]]:
     metadata = Metadata(orientation=task.orientation)
     if task.sidecars is not None:
         metadata = read_metadata(source, [Path(sidecar) for sidecar in task.sidecars], task.path)
-    sides = {key: _loaded[key][1] or WORKING_SIDE for key in task.keys}
+    sides = {key: task.side or _loaded[key][1] or WORKING_SIDE for key in task.keys}
     if moves or is_video(source):
         return _describe_video(task, sides, metadata), {}
     wanted = {*sides.values(), *([WORKING_SIDE] if task.with_thumbnail else [])}

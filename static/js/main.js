@@ -11,6 +11,7 @@ import "./search-box.js";
 import "./selection.js";
 import "./tabs.js";
 import "./unsent.js";
+import "./text.js";
 import "./upload.js";
 import "./viewer.js";
 import "./zoom.js";

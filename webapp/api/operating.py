@@ -1,12 +1,12 @@
 """The library's state, folders, jobs and models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from werkzeug import Response
 
 from annotate.features.kinds import FEATURE_SETS
-from indexer.records import Folder, IndexOptions, Job, ModelInfo, Problem, Status
+from indexer.records import TEXT_SCOPES, Folder, IndexOptions, Job, ModelInfo, Problem, Status, TextScope
 from webapp.api import parameters
 from webapp.api.parameters import Limit, Offset
 from webapp.api.routes import Routes
@@ -18,6 +18,10 @@ from webapp.security.gate import is_operator
 routes = Routes("Operation")
 
 FolderPath = Annotated[str, parameters.path("A folder's path on the server.")]
+Scope = Annotated[
+    TextScope | None,
+    parameters.choice("Whose text to read, from now on. By default, as before.", TEXT_SCOPES),
+]
 ModelName = Annotated[str, parameters.text("The model's name.")]
 
 
@@ -86,9 +90,10 @@ def list_folders() -> FoldersDocument:
 def add_folder(
     path: FolderPath,
     features: Annotated[str | None, parameters.choice("By default, the library's.", FEATURE_SETS)] = None,
+    text: Scope = None,
 ) -> FoldersDocument:
     """Add a folder, and index it in the background."""
-    current_library().jobs.start([path], IndexOptions(features=features))
+    current_library().jobs.start([path], IndexOptions(features=features, text=text))
     return list_folders()
 
 
@@ -127,9 +132,10 @@ def list_jobs(limit: Limit = DEFAULT_LIMIT) -> JobsDocument:
 @routes.add("POST", "/jobs", "operator", status=202)
 def start_job(
     kind: Annotated[str, parameters.choice("What to do.", tuple(pages.JOBS))] = "update",
+    text: Scope = None,
 ) -> JobsDocument:
     """Queue a job over all folders."""
-    current_library().jobs.start(options=pages.JOBS[kind])
+    current_library().jobs.start(options=replace(pages.JOBS[kind], text=text))
     return list_jobs()
 
 

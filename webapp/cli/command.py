@@ -10,6 +10,7 @@ import click
 from annotate.errors import SightwordsError
 from annotate.features.kinds import FEATURE_SETS
 from indexer.paths import typed_path
+from indexer.records import TEXT_SCOPES
 from webapp.arguments import parse_text
 from webapp.cli.output import emit, printable
 
@@ -103,6 +104,11 @@ features_option = click.option(
     "--features",
     type=click.Choice(FEATURE_SETS),
     help="full (the default) also searches by meaning; sift needs no download. The library remembers it.",
+)
+text_option = click.option(
+    "--text",
+    type=click.Choice(TEXT_SCOPES),
+    help="Read the text of the photos likely to have some (the default), of all, or of none. Remembered.",
 )
 
 

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 import click
 
 from annotate.errors import SightwordsError
-from indexer.records import IndexOptions
-from webapp.cli.command import Command, features_option, open_library
+from indexer.records import IndexOptions, TextScope
+from webapp.cli.command import Command, features_option, open_library, text_option
 from webapp.cli.output import count, note, printable
 from webapp.cli.progress import progress_bar
 from webapp.security.addresses import is_loopback
@@ -36,6 +36,7 @@ def _address(ctx: click.Context, parameter: click.Parameter, text: str | None) -
 @click.command(cls=Command, json=False)
 @click.argument("folders", nargs=-1, metavar="[FOLDER]...", type=click.Path(readable=False, path_type=Path))
 @features_option
+@text_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a password.")
 @click.option(
     "--port",
@@ -45,7 +46,14 @@ def _address(ctx: click.Context, parameter: click.Parameter, text: str | None) -
     help="0 picks a free one.",
 )
 @click.option("--proxy", metavar="ADDRESS", callback=_address, help="The TLS proxy whose headers to trust.")
-def serve(folders: tuple[Path, ...], features: str | None, host: str, port: int, proxy: str | None) -> None:
+def serve(
+    folders: tuple[Path, ...],
+    features: str | None,
+    text: TextScope | None,
+    host: str,
+    port: int,
+    proxy: str | None,
+) -> None:
     """Serve the pages and the API, index in the background, and watch the folders."""
     from webapp.app import create_app
     from webapp.security.credentials import CredentialFile
@@ -64,7 +72,7 @@ def serve(folders: tuple[Path, ...], features: str | None, host: str, port: int,
         with suppress(KeyboardInterrupt), closing(library):
             note(f"Serving {library.path} at {_url(listener)} (Ctrl-C stops)")
             library.watch()
-            with _first_job(library, features):
+            with _first_job(library, IndexOptions(features=features, text=text)):
                 server.run()  # until Ctrl-C or SIGTERM
                 note("Stopping")
 
@@ -87,15 +95,13 @@ def _url(listener: socket.socket) -> str:
 
 
 @contextmanager
-def _first_job(library: "Library", features: str | None) -> Iterator[None]:
+def _first_job(library: "Library", options: IndexOptions) -> Iterator[None]:
     """Brings the library up to date in the background, then loads what a first search would wait for."""
     if not library.folders.roots():
         note("The library is empty. Open that address to choose a folder.")
     bar, stopping = ExitStack(), threading.Event()
-    if features or library.folders.roots():
-        library.jobs.start(
-            options=IndexOptions(features=features), progress=bar.enter_context(progress_bar())
-        )
+    if options != IndexOptions() or library.folders.roots():
+        library.jobs.start(options=options, progress=bar.enter_context(progress_bar()))
 
     def follow() -> None:
         with bar:

@@ -6,7 +6,7 @@ from flask import Blueprint, redirect, request, send_file, url_for
 from werkzeug import Response
 
 from annotate.errors import NotFoundError
-from indexer.records import IndexOptions
+from indexer.records import TEXT_SCOPES, IndexOptions
 from webapp.arguments import parse_choice, parse_path
 from webapp.context import current_library
 from webapp.pages.filters import counted, printable, readable
@@ -66,6 +66,13 @@ def start_job() -> None:
 def cancel_job() -> None:
     if current_library().jobs.cancel():
         announce("Stopping. The next update carries on from here.")
+
+
+@blueprint.post("/text")
+@form_view
+def choose_text() -> None:
+    current_library().choose_text(parse_choice("text", request.form.get("text"), TEXT_SCOPES))
+    announce("Saved.")
 
 
 @blueprint.post("/folders")

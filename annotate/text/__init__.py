@@ -1,0 +1,1 @@
+"""Reads the text in a photo: where its lines are, what they say, and whether a photo is worth reading."""

@@ -1,0 +1,110 @@
+"""From a picture to its lines of text: a look at all of it, then closer ones wherever print is too small."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from annotate.arrays import Array, Pixels
+from annotate.tag import Box
+from annotate.text.detection import Area, LineDetector
+from annotate.text.layout import in_reading_order
+from annotate.text.quads import covers, height, length, thickness
+from annotate.text.recognition import SURE, LineRecogniser, Reading
+from annotate.text.transcript import Transcript
+
+FIRST_LOOK_SIDE = 768
+"""The shorter side at the first look. A smaller picture is enlarged towards it only for a closer one."""
+SMALLEST_PICTURE = 8
+WORTH_A_LOOK = 1.25
+"""A closer look magnifies at least this much, and about twice if it can."""
+SMALL_LINE = 14
+"""A line that is thinner in the network's pixels may be cut short, or merged with the next."""
+TRACE = 0.05
+"""Print that is too small to find mostly leaves a chance of this much."""
+FAINT_TRACE = 0.003
+"""All that a dense paragraph may leave in a reduced picture. Foliage does too, so it counts only once."""
+MOST_LENGTH = 20_000
+"""Of all a picture's lines, in their own heights. That is 40,000 letters, and takes under a minute."""
+
+
+class TextReader:
+    def __init__(self) -> None:
+        self._detector, self._recogniser = LineDetector(), LineRecogniser()
+
+    def describe(self, photos: Sequence[Pixels]) -> list[Transcript]:
+        return [self.read(pixels) for pixels in photos]
+
+    def read(self, pixels: Pixels) -> Transcript:
+        if min(pixels.shape[:2]) < SMALLEST_PICTURE:
+            return Transcript()
+        rows = in_reading_order(_Perusal(self._detector, self._recogniser, pixels).whole())
+        return Transcript(tuple((row.text, _box(row.corners, pixels)) for row in rows))
+
+
+class _Perusal:
+    """Of one picture."""
+
+    def __init__(self, detector: LineDetector, recogniser: LineRecogniser, pixels: Pixels) -> None:
+        self._detector, self._recogniser, self._pixels = detector, recogniser, pixels
+        self._fitting = FIRST_LOOK_SIDE / min(pixels.shape[:2])
+        self._closest = min(2.0, max(1.0, self._fitting))
+        self._length_left: float = MOST_LENGTH
+
+    def whole(self) -> list[Reading]:
+        rows, columns = self._pixels.shape[:2]
+        return self._area((0, 0, columns, rows), 1 if self._fitting * WORTH_A_LOOK > 1 else self._fitting, [])
+
+    def _area(self, area: Area, scale: float, known: list[Array]) -> list[Reading]:
+        """`known` are the quads of lines that need no second reading."""
+        if self._length_left <= 0:
+            return []
+        look = self._detector.look(self._pixels, area, scale)
+        quads = _apart_from(list(look.lines()), known)
+        if scale * WORTH_A_LOOK > self._closest:
+            return self._read(quads)
+        large = self._read([quad for quad in quads if thickness(quad) * scale >= SMALL_LINE])
+        sure = [each for each in large if each.confidence >= SURE]
+        known = [*known, *(each.quad for each in sure)]
+        faintest = FAINT_TRACE if scale == self._fitting < 1 else TRACE
+        # An illegible line may be a paragraph of small print, unless the picture has no more pixels to show.
+        doubtful = look.doubtful_areas(known, faintest, SMALL_LINE if scale >= 1 else math.inf)
+        next_scale = self._closest if 2 * scale * WORTH_A_LOOK > self._closest else 2 * scale
+        closer = [reading for each in doubtful for reading in self._area(each, next_scale, known)]
+        found = sure + _surer_of([each for each in large if each.confidence < SURE], closer)
+        small = [quad for quad in quads if thickness(quad) * scale < SMALL_LINE]
+        return found + self._read(_apart_from(small, [each.quad for each in found]))
+
+    def _read(self, quads: list[Array]) -> list[Reading]:
+        affordable = []
+        for quad in sorted(quads, key=thickness, reverse=True):
+            if self._length_left > 0:
+                self._length_left -= max(length(quad), height(quad)) / thickness(quad)
+                affordable.append(quad)
+        return self._recogniser.read(self._pixels, affordable)
+
+
+def _apart_from(quads: list[Array], others: list[Array]) -> list[Array]:
+    """Those that are not one of the other lines again, nor a piece of one."""
+    stacked = np.array(others).reshape(-1, 4, 2)
+    return [quad for quad in quads if not covers(stacked, quad.mean(axis=0)).any()]
+
+
+def _surer_of(earlier: list[Reading], closer: list[Reading]) -> list[Reading]:
+    """Where a closer look has read a line again, whole or in pieces, the surer reading stands."""
+    for reading in earlier:
+        again = [each for each in closer if _overlap(reading.quad, each.quad)]
+        weights = [len(each.text) for each in again]
+        if not again or reading.confidence > np.average([each.confidence for each in again], weights=weights):
+            closer = [reading, *(each for each in closer if each not in again)]
+    return closer
+
+
+def _overlap(one: Array, other: Array) -> bool:
+    return bool(covers(one[None], other.mean(axis=0))[0] or covers(other[None], one.mean(axis=0))[0])
+
+
+def _box(corners: Array, pixels: Pixels) -> Box:
+    fractions = np.clip(corners / pixels.shape[1::-1], 0, 1)
+    (left, top), (right, bottom) = fractions.min(axis=0).tolist(), fractions.max(axis=0).tolist()
+    return left, top, right - left, bottom - top

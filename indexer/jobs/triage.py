@@ -1,0 +1,49 @@
+"""Settles from the stored features which photos a costly analyser takes, in what order and at what size."""
+
+from collections.abc import Sequence
+
+from annotate.description import Description
+from indexer.analysers.analyser import Candidate, Plan, Triage
+from indexer.catalog.database import Catalog
+from indexer.catalog.photos import Photos
+from indexer.catalog.store import FeatureStore
+from indexer.records import Progress
+
+PHOTOS_AT_ONCE = 500
+
+
+class Triaging:
+    def __init__(self, catalog: Catalog, store: FeatureStore, photos: Photos) -> None:
+        self._catalog, self._store, self._photos = catalog, store, photos
+
+    def sides(self, key: str, triage: Triage, stage: str, progress: Progress) -> dict[int, int]:
+        """By photo id, most promising first, the longer side to decode. Other due photos are then done."""
+        self._reconsider(key, triage)
+        due, wanted = self._store.due(key), dict[int, Plan]()
+        for start in range(0, len(due), PHOTOS_AT_ONCE):
+            progress(f"{stage}: choosing photos", start, len(due))
+            plans = self._plans(due[start : start + PHOTOS_AT_ONCE], triage)
+            with self._catalog.write():
+                for photo_id, plan in plans.items():
+                    if plan:
+                        wanted[photo_id] = plan
+                    else:
+                        self._store.put(photo_id, {key: triage.passed_over})
+        return {each: wanted[each].side for each in sorted(wanted, key=lambda each: -wanted[each].promise)}
+
+    def _reconsider(self, key: str, triage: Triage) -> None:
+        """After a change of the option or of the features, what was passed over is due again."""
+        grounds = [self._catalog.setting(triage.option), self._store.active.get("scene")]
+        if self._catalog.setting(f"triage of {key}") != grounds:
+            with self._catalog.write():
+                self._store.drop_all(key, triage.passed_over)
+                self._catalog.set_setting(f"triage of {key}", grounds)
+
+    def _plans(self, photo_ids: Sequence[int], triage: Triage) -> dict[int, Plan | None]:
+        photos, frames = (
+            self._photos.many(photo_ids),
+            self._store.frames("scene", photo_ids, Description.from_bytes),
+        )
+        candidates = [Candidate(each, list(frames.get(each.id, {}).values())) for each in photos]
+        plans = triage.plan(candidates, self._store.codebook, self._catalog.setting(triage.option))
+        return {photo.id: plan for photo, plan in zip(photos, plans, strict=True)}

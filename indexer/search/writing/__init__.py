@@ -1,0 +1,1 @@
+"""Finds photos by the text that was read in them."""
