@@ -24,6 +24,7 @@ TRACE = 0.05
 """Print that is too small to find mostly leaves a chance of this much."""
 FAINT_TRACE = 0.003
 """All that a dense paragraph may leave in a reduced picture. Foliage does too, so it counts only once."""
+SAMPLE = 4
 MOST_LENGTH = 20_000
 """Of all a picture's lines, in their own heights. That is 40,000 letters, and takes under a minute."""
 
@@ -47,13 +48,15 @@ class _Perusal:
 
     def __init__(self, detector: LineDetector, recogniser: LineRecogniser, pixels: Pixels) -> None:
         self._detector, self._recogniser, self._pixels = detector, recogniser, pixels
-        self._fitting = FIRST_LOOK_SIDE / min(pixels.shape[:2])
-        self._closest = min(2.0, max(1.0, self._fitting))
+        fitting = FIRST_LOOK_SIDE / min(pixels.shape[:2])
+        self._first = 1.0 if fitting * WORTH_A_LOOK > 1 else fitting
+        self._closest = min(2.0, max(1.0, fitting))
         self._length_left: float = MOST_LENGTH
 
     def whole(self) -> list[Reading]:
         rows, columns = self._pixels.shape[:2]
-        return self._area((0, 0, columns, rows), 1 if self._fitting * WORTH_A_LOOK > 1 else self._fitting, [])
+        found = self._area((0, 0, columns, rows), self._first, [])
+        return found if any(len(each.text) > 1 for each in found) else []  # a lone stroke is a branch
 
     def _area(self, area: Area, scale: float, known: list[Array]) -> list[Reading]:
         """`known` are the quads of lines that need no second reading."""
@@ -63,10 +66,12 @@ class _Perusal:
         quads = _apart_from(list(look.lines()), known)
         if scale * WORTH_A_LOOK > self._closest:
             return self._read(quads)
+        if scale > self._first and not self._shows_words(quads):
+            return []
         large = self._read([quad for quad in quads if thickness(quad) * scale >= SMALL_LINE])
         sure = [each for each in large if each.confidence >= SURE]
         known = [*known, *(each.quad for each in sure)]
-        faintest = FAINT_TRACE if scale == self._fitting < 1 else TRACE
+        faintest = FAINT_TRACE if scale == self._first < 1 else TRACE
         # An illegible line may be a paragraph of small print, unless the picture has no more pixels to show.
         doubtful = look.doubtful_areas(known, faintest, SMALL_LINE if scale >= 1 else math.inf)
         next_scale = self._closest if 2 * scale * WORTH_A_LOOK > self._closest else 2 * scale
@@ -74,6 +79,13 @@ class _Perusal:
         found = sure + _surer_of([each for each in large if each.confidence < SURE], closer)
         small = [quad for quad in quads if thickness(quad) * scale < SMALL_LINE]
         return found + self._read(_apart_from(small, [each.quad for each in found]))
+
+    def _shows_words(self, quads: list[Array]) -> bool:
+        """Foliage and gravel look a little like print at any scale, but do not read as words."""
+        likeliest = sorted(quads, key=lambda quad: max(length(quad), height(quad)) / thickness(quad))[
+            -SAMPLE:
+        ]
+        return any(len(each.text) > 2 for each in self._recogniser.read(self._pixels, likeliest))
 
     def _read(self, quads: list[Array]) -> list[Reading]:
         affordable = []
