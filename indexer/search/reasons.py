@@ -34,6 +34,12 @@ class Reasons:
         reasons: list[str] = []
         for leaf in self._leaves:
             if not self._evaluation.found[leaf][photo.id]:
+                if (
+                    isinstance(leaf, Plain)
+                    and " " in leaf.text
+                    and self._evaluation.text.passages(leaf, photo)
+                ):
+                    reasons += self._in_words(photo, leaf)  # the words that were not read
                 continue
             if isinstance(leaf, Within | Exactly):
                 field = TYPED_FIELDS[leaf.field]
