@@ -109,7 +109,10 @@ def main() -> None:
 
         def indexed(name: str, *folders: str) -> Library:
             library = Library(Path(given.libraries or scratch) / f"{given.features}-{name}")
-            library.index([data / folder for folder in folders], IndexOptions(given.features, excluded=MASKS))
+            library.index(
+                [data / folder for folder in folders],
+                IndexOptions(given.features, text="none", excluded=MASKS),
+            )
             return library
 
         header = (f"`{given.features}`", "count", "figure")

@@ -50,7 +50,7 @@ def lesson(library: Library, ids: Array, truth: Array, seed: int) -> list[float]
 
 def quality(library: Library, data: Path, features: str, seeds: int) -> None:
     classes = data.resolve() / "imagenette" / "test"
-    library.index([classes, data / "assorted"], IndexOptions(features=features))
+    library.index([classes, data / "assorted"], IndexOptions(features=features, text="none"))
     photos = sorted(
         library.photos.many(library.searcher.ranked_ids("").tolist()), key=lambda photo: photo.path
     )

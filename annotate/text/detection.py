@@ -35,7 +35,7 @@ Area = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class ChanceMap:
     area: Area
     chances: Array
     """For each pixel that the network saw, the chance that it is in a line's core."""
@@ -80,7 +80,7 @@ class LineDetector:
     def __init__(self) -> None:
         self._network = Network(DETECTOR)
 
-    def look(self, pixels: Pixels, area: Area, scale: float) -> Look:
+    def look(self, pixels: Pixels, area: Area, scale: float) -> ChanceMap:
         left, top, right, bottom = area
         columns, rows = (
             max(1, round(side * scale / STRIDE)) * STRIDE for side in (right - left, bottom - top)
@@ -95,7 +95,7 @@ class LineDetector:
         for down, across in itertools.product(_tiles(rows), _tiles(columns)):
             seen, kept, within = zip(down, across, strict=True)
             chances[kept] = self._network(scaled[seen])[0][within]
-        return Look(area, chances)
+        return ChanceMap(area, chances)
 
 
 def _tiles(side: int) -> Iterator[tuple[slice, slice, slice]]:

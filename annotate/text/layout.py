@@ -7,7 +7,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.text.quads import direction, length
-from annotate.text.recognition import Reading
+from annotate.text.recognition import ReadLine
 
 WORD_GAP = 1.0
 """In heights of a line. Pieces of a row that are nearer than this are one line."""
@@ -18,10 +18,10 @@ LONGEST_VALUE = 16
 
 
 @dataclass(eq=False)
-class Row:
+class TextRow:
     """Pieces that stand side by side. Its bounds are measured along and across the page's lines."""
 
-    pieces: list[Reading]
+    pieces: list[ReadLine]
     left: float
     top: float
     right: float
@@ -36,7 +36,7 @@ class Row:
         return np.concatenate([piece.quad for piece in self.pieces])
 
 
-def in_reading_order(readings: Sequence[Reading]) -> list[Row]:
+def in_reading_order(readings: Sequence[ReadLine]) -> list[TextRow]:
     if not readings:
         return []
     along = sum(direction(each.quad) * length(each.quad) for each in readings)
@@ -47,12 +47,12 @@ def in_reading_order(readings: Sequence[Reading]) -> list[Row]:
     pieces = []
     for each in readings:
         on_page = each.quad @ np.array([(x, -y), (y, x)])
-        pieces.append(Row([each], *on_page.min(axis=0).tolist(), *on_page.max(axis=0).tolist()))
+        pieces.append(TextRow([each], *on_page.min(axis=0).tolist(), *on_page.max(axis=0).tolist()))
     return _by_paragraph(_joined(pieces))
 
 
-def _joined(pieces: list[Row]) -> list[Row]:
-    rows: list[Row] = []
+def _joined(pieces: list[TextRow]) -> list[TextRow]:
+    rows: list[TextRow] = []
     for piece in sorted(pieces, key=lambda piece: piece.left):
         beside = [row for row in rows if _is_beside(row, piece)]
         row = max(beside, key=lambda row: row.right, default=None)
@@ -65,15 +65,15 @@ def _joined(pieces: list[Row]) -> list[Row]:
     return rows
 
 
-def _is_beside(row: Row, piece: Row) -> bool:
+def _is_beside(row: TextRow, piece: TextRow) -> bool:
     shared = min(row.bottom, piece.bottom) - max(row.top, piece.top)
     taller = max(row.bottom - row.top, piece.bottom - piece.top)
     return shared > taller / 2 and piece.left > row.right - taller
 
 
-def _by_paragraph(rows: list[Row]) -> list[Row]:
+def _by_paragraph(rows: list[TextRow]) -> list[TextRow]:
     """From the top, but down a column of prose before across to the next."""
-    remaining, ordered = sorted(rows, key=lambda row: row.top + row.bottom), list[Row]()
+    remaining, ordered = sorted(rows, key=lambda row: row.top + row.bottom), list[TextRow]()
     while remaining:
         row = remaining[0]
         if ordered and len(ordered[-1].pieces) == 1:
@@ -84,6 +84,6 @@ def _by_paragraph(rows: list[Row]) -> list[Row]:
     return ordered
 
 
-def _is_below(row: Row, other: Row) -> bool:
+def _is_below(row: TextRow, other: TextRow) -> bool:
     overlaps = min(row.right, other.right) > max(row.left, other.left)
     return overlaps and row.top < other.top < row.bottom + LINE_GAP * (row.bottom - row.top)

@@ -10,7 +10,7 @@ from annotate.tag import Box
 from annotate.text.detection import Area, LineDetector
 from annotate.text.layout import in_reading_order
 from annotate.text.quads import covers, height, length, thickness
-from annotate.text.recognition import SURE, LineRecogniser, Reading
+from annotate.text.recognition import SURE, LineRecogniser, ReadLine
 from annotate.text.transcript import Transcript
 
 FIRST_LOOK_SIDE = 768
@@ -53,12 +53,12 @@ class _Perusal:
         self._closest = min(2.0, max(1.0, fitting))
         self._length_left: float = MOST_LENGTH
 
-    def whole(self) -> list[Reading]:
+    def whole(self) -> list[ReadLine]:
         rows, columns = self._pixels.shape[:2]
         found = self._area((0, 0, columns, rows), self._first, [])
         return found if any(len(each.text) > 1 for each in found) else []  # a lone stroke is a branch
 
-    def _area(self, area: Area, scale: float, known: list[Array]) -> list[Reading]:
+    def _area(self, area: Area, scale: float, known: list[Array]) -> list[ReadLine]:
         """`known` are the quads of lines that need no second reading."""
         if self._length_left <= 0:
             return []
@@ -87,7 +87,7 @@ class _Perusal:
         ]
         return any(len(each.text) > 2 for each in self._recogniser.read(self._pixels, likeliest))
 
-    def _read(self, quads: list[Array]) -> list[Reading]:
+    def _read(self, quads: list[Array]) -> list[ReadLine]:
         affordable = []
         for quad in sorted(quads, key=thickness, reverse=True):
             if self._length_left > 0:
@@ -102,7 +102,7 @@ def _apart_from(quads: list[Array], others: list[Array]) -> list[Array]:
     return [quad for quad in quads if not covers(stacked, quad.mean(axis=0)).any()]
 
 
-def _surer_of(earlier: list[Reading], closer: list[Reading]) -> list[Reading]:
+def _surer_of(earlier: list[ReadLine], closer: list[ReadLine]) -> list[ReadLine]:
     """Where a closer look has read a line again, whole or in pieces, the surer reading stands."""
     for reading in earlier:
         again = [each for each in closer if _overlap(reading.quad, each.quad)]

@@ -26,7 +26,7 @@ LEGIBLE_IF_SHORT = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ReadLine:
     text: str
     quad: Array
     confidence: float
@@ -37,7 +37,7 @@ class LineRecogniser:
         self._network, self._classifier = Network(RECOGNISER), Network(DIRECTION_CLASSIFIER)
         self._alphabet = ["", *self._network.metadata["character"].splitlines(), " "]
 
-    def read(self, pixels: Pixels, quads: Sequence[Array]) -> list[Reading]:
+    def read(self, pixels: Pixels, quads: Sequence[Array]) -> list[ReadLine]:
         """The legible lines."""
         level = [facing(quad, RIGHT) for quad in quads]
         across = [quad for quad in level if length(quad) > ELONGATED * height(quad)]
@@ -61,7 +61,7 @@ class LineRecogniser:
         padding = ((0, 0), (0, CLASSIFIED_LENGTH - start.shape[1]), (0, 0))
         return float(self._classifier(np.pad(start, padding, constant_values=128))[1])
 
-    def _best(self, pixels: Pixels, quad: Array, usual: Array) -> Reading:
+    def _best(self, pixels: Pixels, quad: Array, usual: Array) -> ReadLine:
         """The classifier errs, and a picture may hold lines that run in several directions."""
         readings = [self._spell(pixels, quad)]
         is_level = direction(quad) @ RIGHT > 0.7
@@ -71,16 +71,16 @@ class LineRecogniser:
             readings.append(self._spell(pixels, facing(quad, usual)))  # perhaps a lone 1, or an I
         return max(readings, key=lambda reading: reading.confidence)
 
-    def _spell(self, pixels: Pixels, quad: Array) -> Reading:
+    def _spell(self, pixels: Pixels, quad: Array) -> ReadLine:
         """The likeliest character at each step, less blanks and repeats (connectionist temporal decoding)."""
         chances = self._network(_strip(pixels, quad))
         likeliest = chances.argmax(axis=1)
         steps = np.flatnonzero((likeliest > 0) & (np.diff(likeliest, prepend=0) != 0))
         text = " ".join("".join(self._alphabet[each] for each in likeliest[steps]).split())
-        return Reading(text, quad, float(chances[steps, likeliest[steps]].mean()) if text else 0.0)
+        return ReadLine(text, quad, float(chances[steps, likeliest[steps]].mean()) if text else 0.0)
 
 
-def _is_legible(reading: Reading) -> bool:
+def _is_legible(reading: ReadLine) -> bool:
     characters = sum(map(str.isalnum, reading.text))
     return characters > 0 and reading.confidence >= (LEGIBLE if characters > 2 else LEGIBLE_IF_SHORT)
 

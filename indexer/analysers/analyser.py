@@ -52,7 +52,7 @@ class Describer(Protocol):
         """Deterministic, and the same whatever else is in the batch."""
 
 
-class Candidate(NamedTuple):
+class DuePhoto(NamedTuple):
     photo: Photo
     scenes: Sequence[Description]
     """One for each frame. Empty if the photo's features could not be computed."""
@@ -71,7 +71,7 @@ class Triage:
 
     option: str
     """The remembered option that says how much it takes on."""
-    plan: Callable[[Sequence[Candidate], Codebook, Any], Sequence[Plan | None]]
+    plan: Callable[[Sequence[DuePhoto], Codebook, Any], Sequence[Plan | None]]
     """Is also given the scenes' codebook and the option's value. None passes a photo over."""
     passed_over: bytes
     """The record of such a photo."""

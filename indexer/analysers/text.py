@@ -7,7 +7,7 @@ from pathlib import Path
 from annotate.codebook import Codebook, needs_model
 from annotate.text.likelihood import LIKELY, chances_of_text
 from annotate.text.transcript import UNREAD, Transcript
-from indexer.analysers.analyser import Analyser, Candidate, Describer, Plan, Triage, Version, Wishes
+from indexer.analysers.analyser import Analyser, DuePhoto, Describer, Plan, Triage, Version, Wishes
 from indexer.records import Line, Photo, TextScope
 
 KEY = "text-1"
@@ -36,11 +36,11 @@ def _load(version: Version, model_dir: Path | None) -> Describer:
     return TextReader()
 
 
-def _plan(candidates: Sequence[Candidate], codebook: Codebook, wish: TextScope | None) -> list[Plan | None]:
+def _plan(due: Sequence[DuePhoto], codebook: Codebook, wish: TextScope | None) -> list[Plan | None]:
     if (scope := text_scope(wish, codebook.kind)) == "none":
-        return [None] * len(candidates)
+        return [None] * len(due)
     plans: list[Plan | None] = []
-    for photo, scenes in candidates:
+    for photo, scenes in due:
         is_long = max(photo.width, photo.height) > LONG_SHAPE * min(photo.width, photo.height)
         chance = max(chances_of_text(codebook, scenes), default=1.0)
         is_wanted = scope == "all" or chance >= LIKELY or is_long or photo.metadata.screenshot

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from annotate.description import Description
-from indexer.analysers.analyser import Candidate, Plan, Triage
+from indexer.analysers.analyser import DuePhoto, Plan, Triage
 from indexer.catalog.database import Catalog
 from indexer.catalog.photos import Photos
 from indexer.catalog.store import FeatureStore
@@ -44,6 +44,6 @@ class Triaging:
             self._photos.many(photo_ids),
             self._store.frames("scene", photo_ids, Description.from_bytes),
         )
-        candidates = [Candidate(each, list(frames.get(each.id, {}).values())) for each in photos]
-        plans = triage.plan(candidates, self._store.codebook, self._catalog.setting(triage.option))
+        due = [DuePhoto(each, list(frames.get(each.id, {}).values())) for each in photos]
+        plans = triage.plan(due, self._store.codebook, self._catalog.setting(triage.option))
         return {photo.id: plan for photo, plan in zip(photos, plans, strict=True)}

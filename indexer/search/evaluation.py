@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
@@ -39,9 +39,7 @@ class QueryEvaluator:
         self.found_by_words: dict[Plain, Array] = {}
         self.found: dict[Node, Array] = {}
         """The scores of each leaf, for telling why a photo matched."""
-        self.text = TextMatcher(
-            generation, lambda key: bool(names.concepts(key)), lambda phrase: self._phrase(phrase, hints=True)
-        )
+        self.text = TextMatcher(generation, self.names_a_concept, partial(self._anywhere, hints=True))
 
     def guessing(self) -> Self:
         """An evaluator for which every photo matches plain words, by its chance. Filters hold as before."""
@@ -73,9 +71,10 @@ class QueryEvaluator:
                 found = self._or_nothing(self._phrase(node))
             case Plain():
                 found = self._plain(node, allowed)
+        read = self.text.scores(node, found)
         found = found * allowed  # not in place: `found_by_words` may hold this array
         self.found[node] = np.maximum(found, self.found[node]) if node in self.found else found
-        return found if (read := self.text.scores(node)) is None else np.maximum(found, read * allowed)
+        return found if read is None else np.maximum(found, read * allowed)
 
     def _any(self, parts: Sequence[Node], allowed: Array) -> Array:
         best = self.scores(parts[0], allowed)

@@ -48,12 +48,12 @@ class Reasons:
                 reasons += self._by_meaning(photo, leaf)
             else:
                 reasons += self._in_words(photo, leaf)
-        reasons += [f"reads “{line.text}”" for line in self.passages(photo)]
+        reasons += [f"reads “{line.text}”" for line in self._passages(photo)]
         return ", ".join(dict.fromkeys(reasons)) or "in the library"
 
     def boxes(self, photos: Sequence[Photo]) -> dict[int, Box]:
-        """By photo id: the box of the tag that matched, or else the part that fits the words best."""
-        boxes: dict[int, Box] = {}
+        """By photo id: the line or the tag that matched, or else the part that fits the words best."""
+        boxes = {photo.id: lines[0].box for photo in photos if (lines := self._passages(photo))}
         for leaf in self._leaves:
             found, unplaced = self._evaluation.found[leaf], []
             for photo in (each for each in photos if found[each.id] and each.id not in boxes):
@@ -67,6 +67,9 @@ class Reasons:
             if unplaced and isinstance(leaf, Plain) and self._evaluation.plain_words:
                 boxes |= self._evaluation.plain_words.boxes(leaf.text, unplaced)
         return boxes
+
+    def _passages(self, photo: Photo) -> list[Line]:
+        return [line for leaf in self._leaves for line in self._evaluation.text.passages(leaf, photo)]
 
     def _tags(self, photo: Photo, leaf: Leaf) -> list[Tag]:
         """Those that the leaf names."""

@@ -27,7 +27,7 @@ from indexer.library import Library
 from indexer.records import IndexOptions
 from tests.painting import save_photo
 
-ONE_WORKER = IndexOptions(jobs=1)
+ONE_WORKER = IndexOptions(jobs=1, text="none")
 (OLD_KEY,) = RETIRED
 KITES = {f"kite-{seed}.jpg" for seed in range(4)}
 KILLED_MOVE = """
@@ -41,7 +41,7 @@ def progress(stage, done, total):
         os.kill(os.getpid(), 9)
 
 passes.MOST_A_COMMIT = 1
-Library(sys.argv[1]).index(options=IndexOptions(jobs=1), progress=progress)
+Library(sys.argv[1]).index(options=IndexOptions(jobs=1, text="none"), progress=progress)
 """
 
 
@@ -175,7 +175,9 @@ def test_a_codebook_that_a_user_trained_stays_with_its_model(home, empty_library
     arrays = dict(shipped_with_key(OLD_KEY).arrays)
     own = Codebook("full", arrays | {"centroids": arrays["centroids"] * 0.5})
     (tmp_path / "own.npz").write_bytes(write_codebooks([own]))
-    empty_library.index([home / "drive"], IndexOptions(jobs=1, codebook=str(tmp_path / "own.npz")))
+    empty_library.index(
+        [home / "drive"], IndexOptions(jobs=1, text="none", codebook=str(tmp_path / "own.npz"))
+    )
     empty_library.index(options=ONE_WORKER)
     assert (empty_library.store.codebook.key, empty_library.store.codebook.model) == (own.key, SIGLIP_1)
     assert "train codebook" in empty_library.status().notice

@@ -1,7 +1,7 @@
 """Scores photos by their text for the leaves of one query, and tells which lines matched."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
@@ -16,11 +16,11 @@ from indexer.search.writing.spellings import EXACT, Spelling, exact_spellings, l
 from indexer.search.writing.terms import FIELD
 
 # What plain words score at most, if they are only read.
-NAMES_A_THING = 0.2
-"""Less than the weakest hint, so the word on a T-shirt comes after every photo of the thing."""
-MAY_NAME_A_THING = 0.45
 NAMES_NO_THING = 0.85
 """A number, a code or a quotation. A file's name or caption still comes first."""
+MAY_NAME_A_THING = 0.45
+"""And less than any other hit, so that the word on a T-shirt comes after every photo of the thing."""
+JUST_UNDER = 0.99
 QUOTATION = 3
 """Words in a row."""
 SCATTERED = 0.7
@@ -41,6 +41,17 @@ class _Sought:
     scores: Array
 
 
+@dataclass(frozen=True, eq=False)
+class _Found:
+    """For one leaf."""
+
+    scores: Array
+    is_telling: Array | bool
+    sought: list[_Sought]
+    """All its words in a row, and then each piece."""
+    passages: dict[int, list[Line]] = field(default_factory=dict)
+
+
 class TextMatcher:
     def __init__(
         self,
@@ -51,35 +62,56 @@ class TextMatcher:
         """`is_thing` is given folded words. `elsewhere` scores words in all other fields and the tags."""
         self._generation, self._is_thing, self._elsewhere = generation, is_thing, elsewhere
         self._lexicon = generation.lexicon(FIELD)
-        self._found: dict[Node, tuple[Array, list[_Sought]]] = {}
+        self._found: dict[Node, _Found] = {}
 
-    def scores(self, leaf: Node) -> Array | None:
-        """By photo id. None for a leaf that does not look at text, and in a library that has none."""
-        if leaf not in self._found and self._lexicon:
-            if isinstance(leaf, Plain):
-                self._found[leaf] = self._plain(leaf.text)
-            elif isinstance(leaf, Phrase) and leaf.field in (FIELD, None):
-                sought = self._phrase(leaf)
-                self._found[leaf] = sought.scores * (1 if leaf.field else self._ceiling(leaf.words)), [sought]
-        return self._found[leaf][0] if leaf in self._found else None
+    def scores(self, leaf: Node, otherwise: Array) -> Array | None:
+        """By photo id, given what the leaf scores without the text.
+
+        None for a leaf that does not look at text, and in a library that has none.
+        """
+        if not (self._lexicon and isinstance(leaf, Plain | Phrase)):
+            return None
+        if isinstance(leaf, Phrase) and leaf.field not in (FIELD, None):
+            return None
+        if leaf not in self._found:
+            self._found[leaf] = self._plain(leaf.text) if isinstance(leaf, Plain) else self._phrase(leaf)
+        found = self._found[leaf]
+        if isinstance(leaf, Phrase) and leaf.field:
+            return found.scores
+        modest = min(MAY_NAME_A_THING, JUST_UNDER * float(otherwise.min(where=otherwise > 0, initial=1)))
+        ceilings: Array = np.where(found.is_telling, np.float32(NAMES_NO_THING), np.float32(modest))
+        return np.asarray(found.scores * ceilings)
 
     def passages(self, leaf: Node, photo: Photo) -> list[Line]:
         """What the photo reads where the leaf matched. Nothing if it did not match the text."""
-        if leaf not in self._found or not self._found[leaf][0][photo.id]:
+        found = self._found.get(leaf)
+        if not (found and found.scores[photo.id]):
             return []
-        whole, *pieces = self._found[leaf][1]
-        matched = [whole] if whole.scores[photo.id] else [each for each in pieces if each.scores[photo.id]]
-        return [line for each in matched if (line := passage(photo.lines, each.spellings))]
+        if photo.id not in found.passages:
+            whole, *pieces = found.sought
+            matched = [whole] if whole.scores[photo.id] else [one for one in pieces if one.scores[photo.id]]
+            found.passages[photo.id] = [
+                line for each in matched if (line := passage(photo.lines, each.spellings))
+            ]
+        return found.passages[photo.id]
 
-    def _ceiling(self, run: Sequence[str]) -> float:
+    def _telling(self, run: Sequence[str], whole: _Sought) -> Array | bool:
+        """Where the match cannot be a mere mention of a thing."""
         if self._is_thing(key := " ".join(run)):
-            return NAMES_A_THING
+            return False
+        if any(map(str.isdigit, key)):
+            return True
         is_quotation = sum(1 if word.isascii() or len(word) > 1 else 0.5 for word in run) >= QUOTATION
-        return NAMES_NO_THING if is_quotation or any(map(str.isdigit, key)) else MAY_NAME_A_THING
+        return is_quotation and whole.scores > 0
 
-    def _phrase(self, phrase: Phrase) -> _Sought:
-        if not phrase.prefix:
-            return self._seek(phrase.words, SHORTEST_LOOSE if phrase.field else None)
+    def _phrase(self, phrase: Phrase) -> _Found:
+        if phrase.prefix:
+            sought = self._seek_prefix(phrase)
+        else:
+            sought = self._seek(phrase.words, SHORTEST_LOOSE if phrase.field else None)
+        return _Found(sought.scores, self._telling(phrase.words, sought), [sought])
+
+    def _seek_prefix(self, phrase: Phrase) -> _Sought:
         endings = self._lexicon.starting(phrase.words[-1])
         if len(endings) > MAX_EXPANSION:
             if phrase.field:
@@ -89,7 +121,7 @@ class TextMatcher:
             endings = [phrase.words[-1]]  # the other fields can still answer
         return self._scored([Spelling([*([word] for word in phrase.words[:-1]), endings], EXACT)])
 
-    def _plain(self, text: str) -> tuple[Array, list[_Sought]]:
+    def _plain(self, text: str) -> _Found:
         """The words stand together; or each is read; or some are, and the rest are found elsewhere.
 
         A piece is what stands between spaces, so 190.50 and 東京 stay whole.
@@ -97,25 +129,23 @@ class TextMatcher:
         pieces = [run for piece in text.split() if (run := words(piece))]
         run = [word for piece in pieces for word in piece]
         whole = self._seek_plain(run)
-        scores = whole.scores * self._ceiling(run)
         if not 1 < len(pieces) <= MOST_PIECES:
-            return scores, [whole]
+            return _Found(whole.scores, self._telling(run, whole), [whole])
         apart = [self._seek_plain(piece) for piece in pieces]
         read = reduce(np.minimum, (each.scores for each in apart))
-        ceiling = min(self._ceiling(run), max(map(self._ceiling, pieces)))
         if (mixed := self._mixed(pieces, apart)) is not None:
             read = np.maximum(read, mixed)
-        return np.maximum(scores, read * (SCATTERED * ceiling)), [whole, *apart]
+        return _Found(np.maximum(whole.scores, SCATTERED * read), self._telling(run, whole), [whole, *apart])
 
     def _mixed(self, pieces: Sequence[list[str]], apart: Sequence[_Sought]) -> Array | None:
         """For "receipt 190.50". Little words do not count here, or "in the" would complete any sentence."""
-        telling = [
+        counted = [
             each.scores * (len(joined := "".join(piece)) > 3 or not (joined.isascii() and joined.isalpha()))
             for piece, each in zip(pieces, apart, strict=True)
         ]
-        if not (scores := reduce(np.maximum, telling)).any():
+        if not (scores := reduce(np.maximum, counted)).any():
             return None
-        for piece, own in zip(pieces, telling, strict=True):
+        for piece, own in zip(pieces, counted, strict=True):
             other = self._elsewhere(Phrase(tuple(piece)))
             scores = np.minimum(scores, own if other is None else np.maximum(own, other))
         return scores

@@ -9,7 +9,7 @@ from indexer.library import Library
 from indexer.records import IndexOptions
 from tests.painting import save_photo
 
-FULL = IndexOptions(jobs=1)
+FULL = IndexOptions(jobs=1, text="none")
 
 
 def draw_chessboard(path):

@@ -129,6 +129,7 @@ def test_queries(library, query, in_order):
 def test_a_hit_quotes_and_outlines_its_line(library, query, why, outlined):
     hit = library.search(query).hits[0]
     assert hit.why == why
+    assert hit.box == pytest.approx(outlined)
 
 
 def test_a_prefix_of_too_many_words_is_refused_only_where_nothing_else_can_answer(library, monkeypatch):
