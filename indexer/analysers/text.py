@@ -7,7 +7,7 @@ from pathlib import Path
 from annotate.codebook import Codebook, needs_model
 from annotate.text.likelihood import LIKELY, chances_of_text
 from annotate.text.transcript import UNREAD, Transcript
-from indexer.analysers.analyser import Analyser, DuePhoto, Describer, Plan, Triage, Version, Wishes
+from indexer.analysers.analyser import Analyser, Describer, DuePhoto, Plan, Triage, Version, Wishes
 from indexer.records import Line, Photo, TextScope
 
 KEY = "text-1"

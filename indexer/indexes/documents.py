@@ -25,7 +25,7 @@ class Schema:
     version: str
     """Differs whenever a photo's document would, so that the index is then built again."""
     spelt_fields: tuple[str, ...] = ()
-    """Word fields of their own, which also have a `Lexicon`."""
+    """Word fields of their own, which also keep their `FieldTerms`."""
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from annotate.arrays import Array
 from indexer.indexes.documents import CACHED_TERMS, MISSING, POSITION_BITS, Postings
-from indexer.indexes.lexicon import Lexicon
 from indexer.indexes.segments import Generation
+from indexer.indexes.term_lists import FieldTerms
 
 if TYPE_CHECKING:
     from indexer.indexes.whoosh_segment import WhooshSegment
@@ -73,8 +73,8 @@ class KeywordGeneration:
                 break
         return sorted(terms)
 
-    def lexicon(self, field: str) -> Lexicon:
-        return Lexicon([segment.term_lists[field] for segment, _ in self.segments])
+    def field_terms(self, field: str) -> FieldTerms:
+        return FieldTerms([segment.term_lists[field] for segment, _ in self.segments])
 
     def phrase(self, field: str, choices: Sequence[Sequence[str]]) -> list[Postings]:
         """The photos in which one word of each choice stands, in this order and with none between."""

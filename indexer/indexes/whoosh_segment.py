@@ -17,7 +17,7 @@ from whoosh.filedb.structfile import StructFile
 
 from annotate.arrays import Array
 from indexer.indexes.documents import CACHED_TERMS, POSITION_BITS, Document, Postings, Schema
-from indexer.indexes.lexicon import TermList, write_terms
+from indexer.indexes.term_lists import TermList, write_terms
 
 FILE = "whoosh/"
 """Starts the name of each array that is one of Whoosh's files."""

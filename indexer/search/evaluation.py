@@ -196,7 +196,8 @@ class QueryEvaluator:
     def is_doubtful(self) -> bool:
         """Whether a word or two matched by meaning alone, as a mistyped word can."""
         return any(
-            len(leaf.text.split()) <= 2 and not found.any() for leaf, found in self.found_by_words.items()
+            len(leaf.text.split()) <= 2 and not (found.any() or self.text.has_read(leaf))
+            for leaf, found in self.found_by_words.items()
         )
 
     def count_tagged(self, key: str, within: Array) -> int:

@@ -6,7 +6,6 @@ import shutil
 from contextlib import closing
 
 import pytest
-from PIL import Image
 
 from annotate.codebook import shipped_codebook
 from annotate.errors import SightwordsError
@@ -18,18 +17,25 @@ from indexer.library import Library
 from indexer.records import IndexOptions
 from tests.conftest import SIFT
 from tests.lettering import page
-from tests.painting import paint
+from tests.painting import save_photo
 from webapp.app import create_app
 
 NOTE = ("=SUM(A1)", "<b>Gate</b> 12")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _stricter_probe():
+    """The probe knows photos. Any painting looks enough like a poster to pass its generous limit."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("indexer.analysers.text.LIKELY", 0.7)
+        yield
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     """A `full` library that has read nothing, as an upgraded one."""
     home = tmp_path_factory.mktemp("reading")
-    (home / "p").mkdir()
-    Image.fromarray(paint(size=(320, 480))[0][:24]).resize((320, 240)).save(home / "p" / "sky.jpg")
+    save_photo(home / "p" / "kite.jpg", "kite")
     page("Corner Bakery", "Rye bread\t4.20", "Total\t190.50").save(home / "p" / "receipt.png")
     page(*NOTE, letters=36).save(home / "p" / "note.png")
     with closing(Library(home / "unread")) as library:
@@ -61,7 +67,7 @@ def unread(library):
 
 def test_only_likely_photos_are_read_and_all_reads_the_rest(opened, tmp_path):
     library = opened("read")
-    assert (unread(library), library.pending()["text"]) == (["sky.jpg"], 0)
+    assert (unread(library), library.pending()["text"]) == (["kite.jpg"], 0)
     (hit,) = library.search("190,50").hits
     assert (hit.why, hit.photo.text) == (
         "reads “Total 190.50”",
@@ -79,7 +85,7 @@ def test_none_keeps_what_was_read_but_not_the_words_of_a_replaced_picture(opened
     page("Corner Bakery", "Rye bread\t4.20", "Total\t170.50").save(tmp_path / "p" / "receipt.png")
     library.index(options=IndexOptions(text="none"))
     assert (library.search("text:gate").total, library.search("text:190.50").total) == (1, 0)
-    assert (sorted(unread(library)), library.pending()["text"]) == (["sky.jpg", "receipt.png"], 0)
+    assert (sorted(unread(library)), library.pending()["text"]) == (["kite.jpg", "receipt.png"], 0)
     library.index(options=IndexOptions(text="likely"))
     assert library.search("text:170.50").total == 1
 
@@ -108,7 +114,7 @@ def test_reading_gives_way_to_a_waiting_job(opened):
 
     library.jobs.start(options=IndexOptions(text="all"), progress=switch_off)
     library.jobs.wait()
-    assert "sky.jpg" in unread(library)
+    assert "kite.jpg" in unread(library)
     assert [job.state for job in library.jobs.history(2)] == ["done", "done"]
 
 

@@ -11,8 +11,9 @@ from annotate.wording import words
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Line, Photo
 from indexer.search.tree import Node, Phrase, Plain, QueryError
+from indexer.search.understanding.english import is_listed
 from indexer.search.writing.passages import passage
-from indexer.search.writing.spellings import EXACT, Spelling, exact_spellings, loose_spellings
+from indexer.search.writing.spellings import EXACT, RUN_TOGETHER, Spelling, exact_spellings, loose_spellings
 from indexer.search.writing.terms import FIELD
 
 # What plain words score at most, if they are only read.
@@ -26,8 +27,7 @@ QUOTATION = 3
 SCATTERED = 0.7
 """The share that words keep when they do not stand together."""
 SHORTEST_LOOSE = 4
-SHORTEST_LOOSE_IF_PLAIN = 6
-"""Whoever types "party" does not want every page that says "parts"."""
+SHORTEST_LOOSE_IF_PLAIN = 5
 MOST_PIECES = 16
 """A longer run of plain words is only looked for as it stands."""
 MAX_EXPANSION = 2000
@@ -61,7 +61,7 @@ class TextMatcher:
     ) -> None:
         """`is_thing` is given folded words. `elsewhere` scores words in all other fields and the tags."""
         self._generation, self._is_thing, self._elsewhere = generation, is_thing, elsewhere
-        self._lexicon = generation.lexicon(FIELD)
+        self._terms = generation.field_terms(FIELD)
         self._found: dict[Node, _Found] = {}
 
     def scores(self, leaf: Node, otherwise: Array) -> Array | None:
@@ -69,7 +69,7 @@ class TextMatcher:
 
         None for a leaf that does not look at text, and in a library that has none.
         """
-        if not (self._lexicon and isinstance(leaf, Plain | Phrase)):
+        if not (self._terms and isinstance(leaf, Plain | Phrase)):
             return None
         if isinstance(leaf, Phrase) and leaf.field not in (FIELD, None):
             return None
@@ -81,6 +81,10 @@ class TextMatcher:
         modest = min(MAY_NAME_A_THING, JUST_UNDER * float(otherwise.min(where=otherwise > 0, initial=1)))
         ceilings: Array = np.where(found.is_telling, np.float32(NAMES_NO_THING), np.float32(modest))
         return np.asarray(found.scores * ceilings)
+
+    def has_read(self, leaf: Node) -> bool:
+        """Whether some photo has the leaf's words as they were typed, so that they are no slip."""
+        return leaf in self._found and bool((self._found[leaf].scores > RUN_TOGETHER).any())
 
     def passages(self, leaf: Node, photo: Photo) -> list[Line]:
         """What the photo reads where the leaf matched. Nothing if it did not match the text."""
@@ -108,11 +112,12 @@ class TextMatcher:
         if phrase.prefix:
             sought = self._seek_prefix(phrase)
         else:
-            sought = self._seek(phrase.words, SHORTEST_LOOSE if phrase.field else None)
+            loose = loose_spellings(phrase.words, self._terms, SHORTEST_LOOSE) if phrase.field else []
+            sought = self._scored(exact_spellings(phrase.words, self._terms) + loose)
         return _Found(sought.scores, self._telling(phrase.words, sought), [sought])
 
     def _seek_prefix(self, phrase: Phrase) -> _Sought:
-        endings = self._lexicon.starting(phrase.words[-1])
+        endings = self._terms.starting(phrase.words[-1])
         if len(endings) > MAX_EXPANSION:
             if phrase.field:
                 raise QueryError(
@@ -151,13 +156,15 @@ class TextMatcher:
         return scores
 
     def _seek_plain(self, run: Sequence[str]) -> _Sought:
-        return self._seek(run, None if self._is_thing(" ".join(run)) else SHORTEST_LOOSE_IF_PLAIN)
-
-    def _seek(self, run: Sequence[str], shortest_loose: int | None) -> _Sought:
-        spellings = exact_spellings(run, self._lexicon)
-        if shortest_loose:
-            spellings += loose_spellings(run, self._lexicon, shortest_loose)
-        return self._scored(spellings)
+        """A real word is taken to be read rightly: whoever types "party" does not want "parts"."""
+        loose = [
+            Spelling(
+                [[t for t in choice if t in run or not is_listed(t)] for choice in each.choices],
+                each.closeness,
+            )
+            for each in loose_spellings(run, self._terms, SHORTEST_LOOSE_IF_PLAIN)
+        ]
+        return self._scored(exact_spellings(run, self._terms) + loose)
 
     def _scored(self, spellings: list[Spelling]) -> _Sought:
         scores = self._generation.scores(self._postings(spellings))
@@ -166,7 +173,7 @@ class TextMatcher:
     def _postings(self, spellings: list[Spelling]) -> Iterator[tuple[Array, Array]]:
         tried = []
         for spelling in spellings:
-            present = [[term for term in choice if term in self._lexicon] for choice in spelling.choices]
+            present = [[term for term in choice if term in self._terms] for choice in spelling.choices]
             if all(present) and present not in tried:
                 tried.append(present)
                 for ids, weights in self._generation.phrase(FIELD, present):

@@ -103,6 +103,7 @@ def found(library, query):
         ("text:restoorant", ""),
         ("text:party", "e"),
         ("party", ""),
+        ("hotel", "dce"),
         ("horse", ""),
         ("text:gas", ""),
         # A word that is only read comes after the thing, and little words complete no sentence.

@@ -24,7 +24,7 @@ class TermList:
         return frozenset(self.text.split("\n")[1:-1])
 
 
-class Lexicon:
+class FieldTerms:
     """It may hold terms that only overruled documents have, so none of them is ever shown."""
 
     def __init__(self, lists: Sequence[TermList]) -> None:
