@@ -8,7 +8,7 @@ from indexer.catalog.photos import Photos
 from indexer.indexes.documents import Document, Schema
 from indexer.records import Photo
 from indexer.search.fields import FACETS, FIELDS
-from indexer.search.writing.terms import indexed_text
+from indexer.search.text_terms import indexed_text
 
 LAYOUT = 4
 """Raise it when a field's values change. A new field needs no such step."""

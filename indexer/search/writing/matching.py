@@ -10,11 +10,11 @@ from annotate.arrays import Array
 from annotate.wording import words
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Line, Photo
+from indexer.search.text_terms import FIELD
 from indexer.search.tree import Node, Phrase, Plain, QueryError
 from indexer.search.understanding.english import is_listed
 from indexer.search.writing.passages import passage
 from indexer.search.writing.spellings import EXACT, RUN_TOGETHER, Spelling, exact_spellings, loose_spellings
-from indexer.search.writing.terms import FIELD
 
 # What plain words score at most, if they are only read.
 NAMES_NO_THING = 0.85

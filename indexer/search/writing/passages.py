@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from annotate.wording import words
 from indexer.records import Line
+from indexer.search.text_terms import amounts
 from indexer.search.writing.spellings import Spelling
-from indexer.search.writing.terms import amounts
 
 LONGEST_QUOTE = 60
 
