@@ -20,12 +20,15 @@ from indexer.catalog.clips import Clips
 from indexer.catalog.concept_file import ConceptFile
 from indexer.catalog.corrections import Corrections
 from indexer.catalog.database import Catalog
+from indexer.catalog.details import Details
 from indexer.catalog.files import Files
 from indexer.catalog.folders import Folders
 from indexer.catalog.identities import Identities
+from indexer.catalog.inferred_places import infer_places
 from indexer.catalog.job_history import JobHistory
 from indexer.catalog.logs import Log
 from indexer.catalog.models import LEARNED, Models
+from indexer.catalog.people import People, clean_person_name
 from indexer.catalog.photos import Photos
 from indexer.catalog.renaming import TagNaming
 from indexer.catalog.saved_searches import SavedSearch, SavedSearches
@@ -47,6 +50,7 @@ from indexer.jobs.triage import Triaging
 from indexer.learning.schedule import LearningSchedule
 from indexer.paths import typed_path
 from indexer.pictures.conversions import Conversions
+from indexer.pictures.faces import FacePictures
 from indexer.pictures.originals import Pictures
 from indexer.pictures.playback import Playback
 from indexer.pictures.thumbnail_cache import ThumbnailCache
@@ -66,6 +70,8 @@ from indexer.records import (
 from indexer.search.by_example.uploads import Uploads
 from indexer.search.documents import SCHEMA, documents
 from indexer.search.meaning import Meaning
+from indexer.search.portraits import Portraits
+from indexer.search.query import field_query
 from indexer.search.searcher import Searcher
 
 if TYPE_CHECKING:
@@ -101,6 +107,7 @@ class Library:
         line_readers = {name: analyser.lines for name, analyser in ANALYSERS.items() if analyser.lines}
         self.photos = photos = Photos(catalog, folders, store, concept_list, line_readers)
         self.corrections = Corrections(catalog, store, photos.region_map)
+        self.details, self.people = Details(catalog), People(catalog)
         self.tag_naming = TagNaming(catalog)
         self.models = Models(catalog, store)
         self.saved_searches, self.shares = SavedSearches(catalog), Shares(catalog)
@@ -119,11 +126,13 @@ class Library:
         )
         self._conversions = Conversions(self.path / "videos")
         self.playback = Playback(self.pictures, self._conversions)
+        self.faces = FacePictures(self.pictures)
         self.uploads = Uploads(self.path / "uploads")
         self.describers = Describers(store, self.model_dir)
         self.keywords = KeywordIndex(
             self.path / "keywords", Log(catalog), SCHEMA, partial(documents, photos, concept_list)
         )
+        self.portraits = Portraits(self.keywords.current, photos)
         self.visual = VisualIndexes(self.path / "visual", store)
         self.meaning = meaning = Meaning(
             store, self.visual, concept_list, self.models.learned_names, self.model_dir
@@ -232,6 +241,11 @@ class Library:
             self.path / "duplicate-verdicts",
         )
 
+    def rename_person(self, name: str, new_name: str) -> int:
+        """In every photo that has the name now, hidden ones too. Returns an undo token."""
+        shown = self.searcher.ranked_ids(field_query("person", clean_person_name(name))).tolist()
+        return self.people.rename(name, new_name, self.photos.each(shown + self.photos.hidden_ids()))
+
     def count(self) -> int:
         """The photos that have a file, hidden ones too."""
         return self.photos.count()
@@ -316,6 +330,7 @@ class Library:
             self.keywords.sync()
 
     def sync_indexes(self, progress: Progress = no_progress, afresh: bool = False) -> None:
+        infer_places(self.catalog)
         self.keywords.sync(progress, afresh)
         self.visual.sync(progress, afresh)
 

@@ -1,13 +1,14 @@
 """What a photo's file and sidecars say about it."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from annotate.tag import Box, Source, Tag
 
 DatePrecision = Literal["year", "month", "day", "second"]
 DateSource = Literal[
+    "user",
     "sidecar",
     "google-photos",
     "exif",
@@ -20,6 +21,22 @@ DateSource = Literal[
     "folder-name",
     "modified",
 ]
+"""The surest first. "user" is a date that a person entered in Sightwords."""
+Detail = Literal["taken", "place", "caption", "rating"]
+"""What a person can correct of a photo's metadata."""
+
+KNOWN_PARTS: dict[DatePrecision, int] = {"year": 1, "month": 2, "day": 3, "second": 6}
+EARLIEST_YEAR = 1000  # scans of paintings are dated long before photography
+LATEST_YEAR = 9998
+CHAIN = ("district", "town", "region", "country")
+DETAIL_FIELDS: dict[Detail, tuple[str, ...]] = {
+    "taken": ("taken", "taken_source", "taken_precision"),
+    "place": ("latitude", "longitude", *CHAIN, "other_places"),
+    "caption": ("description",),
+    "rating": ("rating",),
+}
+"""The fields of one detail only make sense together, so they always come from one source."""
+EXPORTED_FIELDS = (*(name for names in DETAIL_FIELDS.values() for name in names), "people")
 
 
 @dataclass(frozen=True)
@@ -81,11 +98,24 @@ class Metadata:
     """A clip follows the picture in its file, as in Google's and Samsung's motion photos."""
     exported: tuple[ExportedTag, ...] = ()
     """They are not among `keywords`."""
+    unexported: tuple[tuple[str, str], ...] = ()
+    """For each library that wrote details or names to a sidecar: its id, and the JSON of how they were."""
 
     @property
     def place(self) -> tuple[str, ...]:
         """The known links, from the district to the country. Berlin, which is a region too, stands once."""
         return tuple(dict.fromkeys(filter(None, (self.district, self.town, self.region, self.country))))
+
+    def taken_as_known(self) -> str | None:
+        """ISO 8601 without the parts that are not known: 1985, 1985-06 or 1985-06-30."""
+        return self.taken and self.taken[: 1 + 3 * KNOWN_PARTS[self.taken_precision or "second"]]
+
+    def without_export_of(self, library_id: str) -> "Metadata":
+        """A library knows best whether what it exported still holds, so it does not read that back."""
+        if not self.unexported or (text := dict(self.unexported).get(library_id)) is None:
+            return self
+        earlier = Metadata.from_json(text)
+        return replace(self, **{name: getattr(earlier, name) for name in EXPORTED_FIELDS})
 
     def tags_of_other_libraries(self, library_id: str) -> list[Tag]:
         """The library that exported a tag knows best whether it still holds, so it does not read it back."""
@@ -106,6 +136,8 @@ class Metadata:
             fields["exported"] = tuple(ExportedTag(**one) for one in exported)
         for name in fields.keys() & {"keywords", "other_places"}:
             fields[name] = tuple(fields[name])
+        if unexported := fields.get("unexported"):
+            fields["unexported"] = tuple(map(tuple, unexported))
         if people := fields.get("people"):
             fields["people"] = tuple(Person(one["name"], one["box"] and tuple(one["box"])) for one in people)
         return cls(**fields)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from annotate.tag import Box, Tag
-from indexer.metadata import Metadata, Person
+from indexer.metadata import Detail, Metadata, Person
 
-Sort = Literal["relevance", "newest", "oldest"]
+Sort = Literal["relevance", "newest", "oldest", "rating"]
 Kind = Literal["photo", "video"]
 TextScope = Literal["likely", "all", "none"]
 """The photos whose text is read."""
@@ -54,6 +54,7 @@ class Photo:
     moment: int
     """When it was taken, else its file time, in local seconds since 1970."""
     metadata: Metadata
+    """What its files say, with what was inferred and what people entered in its place."""
     tags: tuple[Tag, ...]
     """The shown tags, surest first, after people's corrections."""
     hints: tuple[Tag, ...]
@@ -68,6 +69,14 @@ class Photo:
     """A video's, in seconds."""
     live: bool = False
     """It is a still with a clip: a Live Photo or a motion photo."""
+    corrected: tuple[Detail, ...] = ()
+    """The details that a person entered."""
+    inferred: tuple[Detail, ...] = ()
+    """The details that come from other photos."""
+    named: tuple[str, ...] = ()
+    """Those of `people` whom a person named here."""
+    not_there: tuple[str, ...] = ()
+    """Names in its files that a person took off it."""
 
     @property
     def path(self) -> str:

@@ -6,10 +6,12 @@ from typing import TypeVar, get_args
 
 from annotate.errors import SightwordsError
 from annotate.tag import Box
+from indexer.metadata import Detail
 from indexer.records import MAX_LIMIT, Sort
 from indexer.search.by_example.records import MODES, Mode
 
 SORTS: tuple[Sort, ...] = get_args(Sort)
+DETAILS: tuple[Detail, ...] = get_args(Detail)
 VERDICTS = {"yes": True, "no": False, "none": None}
 
 DEFAULT_LIMIT = 50
@@ -77,6 +79,10 @@ def parse_choice(name: str, text: str | None, choices: tuple[Choice, ...]) -> Ch
         if not text or choice == text.strip().lower():
             return choice
     raise SightwordsError(f"{name} must be one of {', '.join(choices)}, not {str(text)[:40]!r}.")
+
+
+def parse_details(texts: Sequence[str]) -> list[Detail]:
+    return [parse_choice("reset", text, DETAILS) for text in texts if text]
 
 
 def parse_sort(text: str | None) -> Sort:

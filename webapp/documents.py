@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 from annotate.tag import Box, Tag
 from indexer import records
-from indexer.metadata import Metadata, Person
+from indexer.metadata import Detail, Metadata, Person
 from indexer.search.by_example import records as visual
 from indexer.search.duplicates.records import Copy, CopyKind, DuplicateGroup
 from webapp.arguments import spell_marks
 
 if TYPE_CHECKING:
     from indexer.library import Library
+    from indexer.search.portraits import Portraits
 
-INTERNAL: dict[type, tuple[str, ...]] = {Metadata: ("private", "exported", "orientation")}
+INTERNAL: dict[type, tuple[str, ...]] = {Metadata: ("private", "exported", "unexported", "orientation")}
 """Fields that no answer has. They would tell a viewer what was once locked away, hidden or withdrawn."""
 
 
@@ -44,6 +45,8 @@ class PhotoDocument:
     rating: int | None
     text: str
     lines: tuple[records.Line, ...]
+    corrected: tuple[Detail, ...]
+    inferred: tuple[Detail, ...]
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,20 @@ class ConceptDocument:
     regions: str
 
 
+@dataclass(frozen=True)
+class PortraitDocument:
+    name: str
+    count: int
+    query: str
+    photo: int
+
+
+@dataclass(frozen=True)
+class PeopleDocument:
+    total: int
+    people: list[PortraitDocument]
+
+
 def photo(record: records.Photo) -> PhotoDocument:
     return PhotoDocument(**_photo_fields(record))
 
@@ -151,6 +168,15 @@ def duplicate_group(group: DuplicateGroup) -> DuplicateGroupDocument:
     return DuplicateGroupDocument(
         group.best, [copy(found) for found in group.copies], group.spare_bytes, group.why
     )
+
+
+def people(portraits: "Portraits", page: slice) -> PeopleDocument:
+    everyone = portraits.everyone()
+    shown = [
+        PortraitDocument(person.value, person.count, person.query, cover.id)
+        for person, cover in portraits.of(everyone[page])
+    ]
+    return PeopleDocument(len(everyone), shown)
 
 
 def concept(library: "Library", name: str) -> ConceptDocument:

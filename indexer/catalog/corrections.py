@@ -6,15 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from annotate.arrays import Array, pack, unpack
-from annotate.errors import NotFoundError, SightwordsError
+from annotate.errors import SightwordsError
 from annotate.wording import name_key
 from indexer.catalog import undo
-from indexer.catalog.database import AMONG, Catalog, among
+from indexer.catalog.database import AMONG, Catalog
+from indexer.catalog.inferred_places import infer_places
 from indexer.catalog.masks import mask_of, regions_under
 from indexer.catalog.renaming import clean_name, log_renamed, refuse_hidden, stored_name
 from indexer.catalog.store import FeatureStore
 from indexer.catalog.tag_edits import TagEdits
-from indexer.catalog.undo import RecordedChange, recorded_change
+from indexer.catalog.undo import RecordedChange, recorded_change, require_photos
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class Corrections:
     ) -> None:
         """With `keep_marks`, confirming again without regions keeps those marked before."""
         name = clean_name(name)
-        self._require(verdicts)
+        require_photos(self._catalog, verdicts)
         if any(verdict and verdict.confirmed for verdict in verdicts.values()):
             refuse_hidden(self.edits(), name)
         own = stored_name(self._catalog, change, name)
@@ -118,9 +119,10 @@ class Corrections:
     def hide_photos(self, photo_ids: Iterable[int], hidden: bool = True) -> int:
         ids = [int(each) for each in photo_ids]
         with self.changing() as change:
-            self._require(ids)
+            require_photos(self._catalog, ids)
             for photo_id in ids:
                 change.put("photos", [photo_id], [hidden])
+            infer_places(self._catalog)
         return change.token
 
     def undo(self, token: int) -> int:
@@ -129,6 +131,7 @@ class Corrections:
             before = self.edits()
             kept = undo.undo(self._catalog, token)
             log_renamed(self._catalog, before, self.edits())
+            infer_places(self._catalog)
         return kept
 
     def stored_verdicts(self, photo_id: int | None = None) -> dict[int, list[StoredVerdict]]:
@@ -154,11 +157,6 @@ class Corrections:
                 " WHERE mask IS NULL AND excluded.mask IS NOT NULL",
                 [photo_id, name_key(verdict.name), verdict.name, verdict.confirmed, mask],
             )
-
-    def _require(self, photo_ids: Iterable[int]) -> None:
-        sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM photos)"
-        if (unknown := self._catalog.value(sql, [among(photo_ids)])) is not None:
-            raise NotFoundError(f"The library has no photo {unknown}.")
 
     def _mask(self, photo_id: int, regions: Sequence[int]) -> bytes:
         region_map = self._region_map(photo_id)

@@ -30,6 +30,12 @@ _BAD_TAGS = "FROM tags WHERE NOT is_json(CAST(tags AS BLOB))"
 _BAD_METADATA = "NOT is_json(CAST(metadata AS BLOB))"
 _BAD_MODEL = "id IN (SELECT model_id FROM model_files WHERE NOT is_archive(data))"
 _BAD_MASK = "mask IS NOT NULL AND NOT is_sound(mask)"
+_BAD_VALUE = "NOT is_json(CAST(value AS BLOB))"
+_BAD_BOX = "box IS NOT NULL AND NOT is_json(CAST(box AS BLOB))"
+_BAD_PLACES = (
+    f"SELECT photo_id FROM inferences WHERE {_BAD_VALUE}"
+    " UNION SELECT photo_id FROM timeline WHERE place IS NOT NULL AND NOT is_json(CAST(place AS BLOB))"
+)
 DAMAGES = (
     Damage(
         "The features of these photos", f"SELECT DISTINCT photo_id {_BAD_RECORD}", (f"DELETE {_BAD_RECORD}",)
@@ -51,6 +57,25 @@ DAMAGES = (
         "The marked regions of these photos, which must be marked again,",
         f"SELECT DISTINCT photo_id FROM corrections WHERE {_BAD_MASK}",
         (f"UPDATE corrections SET mask = NULL WHERE {_BAD_MASK}",),
+    ),
+    Damage(
+        "The dates, places, captions or ratings of these photos, which must be entered again,",
+        f"SELECT DISTINCT photo_id FROM overrides WHERE {_BAD_VALUE}",
+        (f"DELETE FROM overrides WHERE {_BAD_VALUE}",),
+    ),
+    Damage(
+        "The marked faces of these photos, which must be marked again,",
+        f"SELECT DISTINCT photo_id FROM people WHERE {_BAD_BOX}",
+        (f"UPDATE people SET box = NULL WHERE {_BAD_BOX}",),
+    ),
+    Damage(
+        "The inferred places of these photos",
+        _BAD_PLACES,
+        (
+            f"INSERT INTO changed {_BAD_PLACES}",
+            f"DELETE FROM timeline WHERE photo_id IN ({_BAD_PLACES})",
+            f"DELETE FROM inferences WHERE {_BAD_VALUE}",
+        ),
     ),
     Damage(
         "These models, which must be added again,",

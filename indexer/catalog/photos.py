@@ -20,6 +20,7 @@ from annotate.wording import forms, name_key
 from indexer.catalog.database import AMONG, Catalog, among
 from indexer.catalog.folders import Folders
 from indexer.catalog.masks import regions_under
+from indexer.catalog.settling import Settling
 from indexer.catalog.store import FeatureStore
 from indexer.catalog.tag_edits import TagEdits
 from indexer.metadata import Metadata
@@ -154,12 +155,14 @@ class Photos:
             corrections = by_photo(
                 f"SELECT photo_id, name, verdict, mask FROM corrections WHERE photo_id {AMONG} ORDER BY id"
             )
+            settling = Settling(self._catalog, ids, library_id)
             lines = [self._store.parsed(name, ids, read) for name, read in self._line_readers.items()]
 
         def photo(photo_id: int) -> Photo:
             content, width, height, size, notes, hidden, kind, duration, has_clip = rows[photo_id][0]
             copies = [(roots[key], os.fsdecode(path)) for key, path, _, _ in sorted(files[photo_id])]
-            metadata = _merged([Metadata.from_json(row[3]) for row in sorted(files[photo_id])])
+            settled = settling.of(photo_id, [row[3] for row in sorted(files[photo_id])])
+            metadata = settled.metadata
             said = [Tag(keyword, 1.0, "file") for keyword in metadata.keywords]
             said += metadata.tags_of_other_libraries(library_id)
             said += [tag for (text,) in tags[photo_id] for tag in decode_tags(text)]
@@ -187,6 +190,10 @@ class Photos:
                 kind=kind,
                 duration=duration,
                 live=bool(has_clip) or metadata.motion,
+                corrected=settled.corrected,
+                inferred=settled.inferred,
+                named=settled.named,
+                not_there=settled.not_there,
             )
 
         return [photo(photo_id) for photo_id in ids if photo_id in files]
@@ -238,21 +245,6 @@ class Photos:
         if description is None:
             raise NotFoundError(f"Photo {photo_id} has no regions yet. Update the library first.")
         return description.region_map
-
-
-def _merged(copies: Sequence[Metadata]) -> Metadata:
-    """Copies differ only by their sidecars: take each field where it is first given, and all the keywords."""
-    if len(copies) == 1:
-        return copies[0]
-    given = {
-        name: value
-        for copy in reversed(copies)
-        for name, value in vars(copy).items()
-        if value != getattr(Metadata, name)
-    }
-    given["keywords"] = tuple(dict.fromkeys(keyword for copy in copies for keyword in copy.keywords))
-    given["exported"] = tuple(dict.fromkeys(tag for copy in copies for tag in copy.exported))
-    return replace(copies[0], **given)
 
 
 def _moment(metadata: Metadata, mtime_ns: int) -> int:

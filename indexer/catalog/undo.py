@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +27,8 @@ class Subject:
 
 SUBJECTS = {
     "corrections": Subject(("photo_id", "key"), ("name", "verdict", "mask", "at", "lesson")),
+    "overrides": Subject(("photo_id", "field"), ("value",)),
+    "people": Subject(("photo_id", "key"), ("name", "verdict", "box", "at")),
     "photos": Subject(("id",), ("hidden",), in_place=True),
     "tag_renames": Subject(("key",), ("name", "shown", "earlier"), inseparable=True),
     "hidden_tags": Subject(("key",), ("name",)),
@@ -78,6 +80,12 @@ def recorded_change(catalog: Catalog) -> Iterator[RecordedChange]:
         change = RecordedChange(db)
         yield change
         db.execute("DELETE FROM undo WHERE token <= ?", [change.token - UNDO_STEPS])
+
+
+def require_photos(catalog: Catalog, photo_ids: Iterable[int]) -> None:
+    sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM photos)"
+    if (unknown := catalog.value(sql, [among(photo_ids)])) is not None:
+        raise NotFoundError(f"The library has no photo {unknown}.")
 
 
 def undo(catalog: Catalog, token: int) -> int:

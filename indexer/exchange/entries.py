@@ -1,18 +1,21 @@
 """All that people entered, in a form that belongs to no one library."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from annotate.tables import read_text
 from indexer.catalog.concept_file import CONCEPT_LIST
 from indexer.catalog.corrections import Corrections, StoredVerdict
 from indexer.catalog.database import Catalog
+from indexer.catalog.details import Details
 from indexer.catalog.files import Files
 from indexer.catalog.identities import Identities, Identity
 from indexer.catalog.models import Models
+from indexer.catalog.people import Naming, People
 from indexer.catalog.saved_searches import SavedSearch, SavedSearches
 from indexer.catalog.tag_edits import Rename
+from indexer.metadata import Detail, Metadata
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class PhotoEntry:
     """Of a photo that has no file now. Another photo may lie there, so it is never matched."""
     miniature: bytes = b""
     """By which the picture is recognised after its file has been edited."""
+    details: Mapping[Detail, Metadata] = field(default_factory=dict)
+    namings: tuple[Naming, ...] = ()
 
     @property
     def label(self) -> str:
@@ -60,7 +65,9 @@ def gather(
         if only is not None:
             wanted = set(only)
             known = [photo for photo in known if photo.id in wanted]
-        miniatures = Identities(catalog).miniatures(photo.id for photo in known)
+        ids = [photo.id for photo in known]
+        miniatures = Identities(catalog).miniatures(ids)
+        details, namings = Details(catalog).stored(ids), People(catalog).stored(ids)
         photos = [
             PhotoEntry(
                 photo.identity,
@@ -69,6 +76,8 @@ def gather(
                 photo.hidden,
                 photo.last_path,
                 miniatures[photo.id].data if photo.id in miniatures else b"",
+                details.get(photo.id, {}),
+                tuple(namings.get(photo.id, ())),
             )
             for photo in known
         ]

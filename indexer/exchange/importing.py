@@ -11,7 +11,10 @@ from annotate.wording import name_key
 from indexer.catalog.concept_file import CONCEPT_LIST
 from indexer.catalog.corrections import Corrections
 from indexer.catalog.database import Catalog
+from indexer.catalog.details import Details
 from indexer.catalog.identities import Identities
+from indexer.catalog.inferred_places import infer_places
+from indexer.catalog.people import People
 from indexer.catalog.renaming import TagNaming
 from indexer.catalog.saved_searches import SavedSearches
 from indexer.catalog.tag_edits import Rename
@@ -36,6 +39,7 @@ class Importer:
         """`relearn` learns a taught tag from its examples."""
         self._catalog, self._corrections, self._relearn = catalog, corrections, relearn
         self._identities, self._naming = Identities(catalog), TagNaming(catalog)
+        self._details, self._people = Details(catalog), People(catalog)
         self._edits = corrections.edits()
         self._report = ImportReport()
 
@@ -71,10 +75,13 @@ class Importer:
                     if photo_id is None:
                         continue
                     self._enter(entry, photo_id, shown_names)
+                    self._enter_details(entry, photo_id)
+                    self._enter_names(entry, photo_id)
                     if not self._identities.get(photo_id).vanished:
                         present.add(photo_id)
                     else:
                         self._report.unmatched.append(Problem(entry.label, AWAITED))
+                infer_places(self._catalog)
         self._report.photos = len(present)
 
     def _match(self, entry: PhotoEntry, matcher: Matcher) -> int | None:
@@ -111,6 +118,30 @@ class Importer:
                 report.unchanged += 1
         if entry.hidden:
             report.hidden += self._identities.hide(photo_id)
+
+    def _enter_details(self, entry: PhotoEntry, photo_id: int) -> None:
+        known = self._details.stored([photo_id]).get(photo_id, {}) if entry.details else {}
+        for detail, value in entry.details.items():
+            if detail not in known:
+                self._details.adopt(photo_id, detail, value)
+                self._report.details += 1
+            elif known[detail] == value:
+                self._report.unchanged += 1
+            else:
+                self._report.kept.append(Problem(entry.label, f'"{detail}" stays as it was entered here.'))
+
+    def _enter_names(self, entry: PhotoEntry, photo_id: int) -> None:
+        stored = self._people.stored([photo_id]).get(photo_id, []) if entry.namings else []
+        known = {name_key(each.person.name): each.present for each in stored}
+        for naming in entry.namings:
+            is_new = (key := name_key(naming.person.name)) not in known
+            if known.setdefault(key, naming.present) != naming.present:
+                word = "in it" if known[key] else "out of it"
+                self._report.kept.append(Problem(entry.label, f"{naming.person.name} stays {word}."))
+                continue
+            self._people.adopt(photo_id, naming)
+            self._report.details += is_new
+            self._report.unchanged += not is_new
 
     def _renames(self, renames: Sequence[Rename]) -> None:
         for rename in renames:

@@ -19,6 +19,7 @@ from indexer.catalog.identities import Identity
 from indexer.catalog.renaming import clean_name
 from indexer.catalog.saved_searches import SavedSearch
 from indexer.catalog.tag_edits import Rename
+from indexer.exchange import detail_records
 from indexer.exchange.entries import Entries, PhotoEntry
 from indexer.files.content import CONTENT_BYTES
 from indexer.records import Photo, Sort
@@ -51,6 +52,7 @@ def _records(entries: Entries) -> Iterator[dict[str, Any]]:
         record["confirmed"] = [said.name for said in photo.verdicts if said.confirmed]
         record["rejected"] = [said.name for said in photo.verdicts if not said.confirmed]
         record["hidden"] = photo.hidden
+        record |= detail_records.details_record(photo.details, photo.namings)
         if photo.last_path:
             record["last_path"] = photo.last_path
         if photo.identity:
@@ -130,7 +132,7 @@ def _saved_search(record: dict[str, Any]) -> SavedSearch:
 
 def _photo(record: dict[str, Any]) -> PhotoEntry:
     known = {"type", "paths", "last_path", "confirmed", "rejected", "hidden", "masks", "miniature"}
-    if unknown := sorted(set(record) - known - set(Identity.__annotations__)):
+    if unknown := sorted(set(record) - known - {*Identity.__annotations__, *detail_records.KEYS}):
         raise SightwordsError(f'a photo has no "{unknown[0][:40]}". Its tags are "confirmed" or "rejected".')
     masks = {_name(mask): _mask(_texts(mask, "rows")) for mask in _field(record, "masks", list, [])}
     said = [
@@ -141,7 +143,11 @@ def _photo(record: dict[str, Any]) -> PhotoEntry:
     if not (paths or identity):
         raise SightwordsError('a photo needs "content" or "paths".')
     hidden, last_path = _field(record, "hidden", bool, False), _field(record, "last_path", str, "")
-    return PhotoEntry(identity, paths, tuple(said), hidden, last_path or None, _miniature(record))
+    details = detail_records.read_details(record)
+    namings = detail_records.read_namings(_field(record, "people", list, []), _texts(record, "not_there"))
+    return PhotoEntry(
+        identity, paths, tuple(said), hidden, last_path or None, _miniature(record), details, namings
+    )
 
 
 def _miniature(record: dict[str, Any]) -> bytes:

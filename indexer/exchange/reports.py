@@ -44,8 +44,10 @@ class ImportReport:
     """Of those that the file names, the photos that are in the library."""
     tags: int = 0
     """Confirmations and rejections that are new to it."""
+    details: int = 0
+    """Dates, places, captions, ratings and people's names that are new to it."""
     unchanged: int = 0
-    """Those that it had already."""
+    """Those of both kinds that it had already."""
     renamed: int = 0
     hidden: int = 0
     """Photos and tags."""

@@ -16,8 +16,12 @@ from indexer.records import Photo
 METADATA = (
     *("taken", "camera", "latitude", "longitude", "town", "country"),
     *("title", "description", "creator", "rights"),
+    *("taken_source", "taken_precision", "district", "region", "rating"),
 )
-COLUMNS = ("path", "tags", "rejected", "model_tags", "hidden", "id", "width", "height", *METADATA, "text")
+COLUMNS = (
+    *("path", "tags", "rejected", "model_tags", "hidden", "id", "width", "height"),
+    *(*METADATA, "people", "text"),
+)
 LONGEST_CELL = 32_000
 """Excel spills a longer one into the rows below."""
 YES = fold(
@@ -40,6 +44,7 @@ def _row(photo: Photo, path: str) -> Sequence[object]:
     people = join_list([tag.name for tag in photo.tags if _by_person(tag)])
     models = join_list([tag.name for tag in photo.tags if not _by_person(tag)])
     facts = [photo.id, photo.width, photo.height, *(getattr(photo.metadata, name) for name in METADATA)]
+    facts.append(join_list([person.name for person in photo.people]))
     text = photo.text[:LONGEST_CELL]
     return [path, people, join_list(photo.rejected), models, "yes" if photo.hidden else "", *facts, text]
 

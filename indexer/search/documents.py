@@ -8,6 +8,8 @@ from indexer.catalog.photos import Photos
 from indexer.indexes.documents import Document, Schema
 from indexer.records import Photo
 from indexer.search.fields import FACETS, FIELDS
+from indexer.search.ordering import sorting_moment
+from indexer.search.portraits import face_weights
 from indexer.search.text_terms import indexed_text
 
 LAYOUT = 4
@@ -18,7 +20,7 @@ MOST_WORDS = 2000
 SCHEMA = Schema(
     # "keyword" has the words of tags that are no concept, each weighing what its tag scores.
     word_fields=("keyword", *(each.name for each in FIELDS if each.values)),
-    whole_fields=("tag", "hint", "rejected", "facet"),
+    whole_fields=("tag", "hint", "rejected", "facet", "face"),
     columns=("moment", *(name for each in FIELDS for name in each.columns)),
     version=f"{LAYOUT} {' '.join(FACETS)}",
     spelt_fields=("text",),
@@ -52,6 +54,7 @@ def _document(photo: Photo, concepts: Collection[str]) -> Document:
         "tag": {name_key(tag.name): tag.score for tag in photo.tags},
         "hint": {name_key(tag.name): tag.score for tag in photo.hints if tag.score > 0},
         "rejected": dict.fromkeys(map(name_key, photo.rejected), 1.0),
+        "face": face_weights(photo),
         "facet": {
             f"{kind}:{_text(value)}": 1.0
             for kind, (_, facet) in FACETS.items()
@@ -60,7 +63,7 @@ def _document(photo: Photo, concepts: Collection[str]) -> Document:
         },
     }
     numbers = {name: number_of(photo) for each in FIELDS for name, number_of in each.columns.items()}
-    return Document(phrases, terms, {"moment": photo.moment, **numbers})
+    return Document(phrases, terms, {"moment": sorting_moment(photo), **numbers})
 
 
 def _text(value: str) -> str:

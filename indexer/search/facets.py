@@ -13,6 +13,8 @@ from indexer.records import Facet
 from indexer.search.fields import FACETS, TYPED_FIELDS
 from indexer.search.query import exact_key, field_query
 
+MENU_VALUES = 12
+
 _tables: WeakKeyDictionary[KeywordGeneration, "FacetTable"] = WeakKeyDictionary()
 
 
@@ -72,14 +74,31 @@ class FacetTable:
     def commonest(self, kind: str, counts: Array, limit: int | None = None) -> list[Facet]:
         columns = self._columns[kind][counts[self._columns[kind]] > 0]
         chosen = columns[np.argsort(-counts[columns], kind="stable")[:limit]]
+        (field, facet), values = FACETS[kind], [self._values[column] for column in chosen.tolist()]
         return [
-            Facet(
-                self._values[column],
-                int(counts[column]),
-                field_query(FACETS[kind][0], self._values[column]),
-            )
-            for column in chosen.tolist()
+            Facet(value, count, field_query(field, facet.typed.get(value, value)))
+            for value, count in zip(values, counts[chosen].tolist(), strict=True)
         ]
+
+    def listed(self, kind: str, counts: Array) -> list[Facet]:
+        """Every value that is counted, in the order of the kind's menu."""
+        values = self.commonest(kind, counts)
+        if FACETS[kind][1].listing == "all":
+            values.sort(key=lambda each: (each.value.isdigit(), each.value), reverse=True)
+        return values
+
+    def menus(self, photo_ids: Array) -> dict[str, list[Facet]]:
+        """By kind, the values to offer for narrowing these photos down."""
+        counts, menus = self.counts(photo_ids), {}
+        for kind, (_, facet) in FACETS.items():
+            if facet.listing == "all":
+                menus[kind] = self.listed(kind, counts)
+            elif facet.listing == "narrowing":
+                narrowing = self.commonest(kind, np.where(counts < len(photo_ids), counts, 0), MENU_VALUES)
+                menus[kind] = narrowing or sorted(self.listed(kind, counts), key=lambda f: len(f.value))[-1:]
+            else:
+                menus[kind] = self.commonest(kind, counts, MENU_VALUES)
+        return menus
 
     @cached_property
     def in_library(self) -> dict[str, list[Facet]]:

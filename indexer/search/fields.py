@@ -13,6 +13,8 @@ from indexer.records import Photo
 from indexer.search import areas, choices, periods, places
 from indexer.search.tree import Bounds
 
+UNDATED = "Undated"
+
 Values = Callable[[Photo], Iterable[str | None]]
 _FRAME_NUMBER = re.compile(r"(?:(?<=[A-Za-z])\d{4,7}|(?<=[A-Za-z][_ -])0\d{3,4})(?![^\W_])", re.ASCII)
 
@@ -27,6 +29,8 @@ class FacetKind:
     """Choosing a value finds that whole value, with `field:=value`, and not all that have its words."""
     listing: Literal["commonest", "all", "narrowing"] = "commonest"
     """All values, the greatest first; or only those that some hit lacks."""
+    typed: Mapping[str, str] = field(default_factory=dict)
+    """What stands for a value in a query, where that is not the value itself."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,14 @@ FIELDS = (
         columns=periods.COLUMNS,
         bounds=periods.taken_bounds,
         reason=periods.taken_reason,
-        facet=FacetKind("year", "Years", lambda photo: [photo.taken and photo.taken[:4]], False, "all"),
+        facet=FacetKind(
+            "year",
+            "Years",
+            lambda photo: [photo.taken[:4] if photo.taken else UNDATED],
+            exact=False,
+            listing="all",
+            typed={UNDATED: "none"},
+        ),
     ),
     Field(
         "person",

@@ -54,8 +54,8 @@ def taken_bounds(text: str) -> Bounds:
 
 
 def taken_reason(photo: Photo) -> str:
-    known = {"year": 4, "month": 7}.get(photo.metadata.taken_precision or "", 10)
-    return f"taken {photo.taken[:known]}" if photo.taken else "undated"
+    known = photo.metadata.taken_as_known()
+    return f"taken {known.partition('T')[0]}" if known else "undated"
 
 
 def last_of_month(year: int, month: int) -> date:

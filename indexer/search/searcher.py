@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 
-from annotate.arrays import Array, highest
+from annotate.arrays import Array
 from annotate.concepts.concept_list import ConceptList
 from annotate.errors import SightwordsError
 from annotate.wording import name_key
@@ -17,8 +17,8 @@ from indexer.indexes.keyword_index import KeywordIndex
 from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort, Understood
 from indexer.search.evaluation import QueryEvaluator, has_plain_words
 from indexer.search.facets import facet_table
-from indexer.search.fields import FACETS
 from indexer.search.meaning import Meaning
+from indexer.search.ordering import ranked
 from indexer.search.query import parse
 from indexer.search.reasons import Reasons
 from indexer.search.suggestions import complete, finish
@@ -28,7 +28,6 @@ from indexer.search.understanding.hints import respelt, with_true_fields
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.question import Question, understand
 
-FACET_VALUES = 12
 NEAREST = 12
 EVERY_PHOTO = "*"
 
@@ -65,7 +64,7 @@ class Searcher:
         evaluation = self._evaluator(generation)
         scores = evaluation.scores(tree, generation.visible)
         ids = np.flatnonzero(scores > 0)
-        page = _ranked(ids, scores, generation.recency, sort, offset + limit)[offset:]
+        page = ranked(ids, scores, generation, sort, offset + limit)[offset:]
         results = Results(
             total=len(ids),
             hits=self._hits(page, scores, Reasons(tree, evaluation)),
@@ -104,7 +103,19 @@ class Searcher:
             self._question(query, generation).tree, generation.visible
         )
         ids = np.flatnonzero(scores > 0)
-        return _ranked(ids, scores, generation.recency, sort, len(ids))
+        return ranked(ids, scores, generation, sort, len(ids))
+
+    def facet(self, kind: str, query: str = "") -> list[Facet]:
+        """Every value of one kind among a query's matches, where a search gives only the commonest."""
+        generation = self._keywords.current()
+        table, evaluation = facet_table(generation), self._evaluator(generation)
+        matched = evaluation.scores(self._question(query, generation).tree, generation.visible) > 0
+        values = table.listed(kind, table.counts(np.flatnonzero(matched)))
+        if kind == "tag":
+            values = sorted(
+                (_recounted(each, matched, evaluation) for each in values), key=lambda f: -f.count
+            )
+        return values
 
     def all_hits(self, query: str, sort: Sort = "relevance") -> list[int]:
         """For changing or handing out what a query finds. A blank query is refused as a likely mistake."""
@@ -163,7 +174,7 @@ class Searcher:
         evaluation, is_hit = strict.guessing(), scores > 0
         chances = evaluation.scores(tree, generation.visible & ~is_hit)
         ids = np.flatnonzero(chances > 0)
-        page = _ranked(ids, chances, generation.recency, "relevance", wanted.stop)[wanted]
+        page = ranked(ids, chances, generation, "relevance", wanted.stop)[wanted]
         # One thing of two may be sure, which gives a guess a higher product than a hit with two likely ones.
         shown = np.minimum(chances, scores[is_hit].min(initial=1))
         hits = self._hits(page, shown, Reasons(tree, evaluation))
@@ -172,21 +183,7 @@ class Searcher:
     def _facets(
         self, ids: Array, scores: Array, generation: KeywordGeneration, evaluation: QueryEvaluator
     ) -> dict[str, tuple[Facet, ...]]:
-        table = facet_table(generation)
-        counts = table.counts(ids)
-        facets = {}
-        for kind, (_, facet) in FACETS.items():
-            if facet.listing == "all":
-                facets[kind] = sorted(
-                    table.commonest(kind, counts), key=lambda each: each.value, reverse=True
-                )
-            elif facet.listing == "narrowing":
-                narrowing = table.commonest(kind, np.where(counts < len(ids), counts, 0), FACET_VALUES)
-                facets[kind] = (
-                    narrowing or sorted(table.commonest(kind, counts), key=lambda f: len(f.value))[-1:]
-                )
-            else:
-                facets[kind] = table.commonest(kind, counts, FACET_VALUES)
+        facets = facet_table(generation).menus(ids)
         matched = scores > 0
         recounted = [_recounted(facet, matched, evaluation) for facet in facets["tag"]]
         facets["tag"] = sorted(recounted, key=lambda facet: -facet.count)
@@ -202,17 +199,3 @@ class Searcher:
 def _recounted(facet: Facet, within: Array, evaluation: QueryEvaluator) -> Facet:
     """A search for a tag also finds its synonyms and the kinds of it, so its count must too."""
     return Facet(facet.value, evaluation.count_tagged(name_key(facet.value), within), facet.query)
-
-
-def _ranked(ids: Array, scores: Array, recency: Array, sort: Sort, count: int) -> Array:
-    """The first `count` of the ids in order, without sorting the rest. Equal scores go newest first."""
-    if not count:
-        return ids[:0]
-    if sort != "relevance":
-        return np.asarray(ids[highest(-recency[ids] if sort == "oldest" else recency[ids], count)])
-    if count < len(ids):
-        own = scores[ids]
-        edge = np.partition(own, -count)[-count]
-        above, tied = ids[own > edge], ids[own == edge]
-        ids = np.concatenate([above, tied[highest(recency[tied], count - len(above))]])
-    return ids[np.lexsort((-recency[ids], -scores[ids]))][:count]

@@ -1,6 +1,7 @@
 // Every module listens on the document, so nothing needs wiring again after htmx swaps a part of the page.
 import "./address.js";
 import "./box.js";
+import "./details.js";
 import "./gestures.js";
 import "./lessons.js";
 import "./menus.js";

@@ -3,7 +3,16 @@
 from flask import Blueprint, current_app, jsonify
 from werkzeug import Response
 
-from webapp.api import correcting, handing_out, operating, photos, saved_searches, searching, taught_tags
+from webapp.api import (
+    correcting,
+    describing,
+    handing_out,
+    operating,
+    photos,
+    saved_searches,
+    searching,
+    taught_tags,
+)
 from webapp.api.routes import Routes, spectree
 
 _own = Routes("Description")
@@ -26,6 +35,6 @@ def openapi() -> Response:
 
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
-for topic in searching, photos, correcting, saved_searches, handing_out, taught_tags, operating:
+for topic in searching, photos, correcting, describing, saved_searches, handing_out, taught_tags, operating:
     blueprint.register_blueprint(topic.routes)
 blueprint.register_blueprint(_own)

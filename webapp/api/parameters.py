@@ -74,6 +74,10 @@ def flag(description: str) -> PlainValidator:
     )
 
 
+def box(description: str) -> PlainValidator:
+    return _single(description, str, lambda _, value: arguments.parse_box(value))
+
+
 def file(description: str) -> PlainValidator:
     return _single(description, _File, lambda _, value: value.read())
 
@@ -115,13 +119,6 @@ Order = Annotated[Sort, choice("The order of the hits.", arguments.SORTS)]
 Mode = Annotated[
     visual.Mode, choice("The very `object`, the same kind of `scene`, or both (`auto`).", visual.MODES)
 ]
-Region = Annotated[
-    Box | None,
-    _single(
-        "`X,Y,W,H`: the part of the example to look for, as fractions of it.",
-        str,
-        lambda _, value: arguments.parse_box(value),
-    ),
-]
+Region = Annotated[Box | None, box("`X,Y,W,H`: the part of the example to look for, as fractions of it.")]
 PhotoId = Annotated[int, photo_id("A photo's id."), SkipJsonSchema()]
 """For the id in a route's path, which SpecTree describes from the path itself."""

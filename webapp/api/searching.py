@@ -7,6 +7,7 @@ from typing import Annotated
 from annotate.errors import SightwordsError
 from indexer.records import Completion, Facet
 from indexer.search.by_example.records import Correspondences
+from indexer.search.fields import FACETS
 from webapp import documents
 from webapp.api import parameters
 from webapp.api.parameters import Limit, Offset, Order, PhotoId, Query, Region
@@ -26,6 +27,12 @@ class CompletionsDocument:
 
 
 @dataclass(frozen=True)
+class FacetValuesDocument:
+    total: int
+    values: list[Facet]
+
+
+@dataclass(frozen=True)
 class TagsDocument:
     total: int
     tags: list[Facet]
@@ -38,7 +45,7 @@ def search(
     offset: Offset = 0,
     sort: Order = "relevance",
     facets: Annotated[
-        bool, parameters.flag("Count all matches by tag, year, place, folder and camera.")
+        bool, parameters.flag("Count all matches by tag, year, person, place and so on.")
     ] = False,
     guesses: Annotated[bool, parameters.flag("After the hits, run on with less likely photos.")] = False,
 ) -> documents.ResultsDocument:
@@ -52,6 +59,18 @@ def search(
 def complete(q: Annotated[str, parameters.text("What has been typed so far.")] = "") -> CompletionsDocument:
     """Complete a query's last word with tags and fields."""
     return CompletionsDocument(current_library().searcher.complete(q))
+
+
+@routes.add("GET", "/facets", "viewer")
+def list_facet(
+    kind: Annotated[str, parameters.choice("The kind of facet.", tuple(FACETS))],
+    q: Query = "",
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+) -> FacetValuesDocument:
+    """List every value of one facet among a query's matches."""
+    values = current_library().searcher.facet(kind, q)
+    return FacetValuesDocument(len(values), values[offset : offset + limit])
 
 
 @routes.add("GET", "/tags", "viewer")

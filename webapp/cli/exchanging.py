@@ -90,8 +90,9 @@ def import_(file: str) -> None:
     """Read an export, or a catalogue's tags.csv, into the library. Index the photos first."""
     report = open_library(create=True).exchange.import_file(file)
     summary = (
-        f"{count(report.photos, 'photo')} found: {count(report.tags, 'new tag')}, {report.unchanged:,} known "
-        f"already, {report.renamed:,} renamed, {report.hidden:,} hidden, {count(report.concepts, 'concept')}"
+        f"{count(report.photos, 'photo')} found: {count(report.tags, 'new tag')}, "
+        f"{count(report.details, 'new detail')}, {report.unchanged:,} known already, "
+        f"{report.renamed:,} renamed, {report.hidden:,} hidden, {count(report.concepts, 'concept')}"
     )
     unmatched = problem_lines("not in the library", report.unmatched)
     emit(

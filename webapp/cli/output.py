@@ -58,6 +58,10 @@ def emit_paths(paths: Iterable[str], print0: bool) -> None:
             click.echo(os.fsencode(path))
 
 
+def emit_change(token: int, message: str, **facts: object) -> None:
+    emit({**facts, "undo": token}, [f"{message} To undo: sightwords tag undo {token}"])
+
+
 def note(line: str) -> None:
     """A remark on stderr, which is no part of the result."""
     _write(line, sys.stderr)

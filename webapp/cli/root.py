@@ -16,6 +16,8 @@ COMMANDS = {
     "duplicates": "searching:duplicates",
     "tag": "tagging:tag",
     "hide": "tagging:hide_photos",
+    "people": "describing:people",
+    "edit": "describing:edit",
     "teach": "tagging:teach",
     "train": "training:train",
     "evaluate": "training:evaluate",

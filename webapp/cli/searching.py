@@ -137,10 +137,13 @@ def _photo_lines(photo: Photo) -> Iterator[str]:
     facts.append(("size", f"{photo.width} x {photo.height}, {photo.size:,} bytes"))
     facts.append(("kind", f"{photo.kind}, {photo.duration:.1f} s" if photo.duration else photo.kind))
     for name, value in vars(photo.metadata).items():
-        if value and name not in ("keywords", "people", "exported"):
+        if value and name not in ("keywords", "people", "exported", "unexported"):
             facts.append((name, ", ".join(value) if isinstance(value, tuple) else str(value)))
     facts += [("person", person.name) for person in photo.people]
     facts += [("rejected", name) for name in photo.rejected] + [("note", text) for text in photo.notes]
+    facts += [
+        (kind, ", ".join(getattr(photo, kind))) for kind in ("corrected", "inferred") if getattr(photo, kind)
+    ]
     if photo.hidden:
         facts.append(("hidden", "yes"))
     yield from table((), facts)

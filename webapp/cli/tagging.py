@@ -11,7 +11,7 @@ from webapp import documents
 from webapp.arguments import MAX_ID
 from webapp.cli.choosing import chosen_ids, listed_ids, photos_or_query
 from webapp.cli.command import TEXT, Command, CommandGroup, open_library
-from webapp.cli.output import count, emit, table
+from webapp.cli.output import count, emit, emit_change, table
 from webapp.cli.progress import progress_bar
 from webapp.documents import to_json
 
@@ -46,7 +46,7 @@ def _judge(name: str, photos: Sequence[str], query: str | None, verdict: bool, d
     library = open_library()
     ids = chosen_ids(library, photos, query)
     token = library.corrections.set(name, ids, verdict)
-    _emit_change(token, done.format(name=name, photos=count(len(ids), "photo")), name=name, photos=ids)
+    emit_change(token, done.format(name=name, photos=count(len(ids), "photo")), name=name, photos=ids)
 
 
 @tag.command()
@@ -56,7 +56,7 @@ def rename(name: str, new: str) -> None:
     """Rename a tag everywhere. The name of another tag merges the two."""
     renamed = open_library().tag_naming.rename(name, new)
     merged = f"{name} is merged into the existing tag {new}; `tag restore` parts them at any time."
-    _emit_change(
+    emit_change(
         renamed.token, merged if renamed.merged else f"{name} is now {new}.", name=new, merged=renamed.merged
     )
 
@@ -65,7 +65,7 @@ def rename(name: str, new: str) -> None:
 @name_argument
 def restore(name: str) -> None:
     """Take back the rename or merge that took this name away."""
-    _emit_change(open_library().tag_naming.restore(name), f"{name} has its name back.", name=name)
+    emit_change(open_library().tag_naming.restore(name), f"{name} has its name back.", name=name)
 
 
 @tag.command()
@@ -74,11 +74,7 @@ def restore(name: str) -> None:
 def hide(name: str, show: bool) -> None:
     """Hide a tag everywhere."""
     token = open_library().tag_naming.hide(name, not show)
-    _emit_change(token, f"{name} is {'shown' if show else 'hidden'}.", name=name, hidden=not show)
-
-
-def _emit_change(token: int, message: str, **facts: object) -> None:
-    emit({**facts, "undo": token}, [f"{message} To undo: sightwords tag undo {token}"])
+    emit_change(token, f"{name} is {'shown' if show else 'hidden'}.", name=name, hidden=not show)
 
 
 @tag.command()
@@ -106,7 +102,7 @@ def hide_photos(photos: tuple[str, ...], query: str | None, show: bool) -> None:
     ids = chosen_ids(library, photos, query)
     token = library.corrections.hide_photos(ids, not show)
     done = f"{'Showing' if show else 'Hid'} {count(len(ids), 'photo')}."
-    _emit_change(token, done, photos=ids, hidden=not show)
+    emit_change(token, done, photos=ids, hidden=not show)
 
 
 @click.command(cls=Command)

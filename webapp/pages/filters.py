@@ -13,6 +13,7 @@ from indexer.catalog.photos import EPOCH
 from indexer.records import Job, Photo
 from webapp.pages.rendering import latest_message, refused, refused_photos
 from webapp.security.limits import MAX_UPLOAD_BYTES
+from webapp.wording import date_in_words
 
 blueprint = Blueprint("filters", __name__)
 for helper in latest_message, refused, refused_photos:
@@ -67,6 +68,9 @@ def moment(photo: Photo) -> datetime:
 
 @blueprint.app_template_filter()
 def month(photo: Photo) -> str:
+    """Its heading in a list that runs by date."""
+    if not photo.taken or photo.metadata.taken_precision == "year":
+        return date_in_words(photo.metadata)
     return f"{moment(photo):%B %Y}"
 
 

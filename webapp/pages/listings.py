@@ -1,7 +1,6 @@
 """Ordered lists of photos that a URL describes, for a grid to scroll and the photo view to step through."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 from urllib.parse import urlencode
@@ -9,14 +8,16 @@ from urllib.parse import urlencode
 from flask import request, url_for
 
 from annotate.tag import Box
-from indexer.records import MAX_LIMIT, Facet, Hit, Results, Sort
+from indexer.records import MAX_LIMIT, Hit, Photo, Results, Sort
 from indexer.search import editing
 from indexer.search.by_example.records import Mode
 from indexer.search.tree import QueryError
 from webapp.arguments import parse_box, parse_id, parse_ids, parse_mode, parse_offset, parse_sort
 from webapp.context import current_library, visible_photo
+from webapp.pages.filters import month
 from webapp.pages.rendering import wants_fragment
 from webapp.security.gate import is_operator
+from webapp.wording import stars
 
 PAGE = 60
 """Photos added at a time. They fill a large screen."""
@@ -60,6 +61,10 @@ class Listing(ABC):
     @property
     def by_date(self) -> bool:
         return False
+
+    def heading(self, photo: Photo) -> str | None:
+        """What the photo stands under in the grid."""
+        return month(photo) if self.by_date else None
 
     @property
     def explained(self) -> bool:
@@ -113,7 +118,10 @@ class KeywordSearch(Listing):
 
     @property
     def by_date(self) -> bool:
-        return self.sort != "relevance" or not self.query
+        return self.sort in ("newest", "oldest") or (self.sort == "relevance" and not self.query)
+
+    def heading(self, photo: Photo) -> str | None:
+        return stars(photo.rating) if self.sort == "rating" else super().heading(photo)
 
     @property
     def explained(self) -> bool:
@@ -134,9 +142,6 @@ class KeywordSearch(Listing):
         """None unless the query has been narrowed by this term."""
         wider = editing.without(self.query, term)
         return None if wider is None else self.but(query=wider)
-
-    def is_narrowed_by(self, facets: Iterable[Facet]) -> bool:
-        return any(self.without(facet.query) for facet in facets)
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,16 @@ CREATE TABLE inferences (
     PRIMARY KEY (photo_id, field)
 ) WITHOUT ROWID;
 
+-- The photos that can give a place to their neighbours in time, and those that seek one, whose `place` is NULL.
+CREATE TABLE timeline (
+    photo_id INTEGER PRIMARY KEY REFERENCES photos,
+    moment INTEGER NOT NULL,
+    camera TEXT,
+    creator TEXT,
+    place TEXT
+);
+CREATE INDEX timeline_in_order ON timeline (moment);
+
 -- What people entered -----------------------------------------------------------------------------------------
 
 ALTER TABLE corrections ADD COLUMN at REAL;                            -- the second of a video that `mask` is of

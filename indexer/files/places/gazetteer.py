@@ -5,7 +5,7 @@ city that it is part of. `benchmarks/shipped/gazetteer.py` makes it.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -38,7 +38,7 @@ class Locality:
 
 
 @dataclass(frozen=True)
-class _Gazetteer:
+class Gazetteer:
     """A row for each place, sorted by latitude."""
 
     latitudes: Array
@@ -59,38 +59,42 @@ class _Gazetteer:
     def name(self, row: int) -> str:
         return self.names[self.name_ends[row - 1] + 1 if row else 0 : self.name_ends[row]].decode()
 
+    def lineage(self, row: int) -> list[int]:
+        """A place, and then each larger one that it is part of."""
+        parent = int(self.parents[row])
+        return [parent] if parent == row else [int(row), *self.lineage(parent)]
+
+    def locality(self, row: int) -> Locality:
+        *parts, town = map(self.name, self.lineage(row))
+        code, region, county = self.area_names[self.areas[row]].split("\t")
+        district, *boroughs = parts or [""]
+        also_in = tuple(filter(None, (*boroughs, county)))
+        zone = self.zone_names[self.zones[row]]
+        return Locality(district or None, town, region or None, country_name(code), also_in, zone)
+
 
 def place_of(latitude: float, longitude: float) -> Locality:
-    places = _gazetteer()
+    places = gazetteer()
     rows, distances = _surroundings(places, latitude, longitude)
     if not rows.size:
         return Locality()
     best = (distances / places.radii[rows] ** SIZE_WEIGHT).argmin()
     if distances[best] > places.radii[rows[best]] + BORDER_WITHIN_KM:
         best = distances.argmin()  # in open country no city has a claim
-    code, region, county = places.area_names[places.areas[rows[best]]].split("\t")
-    zone = places.zone_names[places.zones[rows[best]]]
+    nearest = places.locality(rows[best])
     if distances[best] > TOWN_WITHIN_KM:
-        return Locality(region=region or None, country=country_name(code), time_zone=zone)
+        return replace(nearest, district=None, town=None, also_in=())
 
-    lineage = _lineage(places, rows[best])
-    town = lineage[-1]
+    town = places.lineage(rows[best])[-1]
     close = np.flatnonzero(distances <= DISTRICT_WITHIN_KM)
-    lineages = (_lineage(places, row) for row in rows[close[distances[close].argsort()]])
-    parts = next((found[:-1] for found in lineages if len(found) > 1 and found[-1] == town), None)
+    for row in rows[close[distances[close].argsort()]]:
+        if row != town and places.lineage(row)[-1] == town:
+            return places.locality(row)
     # Far from the centre of any district, the borough is still known.
-    district, *boroughs = [places.name(row) for row in parts or lineage[1:-1]] or [""]
-    also_in = tuple(filter(None, (*boroughs, county)))
-    return Locality(district or None, places.name(town), region or None, country_name(code), also_in, zone)
+    return places.locality(places.parents[rows[best]])
 
 
-def _lineage(places: _Gazetteer, row: int) -> list[int]:
-    """A place, and then each larger one that it is part of."""
-    parent = int(places.parents[row])
-    return [parent] if parent == row else [int(row), *_lineage(places, parent)]
-
-
-def _surroundings(places: _Gazetteer, latitude: float, longitude: float) -> tuple[Array, Array]:
+def _surroundings(places: Gazetteer, latitude: float, longitude: float) -> tuple[Array, Array]:
     """The rows of the places around a position and on its side of any border, with their distances in km."""
     for reach in (TOWN_WITHIN_KM, COUNTRY_WITHIN_KM):
         ends = np.array([-reach, reach], np.float32) / KM_PER_DEGREE + np.float32(latitude)
@@ -123,11 +127,11 @@ def _zone_at(latitude: float, longitude: float) -> str:
 
 
 @cache
-def _gazetteer() -> _Gazetteer:
+def gazetteer() -> Gazetteer:
     with np.load(FILE) as stored:
         names = stored["names"]
         latitude_steps = stored["latitude_steps"].cumsum()
-        return _Gazetteer(
+        return Gazetteer(
             latitudes=(latitude_steps / STEPS_PER_DEGREE).astype(np.float32),
             longitudes=(stored["longitudes"] / STEPS_PER_DEGREE).astype(np.float32),
             radii=stored["radii"] * np.float32(RADIUS_STEP_KM),

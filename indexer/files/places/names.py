@@ -34,6 +34,11 @@ def country_name(code_or_name: str) -> str | None:
     return countries.get(code_or_name) or countries.get(name_key(code_or_name))
 
 
+def state_name(code: str) -> str | None:
+    """From the abbreviation that follows a town in an address, such as TX."""
+    return next((name for known, name in _rows("states.txt") if known == code.upper()), None)
+
+
 @cache
 def _tables() -> _Tables:
     countries = {code: names for code, *names in _rows("countries.txt")}
@@ -45,6 +50,7 @@ def _tables() -> _Tables:
     return _Tables(usual | {code: row[0] for code, row in countries.items()}, names)
 
 
+@cache
 def _rows(file_name: str) -> list[list[str]]:
     lines = Path(__file__).with_name(file_name).read_text("utf-8").splitlines()
     return [line.split("|") for line in lines if line and not line.startswith("#")]

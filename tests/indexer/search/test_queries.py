@@ -65,7 +65,7 @@ def test_order_and_paging(library):
     newest = names(library, "")
     assert newest[:4] == ["kite-4", "fence-4", "ball-4", "kite-3"]
     assert newest[-3:] == ["kite-5", "fence-5", "ball-5"]
-    assert names(library, "", sort="oldest") == newest[::-1]
+    assert names(library, "", sort="oldest") == newest[-4::-1] + newest[:-4:-1]  # undated ones stay last
     assert [
         name for offset in range(0, 18, 5) for name in names(library, "", limit=5, offset=offset)
     ] == newest
@@ -86,7 +86,7 @@ def test_each_facet_counts_what_its_query_finds(library):
     library.corrections.set("animal", [3], True)
     facets = library.search("-ball", facets=True).facets
     assert {facet.value for facet in facets["folder"]} == {"photos/fences", "photos/kites"}
-    assert [facet.value for facet in facets["year"]] == ["2019", "2018", "2017", "2016", "2015"]
+    assert [facet.value for facet in facets["year"]] == ["2019", "2018", "2017", "2016", "2015", "Undated"]
     for facet in (facet for each in facets.values() for facet in each):
         assert library.search(f"-ball {facet.query}").total == facet.count
 

@@ -94,7 +94,7 @@ def test_any_arguments(app, client):
     def call(request):
         answer = send(client, *request)
         statuses.append(answer.status_code)
-        assert answer.status_code in (200, 400, 404)
+        assert answer.status_code in (200, 201, 400, 404)
         if answer.is_json:
             json.dumps(answer.json, allow_nan=False)
 

@@ -96,7 +96,13 @@ def test_search(api, photos, library):
     found = api.search(q="folder:kites -taken:2015", sort="newest", limit=2, offset=1, facets=True)
     assert found["total"] == 5
     assert [hit["path"] for hit in found["hits"]] == [str(photos / "kites" / f"kite-{n}.jpg") for n in (3, 2)]
-    assert [facet["value"] for facet in found["facets"]["year"]] == ["2019", "2018", "2017", "2016"]
+    assert [facet["value"] for facet in found["facets"]["year"]] == [
+        "2019",
+        "2018",
+        "2017",
+        "2016",
+        "Undated",
+    ]
     assert api.search(q="holidsy")["suggestion"] == "holiday"
     assert api.search(q="(dog", refused=400)["error"]
     assert "holiday" in [completion["label"] for completion in api.complete(q="hol")["completions"]]

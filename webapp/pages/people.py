@@ -1,0 +1,95 @@
+"""Everyone's face; naming people in photos."""
+
+from flask import Blueprint, redirect, request, url_for
+from werkzeug import Response
+from werkzeug.http import generate_etag
+
+from annotate.errors import NotFoundError
+from annotate.wording import name_key
+from indexer.metadata import Person
+from indexer.records import Photo
+from webapp.arguments import VERDICTS, parse_box, parse_choice
+from webapp.context import current_library, visible_photo
+from webapp.pages.filters import VERSION_DIGITS, counted
+from webapp.pages.paging import requested_page
+from webapp.pages.rendering import announce, form_view, jpeg_response, render
+from webapp.pages.selection import selected_ids
+from webapp.security.sign_in import local_url
+
+blueprint = Blueprint("people", __name__)
+
+PAGE = 96
+NAMES_OFFERED = 2000
+SAID = {
+    True: "Named {name} in {photos}.",
+    False: "Took {name} off {photos}.",
+    None: "Took back what you said of {name} in {photos}.",
+}
+
+
+@blueprint.app_template_filter()
+def face_url(photo: Photo, name: str) -> str:
+    """It changes with the file and with the box, so that a page which is swapped in shows the new face."""
+    version = generate_etag(f"{photo.content}{_person_in(photo, name).box}".encode())[:VERSION_DIGITS]
+    return url_for("people.face", photo_id=photo.id, name=name, v=version)
+
+
+def _person_in(photo: Photo, name: str) -> Person:
+    for person in photo.people:
+        if name_key(person.name) == name_key(name):
+            return person
+    raise NotFoundError(f"Nobody of that name is in photo {photo.id}.")
+
+
+@blueprint.get("/people")
+def listing() -> Response:
+    portraits, wanted = current_library().portraits, request.args.get("find", "").strip()
+    page = requested_page(
+        [each for each in portraits.everyone() if name_key(wanted) in name_key(each.value)], PAGE
+    )
+    return render("people/listing.html", portraits=portraits.of(page.entries), page=page, wanted=wanted)
+
+
+@blueprint.get("/people/names")
+def names() -> Response:
+    """A fragment: what a field for a person's name offers."""
+    everyone = current_library().portraits.everyone()[:NAMES_OFFERED]
+    return render("parts/options.html", values=[each.value for each in everyone])
+
+
+@blueprint.get("/photos/<int:photo_id>/face")
+def face(photo_id: int) -> Response:
+    return face_response(photo_id, request.args.get("name", ""))
+
+
+def face_response(photo_id: int, name: str) -> Response:
+    library, photo = current_library(), visible_photo(photo_id)
+    box = _person_in(photo, name).box
+    etag = generate_etag(library.pictures.thumbnail(photo.id) + str(box).encode())
+    return jpeg_response(etag, lambda: library.faces.jpeg(photo, box))
+
+
+@blueprint.get("/photos/<int:photo_id>/face/mark")
+def marking(photo_id: int) -> Response:
+    photo = visible_photo(photo_id)
+    back = local_url(request.args.get("back") or url_for("photos.view", photo_id=photo.id))
+    return render(
+        "people/mark.html", photo=photo, person=_person_in(photo, request.args.get("name", "")), back=back
+    )
+
+
+@blueprint.post("/people/name")
+@form_view
+def name_person() -> Response | None:
+    name, ids = request.form.get("person", "").strip(), selected_ids()
+    verdict = VERDICTS[parse_choice("present", request.form.get("present"), tuple(VERDICTS))]
+    token = current_library().people.set(name, ids, verdict, parse_box(request.form.get("box")))
+    announce(SAID[verdict].format(name=name, photos=counted(len(ids), "photo")), undo=token)
+    return redirect(local_url(request.form["back"]), 303) if "back" in request.form else None
+
+
+@blueprint.post("/people/rename")
+@form_view
+def rename() -> None:
+    name, new_name = request.form.get("name", ""), request.form.get("new_name", "").strip()
+    announce(f"{name} is now {new_name}.", undo=current_library().rename_person(name, new_name))
