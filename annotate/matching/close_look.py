@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from annotate.arrays import Array
+from annotate.tag import Box
 
 FILTERS = tuple(Image.Resampling[name] for name in ("BICUBIC", "LANCZOS", "BILINEAR", "BOX", "NEAREST"))
 BLUR = 1.2
@@ -40,6 +41,21 @@ def is_page(grey: Array) -> bool:
 
 def same_in_detail(first: Array, second: Array, are_pages: bool) -> bool:
     """No spot differs by more than compression explains, as a figure on an invoice would."""
+    peak = PAGE_PEAK if are_pages or is_page(min(first, second, key=np.size)) else PHOTO_PEAK
+    return bool(_differences(first, second).max() <= peak)
+
+
+def same_within(first: Array, second: Array, boxes: Sequence[Box]) -> bool:
+    """As strict as for pages, but only where these lines of text are."""
+    differences = _differences(first, second)
+    for x, y, width, height in (np.array(boxes) * np.tile(differences.shape[::-1], 2)).astype(int):
+        if differences[y : y + height + 1, x : x + width + 1].max(initial=0) > PAGE_PEAK:
+            return False
+    return True
+
+
+def _differences(first: Array, second: Array) -> Array:
+    """At each pixel of the smaller, as a multiple of the usual difference at edges."""
     small, large = sorted((first, second), key=np.size)
     if large.shape != small.shape:
         filter = _nearest_resizing(large, small, _detailed_part(small))[0]
@@ -48,7 +64,7 @@ def same_in_detail(first: Array, second: Array, are_pages: bool) -> bool:
     difference = np.abs(cv2.GaussianBlur(signed, (0, 0), BLUR))
     at_edges = difference[_ranges(cv2.GaussianBlur(small, (0, 0), BLUR)) > EDGE]
     usual = 1 + np.quantile((at_edges if at_edges.size else difference.ravel())[::7], 0.75)
-    return bool(difference.max() <= usual * (PAGE_PEAK if are_pages or is_page(small) else PHOTO_PEAK))
+    return np.asarray(difference / np.float32(usual))
 
 
 def differ_in_a_spot(first: Array, second: Array) -> bool:

@@ -10,7 +10,6 @@ on("click", "#copy-text", (event, button) => {
 on("pointerover", ".viewer", (event) => {
   const marker = document.getElementById("line-marker");
   if (!marker) return;
-  const { width, height } = marker.ownerSVGElement.viewBox.baseVal;
   const box = event.target.closest(".transcript [data-box]")?.dataset.box.split(" ") ?? [0, 0, 0, 0];
-  ["x", "y", "width", "height"].forEach((name, at) => marker.setAttribute(name, box[at] * (at % 2 ? height : width)));
+  ["x", "y", "width", "height"].forEach((name, at) => marker.setAttribute(name, `${box[at] * 100}%`));
 });

@@ -7,6 +7,7 @@ from werkzeug import Response
 from werkzeug.http import generate_etag
 
 from annotate.errors import SightwordsError
+from annotate.tag import Box
 from indexer.files.thumbnails import DETAIL_SIDE, PREVIEW_SIDE
 from indexer.records import Photo
 from webapp.arguments import parse_offset
@@ -35,6 +36,8 @@ class Place:
     previous: Neighbour | None = None
     next: Neighbour | None = None
     why: str = ""
+    passage: Box | None = None
+    """Where the query matched the photo's text."""
 
 
 def _place(listing: Listing, photo: Photo, at: int) -> Place:
@@ -45,9 +48,9 @@ def _place(listing: Listing, photo: Photo, at: int) -> Place:
         return Place()
     neighbours = {position: Neighbour(hit.photo, position) for position, hit in hits.items()}
     if at in hits and hits[at].photo.id == photo.id:
-        return Place(
-            at, neighbours.get(at - 1), neighbours.get(at + 1), hits[at].why if listing.explained else ""
-        )
+        why, box = hits[at].why if listing.explained else "", hits[at].box
+        is_read = box and any(line.box[1] == box[1] for line in photo.lines)
+        return Place(at, neighbours.get(at - 1), neighbours.get(at + 1), why, box if is_read else None)
     for position, hit in hits.items():
         if hit.photo.id == photo.id:
             return _place(listing, photo, position)

@@ -15,7 +15,9 @@ METHOD = 1
 
 
 def key_of(look_alikes: Iterable[Photo]) -> str:
-    photos = sorted((photo.id, photo.content, photo.metadata.orientation) for photo in look_alikes)
+    photos = sorted(
+        (photo.id, photo.content, photo.metadata.orientation, photo.text) for photo in look_alikes
+    )
     return hashlib.sha256(str((METHOD, photos)).encode()).hexdigest()[:32]
 
 

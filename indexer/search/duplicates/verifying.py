@@ -9,11 +9,12 @@ import numpy as np
 
 from annotate.arrays import Array, Pixels
 from annotate.errors import SightwordsError
-from annotate.matching.close_look import differ_in_a_spot, is_page, same_in_detail
+from annotate.matching.close_look import differ_in_a_spot, is_page, same_in_detail, same_within
 from annotate.matching.copies import miniature_distances, same_picture, same_shape
 from indexer.files.decoding import decode
 from indexer.pictures.originals import Pictures
 from indexer.records import Photo
+from indexer.search.duplicates.disputes import disputed_boxes
 from indexer.search.duplicates.proposing import LookAlikes
 from indexer.search.duplicates.records import Verdict
 from indexer.search.duplicates.versions import Origin, Version, choose_best, read_version
@@ -99,6 +100,10 @@ class Verifier:
             return False
         if not same_picture(self._thumbnail(one.id), self._thumbnail(other.id)):
             return False
+        if (boxes := disputed_boxes(one.lines, other.lines)) and not same_within(
+            self._legible(one), self._legible(other), boxes
+        ):
+            return False
         are_pages = is_page(_grey(self._thumbnail(other.id)))
         # Two shots from a camera never agree so well. Two pictures that a program drew from one template do.
         if first.origin == Origin.CAMERA and not are_pages:
@@ -110,6 +115,13 @@ class Verifier:
 
     def _read_grey(self, photo_id: int) -> Array:
         return _grey(self._pictures.pixels(photo_id, LARGEST_SIDE))
+
+    def _legible(self, photo: Photo) -> Array:
+        """A tall screenshot keeps as many pixels as a square picture would, and so its width."""
+        shorter, longer = sorted((photo.width, photo.height))
+        if longer <= max(LARGEST_SIDE, 2 * shorter):
+            return self._grey(photo.id)
+        return _grey(self._pictures.pixels(photo.id, round(LARGEST_SIDE * (longer / shorter) ** 0.5)))
 
     def _make_sketch(self, photo_id: int) -> Array:
         """A page's is made from the page itself, since a thumbnail's noise would drown its figures."""

@@ -9,7 +9,11 @@ from PIL import Image, ImageDraw, ImageFont
 from PIL.ExifTags import Base
 
 from annotate.errors import SightwordsError
+from annotate.text.transcript import Transcript
+from indexer.analysers.text import KEY
+from indexer.records import IndexOptions
 from tests.conftest import SIFT
+from tests.lettering import write
 from tests.painting import paint, save_photo
 from tests.photo_files import dng, exif_block, quarters
 
@@ -196,3 +200,23 @@ def test_verdicts_are_kept_unless_a_picture_could_not_be_read(library, photos, m
     kept = library.path / "duplicate-verdicts"
     kept.write_bytes(kept.read_bytes().replace(b"[[[", b"[[[9"))
     assert listed(library) == group
+
+
+def test_what_was_read_tells_apart_photos_that_differ_in_one_figure(empty_library, folder):
+    """A camera's photos that are no pages are otherwise judged by their thumbnails."""
+    for name, reading in (("a.jpg", "Meter 41360"), ("b.jpg", "Meter 41380")):
+        ImageDraw.Draw(photo := Image.fromarray(paint(size=(1280, 720))[0])).rectangle(
+            (0, 600, 160, 640), "gray"
+        )
+        write(photo, reading, 10, 610, 16)
+        photo.save(folder / name, quality=90, exif=exif())
+    photo.save(folder / "b again.jpg", quality=60)
+    empty_library.index([folder], SIFT)
+    assert [len(group) for group in listed(empty_library)] == [3]
+    empty_library.index(options=IndexOptions(text="all"))
+    assert listed(empty_library) == [{"b.jpg": "best", "b again.jpg": "re-saved"}]
+
+    # A misreading alone parts no copies.
+    again = empty_library.photos.find(folder / "b again.jpg")
+    empty_library.store.put(again.id, {KEY: Transcript((("Meter 41880", again.lines[0].box),)).to_bytes()})
+    assert listed(empty_library) == [{"b.jpg": "best", "b again.jpg": "re-saved"}]
