@@ -122,8 +122,10 @@ class Photos:
 
     def with_text(self, photo_ids: Sequence[int]) -> Iterator[Photo]:
         """As `each`, less those in which no words were found."""
-        found = [self._store.parsed(name, photo_ids, read) for name, read in self._line_readers.items()]
-        return self.each([each for each in photo_ids if any(lines.get(each) for lines in found)])
+        found = [self._store.frames(name, photo_ids, read) for name, read in self._line_readers.items()]
+        return self.each(
+            [each for each in photo_ids if any(any(frames.get(each, {}).values()) for frames in found)]
+        )
 
     def each(self, photo_ids: Sequence[int], at_once: int = MAX_LIMIT) -> Iterator[Photo]:
         """As `many`, for more photos than should be in memory together."""

@@ -10,6 +10,7 @@ from distributed import LocalCluster
 from annotate.errors import SightwordsError
 from indexer.records import Failure, IndexOptions
 from indexer.workers import isolation, pools
+from tests.lettering import page
 
 
 def misbehave(tasks):
@@ -54,6 +55,15 @@ def test_a_cluster_gives_what_a_local_run_does_though_a_worker_is_killed(library
     assert empty_library.photos.many(ids) == library.photos.many(ids)
     for key in library.store.active.values():
         assert empty_library.store.records(key, ids) == library.store.records(key, ids)
+
+
+def test_a_cluster_reads_text(empty_library, tmp_path):
+    (tmp_path / "p").mkdir()
+    page("Harbour Road").save(tmp_path / "p" / "sign.png")
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        options = IndexOptions(features="sift", text="all", cluster=cluster.scheduler_address)
+        empty_library.index([tmp_path / "p"], options)
+    assert empty_library.photos.get(1).text == "Harbour Road"
 
 
 def test_an_unusable_cluster_address_is_named(empty_library, photos):

@@ -36,7 +36,7 @@ def exact_spellings(run: Sequence[str], terms: FieldTerms) -> list[Spelling]:
     typed = [[word] for word in run]
     if amount := amount_term(run):  # 9.00 is less surely meant by 9:00, or by 1,009.00
         return [Spelling([[amount]], EXACT), Spelling(typed, ALIKE)]
-    alike = [[forms(word) for word in run], *date_spellings(run)]
+    alike: list[Sequence[Sequence[str]]] = [[forms(word) for word in run], *date_spellings(run)]
     alike += [[[piece] for piece in pieces] for pieces in _respacings(run, terms)]
     return [Spelling(typed, EXACT), *(Spelling(choices, ALIKE) for choices in alike)]
 

@@ -205,9 +205,8 @@ def test_verdicts_are_kept_unless_a_picture_could_not_be_read(library, photos, m
 def test_what_was_read_tells_apart_photos_that_differ_in_one_figure(empty_library, folder):
     """A camera's photos that are no pages are otherwise judged by their thumbnails."""
     for name, reading in (("a.jpg", "Meter 41360"), ("b.jpg", "Meter 41380")):
-        ImageDraw.Draw(photo := Image.fromarray(paint(size=(1280, 720))[0])).rectangle(
-            (0, 600, 160, 640), "gray"
-        )
+        photo = Image.fromarray(paint(size=(1280, 1400))[0][-700:])  # without the blank sky
+        ImageDraw.Draw(photo).rectangle((0, 600, 160, 640), "silver")
         write(photo, reading, 10, 610, 16)
         photo.save(folder / name, quality=90, exif=exif())
     photo.save(folder / "b again.jpg", quality=60)
