@@ -1,4 +1,4 @@
-"""Writes tags to XMP sidecars, for other programs. It is the only code that writes in a photo folder."""
+"""Writes tags, names and details to XMP sidecars. It is the only code that writes in a photo folder."""
 
 import os
 import stat
@@ -10,14 +10,19 @@ from pathlib import Path
 from annotate.errors import SightwordsError
 from annotate.wording import name_key
 from indexer.exchange.reports import SidecarChange, SidecarReport
+from indexer.exchange.xmp_details import entered_values, with_values
 from indexer.exchange.xmp_editing import NEW_PACKET
-from indexer.exchange.xmp_keywords import with_tags
+from indexer.exchange.xmp_keywords import Rewritten, with_tags
+from indexer.exchange.xmp_people import StoredPicture, with_people
+from indexer.files.metadata import exported_details
 from indexer.files.metadata.exported import GUESS_HEADING, RECORD
+from indexer.files.metadata.gathering import own_metadata
 from indexer.files.metadata.xmp import MAX_SIDECAR_BYTES
 from indexer.files.naming import PHOTO_EXTENSIONS, RAW_EXTENSIONS
+from indexer.files.orientation import SIDEWAYS
 from indexer.files.replacing import replacing
 from indexer.files.sidecars import sidecar_key, xmp_names
-from indexer.metadata import ExportedTag
+from indexer.metadata import ExportedTag, Person
 from indexer.records import Photo, Problem
 
 
@@ -54,6 +59,9 @@ class SidecarExport:
         # The file's own keywords come along, since some programs let a sidecar's list replace them.
         return tags if any(tag.source != "file" for tag in tags) else []
 
+    def _has_entries(self, photo: Photo) -> bool:
+        return bool(photo.corrected or _people(photo) or self._tags(photo))
+
     def _stays(self, photo: Photo, tag: ExportedTag) -> bool:
         """Another library's tag stays unless it was rejected here."""
         if tag.library in (self.library_id, "") or (tag.is_guess and not self.model_tags):
@@ -64,7 +72,8 @@ class SidecarExport:
         try:
             names = [path.name for path in folder.iterdir()]
         except OSError as error:
-            if any(self._tags(photo) or photo.metadata.exported for photo in photos.values()):
+            exported = (each.metadata.exported or each.metadata.unexported for each in photos.values())
+            if any(exported) or any(map(self._has_entries, photos.values())):
                 report.failed.append(Problem(str(folder), f"The folder cannot be read: {error.strerror}."))
             return
         spelt = {sidecar_key(name): name for name in names}
@@ -76,25 +85,37 @@ class SidecarExport:
         seen = set()
         for name, photo in sorted(photos.items()):
             is_alone = stems[sidecar_key(name).rpartition(".")[0]] <= 1
-            tags, chosen = self._tags(photo), _sidecars_for(name, spelt, is_alone)
+            chosen = _sidecars_for(name, spelt, is_alone) if self._has_entries(photo) else []
             present = [spelt[key] for key in map(sidecar_key, xmp_names(name)) if key in spelt]
             # A sidecar that is no longer the one to use still loses what was written to it before.
-            for sidecar in dict.fromkeys([*(chosen if tags else []), *present]):
+            for sidecar in dict.fromkeys([*chosen, *present]):
                 if sidecar not in seen:
                     seen.add(sidecar)
-                    self._write(
-                        folder / sidecar, folder / name, photo, tags if sidecar in chosen else [], report
-                    )
+                    self._write(folder / sidecar, folder / name, photo, sidecar in chosen, report)
 
-    def _write(
-        self, sidecar: Path, path: Path, photo: Photo, tags: list[ExportedTag], report: SidecarReport
-    ) -> None:
+    def _rewritten(self, old: bytes, path: Path, photo: Photo, is_chosen: bool) -> Rewritten:
+        tags = with_tags(old, self._tags(photo) if is_chosen else [], lambda tag: self._stays(photo, tag))
+        values = with_values(tags.packet, entered_values(photo) if is_chosen else {}, self.library_id)
+        people = with_people(
+            values.packet,
+            _people(photo) if is_chosen else (),
+            photo.not_there,
+            self.library_id,
+            lambda: _stored_picture(path, photo),
+        )
+        return Rewritten(
+            people.packet,
+            (*tags.added, *people.added, *values.added),
+            (*tags.removed, *people.removed, *values.removed),
+        )
+
+    def _write(self, sidecar: Path, path: Path, photo: Photo, is_chosen: bool, report: SidecarReport) -> None:
         old = b""
         try:
             old = _read(sidecar)
-            if not (tags or _has_exported_tags(old)):
+            if not (is_chosen or _has_export(old)):
                 return
-            new = with_tags(old, tags, lambda tag: self._stays(photo, tag))
+            new = self._rewritten(old, path, photo, is_chosen)
             if new.packet == old:
                 report.unchanged += 1
                 return
@@ -106,7 +127,7 @@ class SidecarExport:
                 _replace(sidecar, new.packet)
         except (OSError, SightwordsError) as error:
             reason = f"It cannot be written: {error.strerror}." if isinstance(error, OSError) else str(error)
-            if tags or _has_exported_tags(old):
+            if is_chosen or _has_export(old):
                 report.failed.append(Problem(str(sidecar), reason))
         else:
             report.written += 1
@@ -122,11 +143,24 @@ def _sidecars_for(name: str, spelt: dict[str, str], is_alone: bool) -> list[str]
     return [own]
 
 
-def _has_exported_tags(packet: bytes) -> bool:
+def _people(photo: Photo) -> tuple[Person, ...]:
+    """Those of the file come along, since some programs let a sidecar's list replace them."""
+    return photo.people if photo.named or photo.not_there else ()
+
+
+def _stored_picture(path: Path, photo: Photo) -> StoredPicture:
+    blocks = own_metadata(path).blocks
+    orientation = photo.metadata.orientation or blocks.orientation
+    size = (photo.height, photo.width) if orientation in SIDEWAYS else (photo.width, photo.height)
+    return size, orientation
+
+
+def _has_export(packet: bytes) -> bool:
     # Without its zero bytes, the UTF-16 of these marks is their UTF-8.
     plain = packet.replace(b"\0", b"")
-    record = RECORD.removeprefix("sightwords")  # a program may write it with another prefix
-    return any(mark.encode() in plain for mark in (record, f">{GUESS_HEADING}|", f">{GUESS_HEADING}/"))
+    # A program may write them with another prefix.
+    records = (each.removeprefix("sightwords") for each in (RECORD, exported_details.RECORD))
+    return any(mark.encode() in plain for mark in (*records, f">{GUESS_HEADING}|", f">{GUESS_HEADING}/"))
 
 
 def _read(sidecar: Path) -> bytes:

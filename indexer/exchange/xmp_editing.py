@@ -1,18 +1,15 @@
-"""Reads and changes the lists of an XMP packet. Every byte but the items added or removed stays as it is."""
+"""Reads and changes an XMP packet's lists, values and face regions. Every other byte stays as it is."""
 
 import json
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
 from annotate.errors import SightwordsError
-from indexer.files.metadata.rdf import NAMESPACES
+from indexer.exchange.xmp_tree import RDF, XmpElement, declarations, parse_tree, spellings
 
-RDF = NAMESPACES["rdf"]
 GRAPH, DESCRIPTION, ITEM, ABOUT = (f"{RDF} {name}" for name in ("RDF", "Description", "li", "about"))
-START_TAG = re.compile(rb"""<([^\s/>]+)(?:[^>"']|"[^"]*"|'[^']*')*>""")
 NEW_PACKET = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="Sightwords">
 <rdf:RDF xmlns:rdf="{RDF}">
@@ -21,39 +18,12 @@ NEW_PACKET = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <?xpacket end="w"?>
 """.encode()
 ORDERED_LISTS = ("digiKam:TagsList",)
+TRANSLATED = ("dc:description",)
+LANGUAGE = "http://www.w3.org/XML/1998/namespace lang"
+REGIONS = "mwg-rs:Regions"
 
 Splice = tuple[int, int, str]
 """The bytes from one position to another, and what takes their place."""
-
-
-@dataclass
-class _Element:
-    """Positions are in bytes. `start` includes the white space before it, which goes with it."""
-
-    name: str
-    attributes: dict[str, str]
-    start: int
-    prefix: str
-    content_end: int | None = None
-    """None for an element that is written as one tag."""
-    end: int = 0
-    text: str = ""
-    children: list["_Element"] = field(default_factory=list)
-
-    def descendants(self, name: str) -> list["_Element"]:
-        found, unseen = [], self.children[::-1]
-        while unseen:
-            element = unseen.pop()
-            if element.name == name:
-                found.append(element)
-            else:
-                unseen += element.children[::-1]
-        return found
-
-    @property
-    def value(self) -> str:
-        """An item with qualifiers holds its text in an `rdf:value`."""
-        return next(iter(self.descendants(f"{RDF} value")), self).text.strip()
 
 
 class XmpPacket:
@@ -63,7 +33,7 @@ class XmpPacket:
         try:
             self._encoding = _encoding(packet)
             self._data = packet.decode(self._encoding).encode() if packet.strip() else NEW_PACKET
-            graphs = _parse(self._data).descendants(GRAPH)
+            graphs = parse_tree(self._data).descendants(GRAPH)
         except (expat.ExpatError, UnicodeError) as error:
             raise SightwordsError(f"It is not well-formed XMP ({error}).") from error
         if not graphs or graphs[0].content_end is None:
@@ -78,23 +48,83 @@ class XmpPacket:
 
     def with_lists(self, lists: Mapping[str, Sequence[str]]) -> bytes:
         """Items that stay keep their places, and new ones follow them. An emptied list is removed."""
-        splices = [splice for name, items in lists.items() for splice in self._splices(name, items)]
+        return self._spliced(
+            [splice for name, items in lists.items() for splice in self._splices(name, items)]
+        )
+
+    def value(self, name: str) -> str:
+        """Empty if there is none. Of a text in several languages, the default."""
+        attributes = (
+            one.attributes[key]
+            for one in self._descriptions
+            for key in spellings(name) & one.attributes.keys()
+        )
+        elements = (_default_item(found).value for _, found in self._elements(name))
+        return next(chain(attributes, elements), "").strip()
+
+    def with_value(self, name: str, value: str) -> bytes:
+        """In the place of the one that is there. An empty value removes it, but not its translations."""
+        for description in self._descriptions:
+            for key, written in description.written_attributes(self._data):
+                if key in spellings(name):
+                    return self._spliced(
+                        [(*written.span(2), quoteattr(value)) if value else (*written.span(), "")]
+                    )
+        splices = []
+        for description, found in self._elements(name)[:1]:
+            item = _default_item(found)
+            has_place = item.content_end is not None and not item.children
+            if has_place and (value or len(found.descendants(ITEM)) > 1):
+                return self._spliced([(item.content_start, item.content_end or 0, escape(value))])
+            splices.append(_removal(description, found))
+        content = escape(value)
+        if name in TRANSLATED:
+            content = f'<rdf:Alt><rdf:li xml:lang="x-default">{content}</rdf:li></rdf:Alt>'
+        return self._spliced([*splices, self._addition(name, content)] if value else splices)
+
+    def region_names(self) -> list[str]:
+        """One for each of MWG's regions, and so an empty one for a face that nobody has named."""
+        return [region.field_value("mwg-rs:Name") for _, _, regions in self._regions() for region in regions]
+
+    def without_regions(self, names: Collection[str]) -> bytes:
+        splices = []
+        for description, found, regions in self._regions():
+            gone = [(one.start, one.end, "") for one in regions if one.field_value("mwg-rs:Name") in names]
+            splices += [_removal(description, found)] if gone and len(gone) == len(regions) else gone
+        return self._spliced(splices)
+
+    def with_regions(self, items: str, dimensions: str) -> bytes:
+        """Both are XML. The dimensions are written only with a first region."""
+        for _, _, regions in self._regions():
+            if regions:
+                return self._spliced([(regions[-1].end, regions[-1].end, items)])
+        content = (
+            f"\n  <rdf:Description {declarations('stDim')}>\n   {dimensions}"
+            f"\n   <mwg-rs:RegionList><rdf:Bag>{items}\n   </rdf:Bag></mwg-rs:RegionList>"
+            "\n  </rdf:Description>"
+        )
+        empty = [_removal(description, found) for description, found, _ in self._regions()]
+        return self._spliced([*empty, self._addition(REGIONS, content)])
+
+    def _regions(self) -> list[tuple[XmpElement, XmpElement, list[XmpElement]]]:
+        return [(one, found, found.descendants(ITEM)) for one, found in self._elements(REGIONS)]
+
+    def _spliced(self, splices: Sequence[Splice]) -> bytes:
         pieces, position = [], 0
         for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
             pieces += [self._data[position:start], text.encode()]
             position = end
         return b"".join([*pieces, self._data[position:]]).decode().encode(self._encoding)
 
-    def _find(self, name: str) -> list[tuple[_Element, _Element]]:
+    def _elements(self, name: str) -> list[tuple[XmpElement, XmpElement]]:
         """Each element of that name, after the description that holds it."""
-        prefix, _, local = name.partition(":")
-        uri = NAMESPACES[prefix].rstrip("/")
-        spellings = {f"{uri} {local}", f"{uri}/ {local}"}
-        if any(spellings & description.attributes.keys() for description in self._descriptions):
+        names = spellings(name)
+        return [(one, child) for one in self._descriptions for child in one.children if child.name in names]
+
+    def _find(self, name: str) -> list[tuple[XmpElement, XmpElement]]:
+        if any(spellings(name) & description.attributes.keys() for description in self._descriptions):
             raise SightwordsError("Its keywords are not a list, so none can be added.")
-        return [
-            (one, child) for one in self._descriptions for child in one.children if child.name in spellings
-        ]
+        return self._elements(name)
 
     def _splices(self, name: str, items: Sequence[str]) -> list[Splice]:
         wanted, had = dict.fromkeys(items), set(self.items(name))
@@ -109,25 +139,36 @@ class XmpPacket:
                 splices += [(item.start, item.end, "") for item in listed if item.value not in wanted]
                 last_item = listed[-1]
             else:
-                is_alone = len(description.children) == 1 and description.attributes.keys() <= {ABOUT}
-                gone = description if is_alone else found
-                splices.append((gone.start, gone.end, ""))
+                splices.append(_removal(description, found))
         if added := [item for item in wanted if item not in kept]:
             if last_item:
                 splices.append((last_item.end, last_item.end, _items(added, last_item.prefix)))
             else:
-                splices.append((self._graph_end, self._graph_end, self._new_list(name, added)))
+                kind = "Seq" if name in ORDERED_LISTS else "Bag"
+                content = f"\n   <rdf:{kind}>{_items(added, 'rdf:')}\n   </rdf:{kind}>\n  "
+                splices.append(self._addition(name, content))
         return splices
 
-    def _new_list(self, name: str, items: Sequence[str]) -> str:
-        """The packet may use other prefixes, so what is new declares its own."""
-        prefix, kind = name.partition(":")[0], "Seq" if name in ORDERED_LISTS else "Bag"
+    def _addition(self, name: str, content: str) -> Splice:
         about = quoteattr(self._descriptions[0].attributes.get(ABOUT, "") if self._descriptions else "")
-        return (
-            f'\n <rdf:Description rdf:about={about} xmlns:rdf="{RDF}" xmlns:{prefix}="{NAMESPACES[prefix]}">'
-            f"\n  <{name}>\n   <rdf:{kind}>{_items(items, 'rdf:')}\n   </rdf:{kind}>\n  </{name}>"
-            "\n </rdf:Description>"
+        description = (
+            f"\n <rdf:Description rdf:about={about} {declarations('rdf', name.partition(':')[0])}>"
+            f"\n  <{name}>{content}</{name}>\n </rdf:Description>"
         )
+        return self._graph_end, self._graph_end, description
+
+
+def _removal(description: XmpElement, found: XmpElement) -> Splice:
+    """A description that holds nothing else goes too."""
+    is_alone = len(description.children) == 1 and description.attributes.keys() <= {ABOUT}
+    gone = description if is_alone else found
+    return gone.start, gone.end, ""
+
+
+def _default_item(found: XmpElement) -> XmpElement:
+    return min(
+        found.descendants(ITEM) or [found], key=lambda item: item.attributes.get(LANGUAGE) != "x-default"
+    )
 
 
 def _items(items: Sequence[str], prefix: str) -> str:
@@ -138,40 +179,3 @@ def _encoding(packet: bytes) -> str:
     """One that keeps a byte-order mark as a character, and so writes back exactly what it read."""
     found = json.detect_encoding(packet).removesuffix("-sig")
     return found + ("-le" if packet[0] == 0xFF else "-be") if found in ("utf-16", "utf-32") else found
-
-
-def _parse(data: bytes) -> _Element:
-    """The tree with the position of each element, which ElementTree does not keep."""
-    parser, open_elements = expat.ParserCreate("utf-8", " "), [_Element("", {}, 0, "")]
-    parser.buffer_text = True
-
-    def before_spaces(position: int) -> int:
-        while position and data[position - 1] in b" \t\r\n":
-            position -= 1
-        return position
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        tag = START_TAG.match(data, parser.CurrentByteIndex)
-        assert tag, "expat has just read this tag"
-        prefix = "".join(tag[1].decode().rpartition(":")[:2])
-        element = _Element(name, attributes, before_spaces(tag.start()), prefix)
-        element.end = tag.end() if tag[0].endswith(b"/>") else 0
-        open_elements[-1].children.append(element)
-        open_elements.append(element)
-
-    def text(characters: str) -> None:
-        open_elements[-1].text += characters
-
-    def end(_: str) -> None:
-        element = open_elements.pop()
-        if not element.end:
-            element.content_end = before_spaces(parser.CurrentByteIndex)
-            element.end = data.index(b">", parser.CurrentByteIndex) + 1
-
-    def refuse_doctype(*_: object) -> None:
-        raise SightwordsError("It has a document type declaration, which XMP does not allow.")
-
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = text, refuse_doctype
-    parser.Parse(data, True)
-    return open_elements[0]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from indexer.files.containers.blocks import Blocks
 from indexer.files.formats import identify
@@ -23,11 +23,21 @@ from indexer.files.motion import clip_start, may_have_clip
 from indexer.files.places.chain import with_places
 from indexer.files.places.gazetteer import Locality, place_of
 from indexer.files.reading import DeliveryError, Source, ignoring_damage, is_video, reading, suspecting_memory
-from indexer.metadata import DateSource, Metadata
+from indexer.metadata import EXPORTED_FIELDS, DateSource, Metadata
 
 SIDECAR_READERS = {".xmp": read_xmp, ".json": read_takeout}
 IPTC_KEYWORD_BYTES = 64
 SAME_DEGREES = 0.001
+
+
+class OwnMetadata(NamedTuple):
+    """What a file holds itself."""
+
+    blocks: Blocks
+    format: str | None
+    recorded: Statement | None
+    """What a video's container says."""
+    motion: bool
 
 
 def read_metadata(source: Source, sidecars: Sequence[Path] = (), name: str = "") -> Metadata:
@@ -35,8 +45,20 @@ def read_metadata(source: Source, sidecars: Sequence[Path] = (), name: str = "")
 
     Like `decode`, it raises an `OSError` or a `MemoryError` where another attempt may read more.
     """
-    blocks, format, path = Blocks(), None, PurePath(name)
-    recorded, motion = None, False
+    own, path = own_metadata(source), PurePath(name)
+    edits, takeout = _sidecars(sidecars, ".xmp"), _sidecars(sidecars, ".json")
+
+    def without_export(library: str) -> str:
+        earlier = _settled(own, [edit.unexported.get(library, edit) for edit in edits], takeout, path)
+        return Metadata(**{name: getattr(earlier, name) for name in EXPORTED_FIELDS}).to_json()
+
+    libraries = dict.fromkeys(library for edit in edits for library in edit.unexported)
+    found = _settled(own, edits, takeout, path)
+    return replace(found, unexported=tuple((library, without_export(library)) for library in libraries))
+
+
+def own_metadata(source: Source) -> OwnMetadata:
+    blocks, format, recorded, motion = Blocks(), None, None, False
     with ignoring_damage():
         if is_video(source):
             from indexer.files.metadata.video import read_video  # PyAV takes time to load
@@ -48,8 +70,15 @@ def read_metadata(source: Source, sidecars: Sequence[Path] = (), name: str = "")
                 format = identify(file)
                 blocks = blocks_of(file, format)
                 motion = may_have_clip(file, blocks.xmp) and clip_start(file) is not None
+    return OwnMetadata(blocks, format, recorded, motion)
+
+
+def _settled(
+    own_file: OwnMetadata, edits: Sequence[Statement], takeout: Sequence[Statement], path: PurePath
+) -> Metadata:
+    blocks, format, recorded, motion = own_file
     exif, xmp, iptc = recorded or read_exif(blocks), read_xmp(blocks.xmp), read_iptc(blocks.iptc)
-    texts, edits, takeout = read_texts(blocks), _sidecars(sidecars, ".xmp"), _sidecars(sidecars, ".json")
+    texts = read_texts(blocks)
     # A sidecar holds later edits. Within a file, EXIF is the camera's word and XMP the editor's.
     written = [*edits, xmp, iptc, exif, texts, *takeout]
 

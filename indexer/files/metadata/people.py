@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from annotate.tag import Box
 from indexer.files.containers.blocks import Size
@@ -18,14 +18,16 @@ MAX_PEOPLE = 200
 SAME_FACE = 0.02  # two boxes whose sides all lie this close mark one face
 
 
-def mentions_in(xmp: Structure) -> tuple[Mention, ...]:
+def mentions_in(xmp: Structure, unmarked: Collection[str] = ()) -> tuple[Mention, ...]:
+    """Less the MWG regions of the `unmarked` names."""
     details = xmp.within("Iptc4xmpExt:PersonInImageWDetails")
     names = [
         *xmp.texts["Iptc4xmpExt:PersonInImage"],
         *(person.first("Iptc4xmpExt:PersonName") for person in details),
         *xmp.texts["mediapro:People"],
     ]
-    return (*_mwg_faces(xmp), *_microsoft_faces(xmp), *map(Mention, fields.keywords(names)))
+    faces = (face for face in _mwg_faces(xmp) if face.name not in unmarked)
+    return (*faces, *_microsoft_faces(xmp), *map(Mention, fields.keywords(names)))
 
 
 def people_of(mentions: Iterable[Mention], stored: Size | None, orientation: int) -> tuple[Person, ...]:
@@ -46,11 +48,22 @@ def people_of(mentions: Iterable[Mention], stored: Size | None, orientation: int
     return tuple(found.values())
 
 
+def drawn_size(regions: Structure) -> Size | None:
+    """Of the picture on which MWG's regions say that they were drawn."""
+    sizes = [_numbers(one, "stDim", "wh") for one in regions.within("mwg-rs:AppliedToDimensions")]
+    return next(((round(one[0]), round(one[1])) for one in sizes if one and min(one) >= 1), None)
+
+
+def turn_of_regions(drawn_on: Size | None, stored: Size | None, orientation: int) -> int:
+    """Some programs draw on the upright picture, and the size that they state shows it."""
+    is_upright = stored and drawn_on and (stored[0] - stored[1]) * (drawn_on[0] - drawn_on[1]) < 0
+    return 1 if is_upright and orientation in SIDEWAYS else orientation
+
+
 def _mwg_faces(xmp: Structure) -> Iterator[Mention]:
     """An area is given by its centre. Other types of region mark pets, bar codes and the point of focus."""
     for regions in xmp.within("mwg-rs:Regions"):
-        sizes = [_numbers(one, "stDim", "wh") for one in regions.within("mwg-rs:AppliedToDimensions")]
-        size = next(((round(one[0]), round(one[1])) for one in sizes if one and min(one) >= 1), None)
+        size = drawn_size(regions)
         for region in regions.within("mwg-rs:RegionList"):
             name = region.first("mwg-rs:Name")
             if name and (region.first("mwg-rs:Type") or "face").lower() == "face":
@@ -88,10 +101,7 @@ def _box(left: float, top: float, width: float, height: float) -> Box | None:
 def _upright(mention: Mention, stored: Size | None, orientation: int) -> Box | None:
     if mention.box is None:
         return None
-    # Some programs draw on the upright picture, and the size that they state shows it.
-    drawn_on = mention.drawn_on
-    is_upright = stored and drawn_on and (stored[0] - stored[1]) * (drawn_on[0] - drawn_on[1]) < 0
-    if is_upright and orientation in SIDEWAYS:
-        orientation = 1
-    left, top, right, bottom = upright_box(mention.box, orientation)
+    left, top, right, bottom = upright_box(
+        mention.box, turn_of_regions(mention.drawn_on, stored, orientation)
+    )
     return round(left, 4), round(top, 4), round(right - left, 4), round(bottom - top, 4)

@@ -1,5 +1,6 @@
 """What one block of a file, or one sidecar, says, before it is weighed against the others."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from annotate.tag import Box
@@ -36,3 +37,5 @@ class Statement:
     mentions: tuple[Mention, ...] = ()
     meant_for: str | None = None
     """The extension of the file that a sidecar was written for, where it says so."""
+    unexported: Mapping[str, "Statement"] = field(default_factory=dict)
+    """By the id of each library that wrote details or names to it: what it would say without those."""

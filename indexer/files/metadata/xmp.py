@@ -1,9 +1,10 @@
 """Reads XMP packets, from inside a photo or from a sidecar."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
-from indexer.files.metadata import captions, exported, fields, rdf, screenshots
+from indexer.files.metadata import captions, exported, exported_details, fields, rdf, screenshots
 from indexer.files.metadata.moments import parse_moment
 from indexer.files.metadata.people import mentions_in
 from indexer.files.metadata.statement import Statement
@@ -11,6 +12,7 @@ from indexer.files.orientation import known_orientation
 from indexer.metadata import Metadata
 
 MAX_SIDECAR_BYTES = 16 * 2**20  # one with many painted masks has a few megabytes
+MAX_LIBRARIES = 8
 KEYWORD_LISTS = {
     "dc:subject": "|",
     "lr:hierarchicalSubject": "|",
@@ -29,6 +31,24 @@ def read_xmp(packet: bytes) -> Statement:
     if not packet:
         return Statement()
     xmp = rdf.parse(packet)
+    values, names = exported_details.written_in(xmp.texts[exported_details.RECORD])
+    libraries = list(dict.fromkeys(each.library for each in (*values, *names)))[:MAX_LIBRARIES]
+    unexported = {library: _without_export(xmp, library) for library in libraries}
+    return replace(_statement(xmp), unexported=unexported)
+
+
+def _without_export(xmp: rdf.Structure, library: str) -> Statement:
+    values, names = exported_details.written_in(xmp.texts[exported_details.RECORD])
+    texts, own = xmp.texts.copy(), [each for each in names if each.library == library]
+    for each in values:
+        if each.library == library and xmp.first(each.property) == fields.text(each.value):
+            texts[each.property] = [each.earlier]
+    listed = {each.name for each in own if each.listed}
+    texts[exported_details.NAMES] = [name for name in texts[exported_details.NAMES] if name not in listed]
+    return _statement(rdf.Structure(texts, xmp.elements), {each.name for each in own if each.marked})
+
+
+def _statement(xmp: rdf.Structure, unmarked: Collection[str] = ()) -> Statement:
     found, first = xmp.texts, xmp.first
     theirs, additions = exported.separate(found)
     found.update(theirs)
@@ -67,7 +87,7 @@ def read_xmp(packet: bytes) -> Statement:
         created=parse_moment(*found["xmp:CreateDate"], *found["exif:DateTimeDigitized"]),
         headline=captions.caption(*found["photoshop:Headline"]),
         comment=captions.comment(*found["exif:UserComment"]),
-        mentions=mentions_in(xmp),
+        mentions=mentions_in(xmp, unmarked),
         meant_for=meant_for and meant_for.rpartition(".")[2].lower(),
     )
 
