@@ -7,15 +7,19 @@ thumbnails; each has a file of one byte, or none.
 import os
 import shutil
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from annotate.description import quantise_direction
 from annotate.matching.keypoints import Keypoints
+from annotate.tables import read_table
 from indexer.catalog.photos import decode_tags, encode_tags
+from indexer.files.places.chain import with_places
+from indexer.files.places.gazetteer import place_of
 from indexer.library import Library
-from indexer.metadata import Metadata
+from indexer.metadata import Metadata, Person
 
 SOURCES = (
     "assorted",
@@ -29,6 +33,54 @@ SOURCES = (
 BATCH = 5000
 FOLDER_PHOTOS = 200
 MTIME_NS = 1_600_000_000 * 10**9
+# Many of these are ordinary words too.
+GIVEN_NAMES = (
+    "Anna",
+    "Tom",
+    "Rose",
+    "Bill",
+    "May",
+    "Mark",
+    "Summer",
+    "Hunter",
+    "Sandy",
+    "Daisy",
+    "Will",
+    "Zoë",
+)
+SURNAMES = (
+    "Berg",
+    "Novak",
+    "Brown",
+    "White",
+    "Green",
+    "Young",
+    "Hill",
+    "Field",
+    "Park",
+    "Wood",
+    "Black",
+    "Chen",
+)
+
+
+def made_up_metadata(album: int, number: int) -> Metadata:
+    """Every second album is from a real place, and every third photo is of someone."""
+    name = f"{GIVEN_NAMES[number // 3 % 12]} {SURNAMES[number // 36 % 12]}"
+    return replace(
+        _places()[album // 2 % len(_places())] if album % 2 else Metadata(),
+        taken=f"{2000 + album % 26}-{1 + album % 12:02}-{1 + number % 28:02}T12:{number % 60:02}:00",
+        camera=f"Camera M{album % 9}",
+        people=() if number % 3 else (Person(name),),
+        rating=None if number % 7 else 1 + number % 5,
+    )
+
+
+@cache
+def _places() -> list[Metadata]:
+    rows = read_table(Path(__file__).with_name("spots.csv"), ["latitude", "longitude"])
+    spots = [(float(row["latitude"]), float(row["longitude"])) for row in rows]
+    return [with_places(Metadata(latitude=spot[0], longitude=spot[1]), place_of(*spot)) for spot in spots]
 
 
 def real_library(data: Path, work: Path) -> Path:
@@ -77,12 +129,7 @@ class _Maker:
         source, other = (self._ids[each] for each in random.integers(len(self._ids), size=2))
         album = number // FOLDER_PHOTOS
         relative = f"{2000 + album % 26}/album {album}/IMG_{number % 10_000:04}.jpg"
-        metadata = Metadata(
-            taken=f"{2000 + album % 26}-{1 + album % 12:02}-{1 + number % 28:02}T12:{number % 60:02}:00",
-            camera=f"Camera M{album % 9}",
-            town=f"Town T{album % 300}" if album % 2 else None,
-            country=f"Country C{album % 30}" if album % 2 else None,
-        )
+        metadata = made_up_metadata(album, number)
         if self._with_files:
             (self._root / relative).parent.mkdir(parents=True, exist_ok=True)
             (self._root / relative).write_bytes(b"-")

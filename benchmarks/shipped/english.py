@@ -5,9 +5,10 @@ import gzip
 from pathlib import Path
 
 from annotate.wording import fold
-from indexer.search.understanding.english import FILE, NAME_MARK
+from indexer.search.understanding.english import FILE, NAME_MARK, RARE_MARK
 
-LARGEST_SIZE = 50
+RARE_SIZE = 70
+ORDINARY_SIZE = 50
 """SCOWL's measure: a spelling checker's medium list. Larger ones make ordinary words of too many names."""
 NAMES_FIRST = """
     alpine amazon angora antarctic arctic astrakhan barker basil beau beck berg beryl billings billy bob
@@ -24,13 +25,13 @@ NEWER_WORDS = (
 )
 
 
-def listed(folder: Path, *kinds: str) -> set[str]:
+def listed(folder: Path, *kinds: str, size: int = ORDINARY_SIZE) -> set[str]:
     files = [
         path
         for spelling in ("english", "american", "british")
         for kind in kinds
         for path in folder.glob(f"{spelling}-{kind}.*")
-        if int(path.suffix[1:]) <= LARGEST_SIZE
+        if int(path.suffix[1:]) <= size
     ]
     return {fold(word) for path in files for word in path.read_text("utf-8").split() if word.isalpha()}
 
@@ -41,5 +42,6 @@ if __name__ == "__main__":
     scowl = parser.parse_args().scowl
     ordinary = (listed(scowl, "words") | set(NEWER_WORDS.split())) - set(NAMES_FIRST.split())
     names = (listed(scowl, "upper", "proper-names") | set(NAMES_FIRST.split())) - ordinary
-    lines = sorted([*ordinary, *(name + NAME_MARK for name in names)])
+    rare = listed(scowl, "words", size=RARE_SIZE) - ordinary - names
+    lines = sorted([*ordinary, *(name + NAME_MARK for name in names), *(word + RARE_MARK for word in rare)])
     FILE.write_bytes(gzip.compress("".join(f"{line}\n" for line in lines).encode(), mtime=0))

@@ -190,7 +190,7 @@ class Searcher:
         return {kind: tuple(values) for kind, values in facets.items()}
 
     def _suggestion(self, query: str, generation: KeywordGeneration, is_doubtful: bool) -> str | None:
-        is_unknown = Lexicon(generation, self._concept_list()).is_unknown
+        is_unknown = Lexicon(generation, self._concept_list()).may_be_mistyped
         return with_true_fields(query) or respelt(
             query, lambda: facet_table(generation).spellings, is_unknown, is_doubtful
         )

@@ -1,20 +1,16 @@
 """Joins a sentence's readings and other words by its "or", "no" and "without", and drops the filler."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from annotate.wording import forms
 from indexer.search.query import WORDS, quoted
+from indexer.search.understanding.filler import NOBODY
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.sentence import Sentence, WordReading
-from indexer.search.understanding.wording import ARTICLES, COLOURS, LINKS, NEGATIONS, PHOTOS, STAYS, TRIPS
-
-_NOT_BEFORE_A_READING = (
-    r"outside(?: of)?|away from|other than|apart from|anywhere but|(?:photos|anything) but"
-)
-_NOBODY = r"nobody|no one|no-one"
+from indexer.search.understanding.wording import COLOURS, NEGATIONS, PHOTOS
 
 
 @dataclass(frozen=True)
@@ -46,62 +42,33 @@ class Clauses:
 
     def of(self, readings: Sequence[WordReading]) -> list[list[Piece]]:
         """The pieces of each clause, of which a photo must match one."""
-        clauses = self._split(list(self._pieces(readings)))
+        clauses = self._split(self._pieces(readings))
         return [self._without_filler(self._negated(self._with_alternatives(each))) for each in clauses]
 
     def typed(self, start: int, end: int) -> str:
         return " ".join(word.text for word in self._sentence.words[start:end]).strip(",; ")
 
-    def _pieces(self, readings: Sequence[WordReading]) -> Iterator[Piece]:
-        starts, words, at = {each.start: each for each in readings}, self._sentence.words, 0
-        has_trip = any(each.subject == "place" or each.unit == "season" for each in readings)
-        while at < len(words):
-            end = at + 1
-            if reading := starts.get(at):
-                end = reading.end
-                yield Piece(at, end, reading.subject, reading.alternatives, reading.label, reading.unit)
-            elif words[at].is_query:
-                yield Piece(at, end, "query", (words[at].text,), words[at].text)
-            elif (found := self._sentence.match(_NOT_BEFORE_A_READING, at)) and self._leads_to(
-                found[1], starts
-            ):
-                yield Piece(at, end := found[1], "link", label="not")
-            elif found := self._sentence.match(_NOBODY, at):
-                is_negation = not self._is_description
-                yield Piece(
-                    at,
-                    end := found[1],
-                    "not" if is_negation else "words",
-                    ("-people",) * is_negation,
-                    "not people",
+    def _pieces(self, readings: Sequence[WordReading]) -> list[Piece]:
+        starts, pieces = {each.start: each for each in readings}, list[Piece]()
+        for at, word in enumerate(self._sentence.words):
+            last = pieces[-1] if pieces else Piece(0, 0, "link")
+            if at < last.end:
+                continue
+            if read := starts.get(at):
+                pieces.append(Piece(at, read.end, read.subject, read.alternatives, read.label, read.unit))
+            elif word.is_query:
+                pieces.append(Piece(at, at + 1, "query", (word.text,), word.text))
+            elif word.key == NOBODY and not self._is_description:
+                pieces.append(
+                    Piece(at, at + 1 + (word.text.lower() == "no"), "not", ("-people",), "not people")
                 )
-            elif self._is_link(at, has_trip):
-                yield Piece(at, end, "link", label="not" if self._key(at) in NEGATIONS else self._key(at))
+            elif word.is_link:
+                pieces.append(Piece(at, at + 1, "link", label="not" if word.key in NEGATIONS else word.key))
+            elif last.role == "words" and not self._sentence.words[at - 1].ends_clause:
+                pieces[-1] = replace(last, end=at + 1)
             else:
-                while end < len(words) and not (
-                    end in starts
-                    or words[end].is_query
-                    or words[end - 1].ends_clause
-                    or self._is_link(end, has_trip)
-                    or self._sentence.match(f"{_NOT_BEFORE_A_READING}|{_NOBODY}", end)
-                ):
-                    end += 1
-                yield Piece(at, end, "words")
-            at = end
-
-    def _is_link(self, at: int, has_trip: bool) -> bool:
-        key = self._key(at)
-        is_a_trip = key in TRIPS or (
-            key in STAYS and self._key(at + 1) == "in" and self._key(at - 1) in ("", *ARTICLES)
-        )
-        return (
-            self._sentence.words[at].is_link
-            or (has_trip and is_a_trip)
-            or (key == "shot" and self._key(at + 1) in ("in", "on"))
-        )
-
-    def _leads_to(self, at: int, starts: dict[int, WordReading]) -> bool:
-        return at in starts or (self._key(at) in LINKS and self._leads_to(at + 1, starts))
+                pieces.append(Piece(at, at + 1, "words"))
+        return pieces
 
     def _split(self, pieces: list[Piece]) -> list[list[Piece]]:
         """There are two clauses in "Anna in Paris or Tom in Rome", but one in "Anna in Paris or Rome"."""
@@ -195,8 +162,8 @@ class Clauses:
             target, *rest = self._cut(target)
             remaining[: count + 1] = rest
             target = self._as_query(target)
-            is_single = len(target.alternatives) > 1 or " " not in re.sub('"[^"]*"', "", target.query)
-            query = f"-{target.query}" if is_single else f"-({target.query})"
+            is_one_term = re.fullmatch(r'[^-\s"]\S*|\S+"[^"]*"', target.query) or len(target.alternatives) > 1
+            query = f"-{target.query}" if is_one_term else f"-({target.query})"
             done.append(Piece(piece.start, target.end, "not", (query,), f"not {target.label}", target.role))
         return done
 

@@ -31,8 +31,8 @@ _OPEN_RANGE = (
     r"|(?P<after>after|post|newer than|later than)|since)[- ](?:the (?!last|past))?"
 )
 _ONWARDS = (
-    r" (?:onwards?|(?:to|until) (?:now|today)"
-    r"|(?:and|or) (?:later|after|newer|(?P<until>earlier|before|older)))(?= )"
+    r"(?: onwards?| on(?= $)|(?: to | until |-| - )(?:now|present)"
+    r"| (?:and|or) (?:later|after|newer|(?P<until>earlier|before|older)))(?= )"
 )
 _THIRD = r"(?:(?P<early>early|(?:beginning|start) of)|(?P<late>late|end of)|mid|middle of)[- ](?:the |in )?"
 _NUMBERED = r"img|dsc[nf]?|room|number|no|nr|#|route|flight|bib|runner|model|page|frame|invoice|order|windows"

@@ -45,7 +45,9 @@ class Neighbours:
         keys = [word.key for word in sentence.words]
         is_introduced = keys[0] in ARTICLES or keys[0] in COUNTS
         has_links = any(key in ARTICLES or key in WHERE_LEADS or key in ("on", "with", "of") for key in keys)
-        self.is_description = has_links and len(self._content) + is_introduced >= WORDS_OF_A_DESCRIPTION
+        sights = sum(self._is_a_sight(each[0]) or each[0].doubt == "surname" for each in candidates.values())
+        told = len(self._content) + sights + is_introduced
+        self.is_description = told >= WORDS_OF_A_DESCRIPTION + (0 if has_links else 2)
         """It tells what is in a picture, as a caption does, so "in the winter" is about the snow."""
 
     def certainty(self, reading: WordReading) -> Certainty:
@@ -64,6 +66,8 @@ class Neighbours:
     def _of_date(self, reading: WordReading) -> Certainty:
         doubt, before = reading.doubt, self._key(reading.start - 1)
         lead = self._lead(reading)
+        if self.is_description and not self._lexicon.has_dates:
+            return Certainty.WORDS
         if not doubt:
             return Certainty.CUED if lead in WHEN_LEADS else Certainty.LIKELY
         if doubt == "decade":
@@ -99,11 +103,19 @@ class Neighbours:
             self._is_cued_place(reading) if reading.subject == "place" else self._is_cued_person(reading)
         )
         text = self._text(reading)
+        if (
+            self._sentence.is_foreign
+            and self.is_description
+            and self._sentence.words[reading.start].text.islower()
+        ):
+            return Certainty.WORDS
         if not reading.doubt or (reading.end > reading.start + 1 and country_name(text)):
             return Certainty.CUED if is_cued else Certainty.LIKELY
         if len(text) <= 2 and reading.subject == "place":  # US and LA
             is_meant = self._sentence.words[reading.start].text.isupper() or self._lead(reading) == "in"
             return Certainty.CUED if is_meant or (before == "the" and is_cued) else Certainty.WORDS
+        if reading.subject == "person" and before in ("mr", "mrs", "ms", "dr", "aunt", "uncle"):
+            return Certainty.CUED
         has_capital = self._has_capital(reading)
         if reading.end > reading.start + 1:
             return self._of_longer_name(reading, has_capital, is_cued)
@@ -124,7 +136,7 @@ class Neighbours:
 
     def _of_ordinary_word(self, reading: WordReading, has_capital: bool, is_cued: bool) -> Certainty:
         text, before = self._text(reading), self._key(reading.start - 1)
-        is_a_sight = bool(self._lexicon.kinds_of_concept(text)) or text in COLOURS
+        is_a_sight = self._is_a_sight(reading)
         is_an_activity = text.endswith("ing")
         if is_cued:
             is_unclear = is_a_sight and before in ("in", "at", "near", "with") and not is_an_activity
@@ -145,9 +157,17 @@ class Neighbours:
         is_a_country = reading.subject == "place" and country_name(text)
         if is_open_before and is_a_country and self._is_scenery(reading.end):
             return Certainty.EITHER
-        if is_open_after and not is_an_activity and self._is_scenery(reading.start - 1):
+        follows_a_subject = self._is_scenery(reading.start - 1) or (
+            is_a_country and self._lexicon.kinds_of_concept(before)
+        )
+        if is_open_after and not is_an_activity and follows_a_subject:
             return Certainty.EITHER
         return Certainty.WORDS
+
+    def _is_a_sight(self, reading: WordReading) -> bool:
+        """Whether the name is also something to see, as a rose is and "nice" is not."""
+        text = self._text(reading)
+        return reading.doubt == "name" and (text in COLOURS or bool(self._lexicon.kinds_of_concept(text)))
 
     def _is_cued_place(self, reading: WordReading) -> bool:
         is_whole = self._is_open_after(reading) or self._is_before_a_verb(reading)

@@ -12,6 +12,8 @@ from string import ascii_lowercase
 FILE = Path(__file__).with_name("english.txt.gz")
 NAME_MARK = "*"
 """Ends the line of a word that is written only with a capital."""
+RARE_MARK = "?"
+"""Ends the line of a word that is no slip, but is too rare to cast doubt on a name."""
 VOWELS = "aeiouy"
 
 
@@ -20,9 +22,12 @@ def is_ordinary(word: str) -> bool:
     return _has_line(word)
 
 
+def is_only_a_name(word: str) -> bool:
+    return _has_line(word + NAME_MARK)
+
+
 def is_listed(word: str) -> bool:
-    """Whether a folded word is an ordinary one or a well-known name."""
-    return _has_line(word) or _has_line(word + NAME_MARK)
+    return any(_has_line(word + mark) for mark in ("", NAME_MARK, RARE_MARK))
 
 
 def slips(word: str, least_for_any_letter: int = 0) -> set[str]:

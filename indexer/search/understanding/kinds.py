@@ -16,8 +16,10 @@ _KINDS = (
     r"|(?P<video>videos|vids|video (?:clips?|files)|home movies|(?P<one_video>video|clips|footage))"
     r"|(?P<screenshot>screen[- ]?(?:shot|cap|grab|capture)s?)"
     rf"|(?P<raw>raw {_FILES}|raws)"
-    rf"|(?P<favourite>favou?rite(?:s|d)|fav(?:e?s)|(?:favou?rite|fave?)(?= (?:{_FILES}|videos) | $)"
+    rf"|(?P<favourite>favou?rite(?:s|d)|fav(?:e?s)|(?:favou?rite|fave?)(?= (?:\S+ )?(?:{_FILES}|videos) | $)"
     r"|(?:top|highly|best|highest)[- ]rated|(?P<best>(?:best|top) (?:photos|pictures|pics|shots)))"
+    r"|(?P<only_photos>only photos(?= $)|photos only)"
+    r"|(?P<nowhere>(?:no|without|without a|missing) (?:location|gps|position))"
     r"|(?P<starred>starred|rated(?= (?:photos|pictures|videos) | $))"
     r"|(?P<unrated>unrated|not rated|(?:no|without|without a) rating)"
 )
@@ -34,6 +36,8 @@ _STARS = (
 )
 _QUERIES = {
     "video": ("type:video", "Videos"),
+    "only_photos": ("type:photo", "No videos"),
+    "nowhere": ("-area:-90,-180,90,180", "No position"),
     "screenshot": ("type:screenshot", "Screenshots"),
     "raw": ("type:raw", "RAW files"),
     "favourite": (f"rating:{FAVOURITE}..", "Favourites"),
@@ -53,7 +57,7 @@ def read_kind(sentence: Sentence, at: int, lexicon: Lexicon) -> WordReading | No
     if match["still"]:
         return WordReading(at, end, "type", ("type:photo", "type:video"), "Photos or videos")
     query, label = next(each for name, each in _QUERIES.items() if match[name])
-    subject: Subject = "type" if query.startswith("type:") else "rating"
+    subject: Subject = "rating" if query.startswith("rating:") else "type"
     return WordReading(at, end, subject, (query,), label, "type" if match["one_video"] else None)
 
 

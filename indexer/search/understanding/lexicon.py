@@ -19,11 +19,13 @@ from indexer.search.facets import facet_table
 from indexer.search.query import field_query, parse, quoted
 from indexer.search.tree import Exactly
 from indexer.search.understanding import english
+from indexer.search.understanding.continents import continents_by_country
 from indexer.search.understanding.wording import PLACE_PREFIXES, TITLES
 
 if TYPE_CHECKING:
     from indexer.indexes.whoosh_segment import WhooshSegment
 
+_OF_A_PEOPLE = ("ish", "ian", "can", "ese", "french", "dutch", "swiss", "greek", "czech", "roman")
 MOST_TAGS = 12
 """Of the keywords that hold a name, so many are searched beside it."""
 
@@ -34,7 +36,7 @@ class Name:
 
     field: Literal["place", "person"]
     value: str
-    part: Literal["whole", "first", "last"] = "whole"
+    part: Literal["whole", "first", "last", "continent"] = "whole"
 
 
 class _SegmentNames:
@@ -44,6 +46,8 @@ class _SegmentNames:
         self.tags = tags
         self.names: dict[str, list[Name]] = defaultdict(list)
         for value in places:
+            for continent in continents_by_country().get(value, ()):
+                self.names[name_key(continent)].append(Name("place", value, "continent"))
             for key in dict.fromkeys(map(name_key, (value, *other_names(value)))):
                 self.names[key].append(Name("place", value))
                 if " " in key:
@@ -69,9 +73,9 @@ class _SegmentNames:
 
 
 def _short_place(key: str) -> str:
-    """People say Frankfurt for Frankfurt am Main, and Saint for Saint Malo never."""
+    """People say Frankfurt for Frankfurt am Main, but not Saint for Saint Malo, or British for Columbia."""
     first = key.partition(" ")[0]
-    return key if first in PLACE_PREFIXES or len(first) < 4 else first
+    return key if first in PLACE_PREFIXES or len(first) < 4 or first.endswith(_OF_A_PEOPLE) else first
 
 
 _names: WeakKeyDictionary["WhooshSegment", _SegmentNames] = WeakKeyDictionary()
@@ -106,11 +110,18 @@ class Lexicon:
         return any(self._generation.postings(field, word) for field in ("tag", "hint", *SCHEMA.word_fields))
 
     def is_unknown(self, word: str) -> bool:
-        """Whether a folded word is neither English nor the library's, as a mistyped one is."""
-        is_plain = word.isascii() and word.isalpha()
-        return is_plain and not (
-            english.is_listed(word) or self.concept_list.named(word) or self.is_indexed(word)
-        )
+        """Whether a folded word is neither English nor the library's."""
+        return self.may_be_mistyped(word) and not english.is_listed(word)
+
+    def may_be_mistyped(self, word: str) -> bool:
+        """It is unknown, or so rare that "hors" is more likely a horse."""
+        if (
+            not (word.isascii() and word.isalpha())
+            or english.is_ordinary(word)
+            or english.is_only_a_name(word)
+        ):
+            return False
+        return not (self.concept_list.named(word) or self.is_indexed(word))
 
     def kinds_of_concept(self, phrase: str) -> set[str]:
         return {self.concept_list.by_name[name].kind for name in self.concept_list.named(phrase)}

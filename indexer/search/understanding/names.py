@@ -11,6 +11,8 @@ from indexer.search.understanding.wording import LINKS, ONESELF, RELATIVES
 
 LONGEST_NAME = 6
 """Words."""
+ANOTHER_PLACE = r"new \S+|(?:north|south|central|latin) (?:america|korea)"
+"""New Mexico is not in Mexico, nor South America in America."""
 
 
 def read_names(sentence: Sentence, at: int, lexicon: Lexicon) -> list[WordReading]:
@@ -26,6 +28,10 @@ def read_names(sentence: Sentence, at: int, lexicon: Lexicon) -> list[WordReadin
         if (len(key) < 2 and key.isascii()) or key.isdigit() or (key in LINKS and key not in ONESELF):
             continue
         places, people = ([name for name in names if name.field == field] for field in ("place", "person"))
+        if sentence.is_foreign or (end == at + 1 and words[0].is_put_right):
+            places = [name for name in places if name.part != "first" or " " in key]
+        if at and sentence.match(ANOTHER_PLACE, at - 1):
+            places = []
         readings = [
             _place(places, key, at, end) if places else None,
             _person(people, key, at, end) if people else None,
@@ -37,21 +43,23 @@ def read_names(sentence: Sentence, at: int, lexicon: Lexicon) -> list[WordReadin
 
 def _has_lost_its_apostrophe(word: str) -> bool:
     """As "annas" and "toms" have, but not "roses" or "Andreas"."""
-    return not english.is_ordinary(word[:-1]) and (english.is_ordinary(word) or not english.is_listed(word))
+    return not (english.is_ordinary(word[:-1]) or english.is_only_a_name(word))
 
 
 def _doubt(key: str) -> Doubt | None:
-    return "name" if all(map(english.is_ordinary, key.split())) else None
+    """The single letters of U.S.A. are no words."""
+    return "name" if all(len(word) > 1 and english.is_ordinary(word) for word in key.split()) else None
 
 
 def _place(names: Sequence[Name], key: str, at: int, end: int) -> WordReading | None:
     """York is not New York, but where no place has the whole name, Frankfurt is Frankfurt am Main."""
     whole = [name.value for name in names if name.part == "whole"]
-    values = whole or ([] if english.is_ordinary(key) else [name.value for name in names])
+    is_a_continent = any(name.part == "continent" for name in names)
+    values = whole or [name.value for name in names if is_a_continent or not english.is_ordinary(key)]
     if not values:
         return None
     queries = tuple(dict.fromkeys(field_query("place", value) for value in values))
-    label = min(values, key=len) if whole or len(queries) == 1 else key.title()
+    label = min(values, key=len) if whole or (len(queries) == 1 and not is_a_continent) else key.title()
     return WordReading(at, end, "place", queries, label, _doubt(key))
 
 

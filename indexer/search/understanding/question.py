@@ -104,7 +104,7 @@ class _Rewriter:
         if all(word.is_query for word in typed):
             return " ".join(word.text for word in typed)
         reader = SentenceReader(typed, self._lexicon, self._today)
-        clauses = Clauses(reader.sentence, reader.is_description, self._lexicon).of(reader.readings)
+        clauses = Clauses(reader.outline, reader.is_description, self._lexicon).of(reader.readings)
         self.absent_places += reader.absent_places()
         kept = [piece for clause in clauses for piece in clause]
         has_filters = any(piece.is_filter for piece in kept)

@@ -8,18 +8,17 @@ from annotate.wording import words
 from indexer.files.places.names import country_name, other_names
 from indexer.search.query import WORDS, quoted
 from indexer.search.understanding import english
-from indexer.search.understanding.dates import DATE_WORDS, DateReader
+from indexer.search.understanding.dates import DateReader
 from indexer.search.understanding.doubts import Certainty, Neighbours
-from indexer.search.understanding.kinds import KIND_WORDS, read_kind
+from indexer.search.understanding.filler import with_filler_as_links
+from indexer.search.understanding.kinds import read_kind
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.names import read_names
 from indexer.search.understanding.sentence import Sentence, Word, WordReading
-from indexer.search.understanding.wording import PHOTOS, REQUEST, SET_PHRASES, VAGUE, WHEN_LEADS
+from indexer.search.understanding.slips import with_slips_put_right
+from indexer.search.understanding.wording import REQUEST, SET_PHRASES, VAGUE, WHEN_LEADS
 
 LONGEST_CONCEPT = 3
-SHORTEST_SLIP = 5
-SHORTEST_WITH_ANY_SLIP = 8
-"""Letters. Among shorter names, another consonant makes another name: Parma is not Palma."""
 MOST_IN_ONE_FOLDER = 0.5
 """A folder that holds more of the library, such as "Backup 2021", says nothing of its photos."""
 _SET_PHRASES = "|".join(SET_PHRASES)
@@ -28,28 +27,18 @@ _SET_PHRASES = "|".join(SET_PHRASES)
 class SentenceReader:
     def __init__(self, typed: Sequence[Word], lexicon: Lexicon, today: date) -> None:
         self._lexicon = lexicon
-        sentence = Sentence([self._put_right(word) for word in typed])
+        sentence = with_slips_put_right(typed, lexicon)
         candidates, keys = self._candidates(sentence, today)
         self.sentence = Sentence(
-            [replace(word, key=keys.get(at, word.key)) for at, word in enumerate(sentence.words)]
+            [replace(word, key=keys.get(at, word.key)) for at, word in enumerate(sentence.words)],
+            sentence.is_foreign,
         )
         neighbours = Neighbours(self.sentence, candidates, lexicon)
         self.is_description = neighbours.is_description
         self.readings = [
             each for rivals in candidates.values() if (each := self._decided(rivals, neighbours))
         ]
-
-    def _put_right(self, word: Word) -> Word:
-        """An unknown word that is one slip from a month, a name or the like, and from nothing else."""
-        lexicon, key = self._lexicon, word.key
-        if len(key) < SHORTEST_SLIP or not lexicon.is_unknown(key):
-            return word
-        near = english.slips(key, SHORTEST_WITH_ANY_SLIP)
-        names = {each for each in lexicon.words_of_names(near) if not english.is_ordinary(each)}
-        meant = near & (DATE_WORDS | KIND_WORDS | PHOTOS) or names
-        if len(meant) != 1 or (meant is names and any(map(lexicon.concept_list.named, near))):
-            return word
-        return replace(word, key=meant.pop())
+        self.outline = with_filler_as_links(self.sentence, self.readings)
 
     def _candidates(
         self, sentence: Sentence, today: date
@@ -87,7 +76,9 @@ class SentenceReader:
             for start, end in ((at - 1, at + 1), (at, at + 2), (at, at + 1)):
                 name = " ".join(map(sentence.key, range(start, end)))
                 is_led = (
-                    end - start == 1 and sentence.key(at - 1) in ("in", "near") and english.is_listed(key)
+                    end - start == 1
+                    and sentence.key(at - 1) in ("in", "near")
+                    and english.is_only_a_name(key)
                 )
                 if name == name.strip() and (is_led or country_name(name) or other_names(name)):
                     read.update(range(start, end))

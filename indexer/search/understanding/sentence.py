@@ -34,6 +34,8 @@ class Word:
     is_possessive: bool = False
     """Its key has lost an 's."""
     ends_clause: bool = False
+    is_put_right: bool = False
+    """Its key is what it was likely meant to be."""
     is_query: bool = False
     """The text is a fielded term, a quoted phrase or a bracket, and stays as it is."""
 
@@ -70,8 +72,9 @@ def split_words(text: str, start: int) -> Iterator[Word]:
 
 
 class Sentence:
-    def __init__(self, words: Sequence[Word]) -> None:
-        self.words = words
+    def __init__(self, words: Sequence[Word], is_foreign: bool = False) -> None:
+        """In a foreign sentence, what looks like a slip or part of a name is likely one of its words."""
+        self.words, self.is_foreign = words, is_foreign
 
     def key(self, at: int) -> str:
         return self.words[at].key if 0 <= at < len(self.words) else ""

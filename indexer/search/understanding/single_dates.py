@@ -28,7 +28,7 @@ _DAY = rf"(?P<day>[0-3]?\d(?:st|nd|rd|th)?|{'|'.join(ORDINALS)})"
 _LAST_DAY = r"(?: ?(?:-|to|and) ?(?P<last>[0-3]?\d)(?:st|nd|rd|th)?)?"
 _WEEKDAY = f"(?P<weekday>{'|'.join(WEEKDAYS)})"
 _AMOUNT = rf"(?P<amount>\d{{1,3}}|{'|'.join(_AMOUNTS)})"
-_UNIT = "(?P<unit>day|week|month|year)s?"
+_UNIT = "(?P<unit>day|week|month|year|yr)s?"
 
 
 def full_year(digits: str, today: date) -> int:
@@ -106,7 +106,7 @@ def _holiday(match: Match, today: date) -> Times:
 
 def _unit_before(unit: str, count: int, today: date) -> Period:
     """The whole day, week, month or year that was so many of them ago."""
-    if unit == "year":
+    if unit in ("year", "yr"):
         return times.years(today.year - count, today.year - count)
     if unit == "month":
         first = times.months_later(today, -count)
@@ -121,11 +121,46 @@ def _amount(match: Match) -> int:
     return _AMOUNTS.get(match["amount"]) or int(match["amount"] or 1)
 
 
+def _ago(match: Match, today: date) -> Times:
+    unit, amount = match["unit"], _amount(match)
+    if match["amount"] == "few":
+        return [Period(_unit_before(unit, 5, today).first, _unit_before(unit, 2, today).last)]
+    period = _unit_before(unit, amount, today)
+    return [_one_day(today.replace(year=period.first.year)) if match["today"] else period]
+
+
+def _seasons_ago(match: Match, today: date) -> Times:
+    then = date(today.year - _amount(match) + 1, today.month, 1)
+    return [
+        replace(times.season(match["season"]).latest(then, is_over=True), own_label=match[0].capitalize())
+    ]
+
+
+def _around(match: Match, today: date) -> Times:
+    year = full_year(match["year"] or match["ish"], today)
+    return [times.years(year - 1, year + 1)]
+
+
+def _part_of_year(match: Match, today: date) -> Times:
+    months, before = (3, int(match["quarter"]) - 1) if match["quarter"] else (6, match["half"][0] in "s2")
+    first = date(full_year(match["year"], today), 1 + months * before, 1)
+    return [Period(first, times.months_later(first, months) - DAY)]
+
+
+def _day_of_any_year(match: Match, today: date) -> Times:
+    one, other = int(match["one"]), int(match["other"])
+    return [
+        times.days_of_any_year(day, day)
+        for day in dict.fromkeys([(other, one), (one, other)])
+        if day[0] <= 12
+    ]
+
+
 def _up_to_today(match: Match, today: date) -> Times:
     unit, amount = match["unit"], _amount(match)
     if unit in ("day", "week"):
         return [Period(today - amount * (7 if unit == "week" else 1) * DAY, today)]
-    start = _unit_before("month", amount * (12 if unit == "year" else 1), today)
+    start = _unit_before("month", amount * (1 if unit == "month" else 12), today)
     return [Period(min(start.first + (today.day - 1) * DAY, start.last), today)]
 
 
@@ -148,7 +183,7 @@ PATTERNS: dict[str, Callable[[Match, date], Times]] = {
     r"'(?P<year>\d\d)": _year,
     rf"(?P<year>{YEAR})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?": _year_first,
     rf"(?P<year>{YEAR})(?P<month>\d\d)(?P<day>\d\d)": _year_first,
-    rf"(?P<month>\d\d?)[-/](?P<year>{YEAR})": _year_first,
+    rf"(?P<month>\d\d|\d(?!\.))[-/.](?P<year>{YEAR})": _year_first,
     rf"(?P<first>{YEAR})[-/](?P<last>\d\d)": _span_of_years,
     rf"(?P<one>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark)(?P<year>{YEAR}|\d\d)": _day_or_month_first,
     rf"'?(?P<digits>(?:18|19|20)?\d0)'?s|{'|'.join(DECADES)}": _decade,
@@ -166,9 +201,11 @@ PATTERNS: dict[str, Callable[[Match, date], Times]] = {
     "(?:earlier )?(?P<which>last|this|previous) (?P<unit>week|month|year)(?:'?s)?": lambda match, today: [
         _unit_before(match["unit"], match["which"] != "this", today)
     ],
-    f"(?:about )?{_AMOUNT} {_UNIT} (?:ago|back)": lambda match, today: [
-        _unit_before(match["unit"], _amount(match), today)
-    ],
+    f"(?:about |a )?{_AMOUNT} {_UNIT} (?:ago|back)(?P<today> today)?": _ago,
+    f"{_AMOUNT} (?P<season>spring|summer|autumn|winter)s ago": _seasons_ago,
+    rf"(?:around|about|roughly|circa|ca?) (?P<year>{YEAR})|(?P<ish>{YEAR})-?ish": _around,
+    rf"(?:q(?P<quarter>[1-4])|(?P<half>first|second|1st|2nd) half)(?: of)? (?P<year>{YEAR})": _part_of_year,
+    r"(?<=on )(?P<one>\d\d?)/(?P<other>\d\d?)": _day_of_any_year,
     f"(?:(?:the |this )?past|(?:the )?last) (?:{_AMOUNT} )?{_UNIT}": _up_to_today,
     "(?P<which>last|this) weekend": _weekend,
     f"last {_WEEKDAY}": _weekday,
