@@ -84,3 +84,12 @@ def highest(scores: Array, count: int) -> Array:
     top = np.argpartition(scores, -count)[-count:] if 0 < count < len(scores) else np.arange(len(scores))
     ordered: Array = top[np.lexsort((top, -scores[top]))][:count]
     return ordered
+
+
+def best_rows(scores: Array, starts: Array) -> Array:
+    """The place of the highest score in each run. `starts` has where each begins, and then the end."""
+    starts = starts.astype(np.intp)
+    is_best = scores == np.repeat(np.maximum.reduceat(scores, starts[:-1]), np.diff(starts))
+    places = np.flatnonzero(is_best)
+    firsts: Array = places[np.searchsorted(places, starts[:-1])]
+    return firsts

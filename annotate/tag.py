@@ -26,6 +26,8 @@ class Tag:
     box: Box | None = None
     regions: tuple[int, ...] = ()
     """The mask: numbers of regions in the `region_map` of the description that was tagged."""
+    moments: tuple[float, ...] = ()
+    """In a video, the seconds that show it, the best first. `box` is of that frame."""
 
 
 class Tagger(Protocol):

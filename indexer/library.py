@@ -189,6 +189,7 @@ class Library:
             self.corrections,
             self.models,
             self.pictures,
+            self.playback,
             relearn,
             self.retag,
         )

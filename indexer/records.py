@@ -110,6 +110,12 @@ class Hit:
     """Where the query matched."""
     guess: bool = False
     """It follows the hits, and is not counted among them."""
+    moments: tuple[float, ...] = ()
+    """The seconds at which a video matched, the best first. `box` and `outline` are of that frame."""
+
+    @property
+    def at(self) -> float | None:
+        return self.moments[0] if self.moments else None
 
 
 @dataclass(frozen=True)
@@ -218,7 +224,7 @@ class IndexReport:
     failed: list[Problem] = field(default_factory=list)
     """Photos and folders that could not be read."""
     skipped: list[Problem] = field(default_factory=list)
-    """Videos, links that lead outside, and the like."""
+    """Pictures in other formats, links that lead outside, and the like."""
     notes: list[Problem] = field(default_factory=list)
     """Indexed, with something to know."""
 

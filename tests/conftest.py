@@ -7,6 +7,7 @@ import pytest
 from annotate.codebook import Codebook, shipped_codebook, write_codebooks
 from indexer.library import Library
 from indexer.records import IndexOptions
+from tests.filming import MOTION_XMP, film, jpeg_of, save_live_photo, save_video, shot
 from tests.painting import THINGS, save_photo
 
 SIFT = IndexOptions(features="sift", jobs=1)
@@ -54,6 +55,40 @@ def photos(indexed, tmp_path):
 def library(indexed, photos, tmp_path):
     library = Library(shutil.copytree(indexed / "library", tmp_path / "library"))
     library.relocate_folder(indexed / "photos", photos)
+    yield library
+    library.close()
+
+
+@pytest.fixture(scope="session")
+def filmed(tmp_path_factory):
+    """Read-only. `videos/` and its `sift` library, `library/`.
+
+    `film.mp4`, which has a position, is `filming.film`. Only the first of these plays in a browser as it is.
+    """
+    home = tmp_path_factory.mktemp("filmed")
+    folder = home / "videos"
+    save_video(folder / "film.mp4", film(), sound="aac", tags={"location": "+35.6586+139.7454/"})
+    save_video(folder / "old.avi", shot("fence", 30, 2), codec="mjpeg", sound="pcm_s16le")
+    save_video(folder / "camcorder.mts", shot("ball", 31, 2), sound="ac3")
+    save_live_photo(folder)
+    clip = save_video(home / "clip.mp4", frames := shot("ball", 32)).read_bytes()
+    (folder / "motion.jpg").write_bytes(jpeg_of(frames[0], xmp=MOTION_XMP) + clip)
+    library = Library(home / "library")
+    library.index([folder], SIFT)
+    library.close()
+    return home
+
+
+@pytest.fixture
+def videos(filmed, tmp_path):
+    """This test's own copy of the videos, which `video_library` points at."""
+    return shutil.copytree(filmed / "videos", tmp_path / "videos")
+
+
+@pytest.fixture
+def video_library(filmed, videos, tmp_path):
+    library = Library(shutil.copytree(filmed / "library", tmp_path / "video-library"))
+    library.relocate_folder(filmed / "videos", videos)
     yield library
     library.close()
 

@@ -1,5 +1,6 @@
 """Videos of painted scenes, written as devices write them."""
 
+import io
 import struct
 from fractions import Fraction
 from functools import cache
@@ -7,11 +8,14 @@ from pathlib import Path
 
 import av
 import numpy as np
+from PIL import Image
+from PIL.ExifTags import IFD, Base
 
-from tests.painting import paint
+from tests.painting import THINGS, paint
 
 RATE = 10
 SIZE = (320, 240)
+MOTION_XMP = b'<rdf:RDF><rdf:Description GCamera:MotionPhoto="1"/></rdf:RDF>'
 PAN = 2
 """Pixels a frame."""
 
@@ -106,6 +110,28 @@ def apple_note(live_id):
     """The maker note of a Live Photo's still."""
     text = live_id.encode() + b"\0"
     return b"Apple iOS\0\0\x01MM" + struct.pack(">HHHIII", 1, 0x11, 2, len(text), 32, 0) + text
+
+
+def save_live_photo(folder, name="IMG_1", clip_name="IMG_1.MOV", live_id="AB-12-CD", seed=7):
+    """The paths of its still and its clip."""
+    frames, exif = shot("kite", seed), Image.Exif()
+    if live_id:
+        exif.get_ifd(IFD.Exif)[Base.MakerNote] = apple_note(live_id)
+    clip = save_video(
+        folder / clip_name, frames, **(apple_tags(content_identifier=live_id) if live_id else {})
+    )
+    Image.fromarray(frames[0]).save(folder / f"{name}.jpg", exif=exif)
+    return folder / f"{name}.jpg", clip
+
+
+def jpeg_of(pixels, **details):
+    Image.fromarray(pixels).save(buffer := io.BytesIO(), "JPEG", quality=90, **details)
+    return buffer.getvalue()
+
+
+def film():
+    """Six seconds: two each of a ball, a fence and a kite."""
+    return [frame for seed, thing in enumerate(THINGS) for frame in shot(thing, 20 + seed, 2)]
 
 
 def difference(one, other):

@@ -7,6 +7,7 @@ from typing import TypeVar, get_args
 from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.metadata import Detail
+from indexer.pictures.playback import CODECS, COMMON_CODECS
 from indexer.records import MAX_LIMIT, Sort
 from indexer.search.by_example.records import MODES, Mode
 
@@ -91,6 +92,16 @@ def parse_sort(text: str | None) -> Sort:
 
 def parse_mode(text: str | None) -> Mode:
     return parse_choice("mode", text, MODES)
+
+
+def parse_second(text: str | None, name: str = "at") -> float | None:
+    if text and not re.fullmatch(r"\s*[0-9]{1,7}(\.[0-9]{0,20})?\s*", text, re.ASCII):
+        raise SightwordsError(f"{name} must be a number of seconds, such as 12.5, not {text[:40]!r}.")
+    return float(text) if text else None
+
+
+def parse_codecs(text: str | None) -> tuple[str, ...]:
+    return tuple(parse_choice("codecs", name, CODECS) for name in text.split(",")) if text else COMMON_CODECS
 
 
 def parse_box(text: str | None) -> Box | None:

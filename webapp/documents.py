@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from indexer.library import Library
     from indexer.search.portraits import Portraits
 
-INTERNAL: dict[type, tuple[str, ...]] = {Metadata: ("private", "exported", "unexported", "orientation")}
+INTERNAL: dict[type, tuple[str, ...]] = {
+    Metadata: ("private", "exported", "unexported", "orientation", "live_id", "motion")
+}
 """Fields that no answer has. They would tell a viewer what was once locked away, hidden or withdrawn."""
 
 
@@ -41,6 +43,7 @@ class PhotoDocument:
     notes: tuple[str, ...]
     kind: records.Kind
     duration: float | None
+    live: bool
     people: tuple[Person, ...]
     rating: int | None
     text: str
@@ -55,6 +58,8 @@ class HitDocument(PhotoDocument):
     why: str
     verified: bool
     outline: tuple[visual.Point, ...] | None
+    at: float | None
+    moments: tuple[float, ...]
     box: Box | None
     guess: bool
 
@@ -139,6 +144,8 @@ def hits(found: Iterable[records.Hit]) -> list[HitDocument]:
             why=hit.why,
             verified=bool(hit.outline),
             outline=hit.outline,
+            at=hit.at,
+            moments=hit.moments,
             box=hit.box,
             guess=hit.guess,
         )

@@ -19,7 +19,10 @@ DOWNLOADS_AT_ONCE = 4
 
 def zip_response(photos: Iterable[Photo], contents: Contents) -> Response:
     places = current_app.extensions.setdefault("downloads", threading.BoundedSemaphore(DOWNLOADS_AT_ONCE))
-    response = Response(Archive(photos, current_library().pictures, contents), mimetype="application/zip")
+    response = Response(
+        Archive(photos, current_library().pictures, current_library().playback, contents),
+        mimetype="application/zip",
+    )
     response.headers.set("Content-Disposition", "attachment", filename=f"photos-{date.today()}.zip")
     response.headers["X-Accel-Buffering"] = "no"  # or nginx would spool the whole file to its disk
     if request.method != "HEAD":

@@ -41,7 +41,8 @@ def build_inverted_file(photos: Iterable[Keypoints]) -> dict[str, Array]:
         lengths += np.bincount(words, minlength=WORDS)
     sizes = np.array([size for _, _, sizes in batches for size in sizes], np.uint16)
     padded = -(-int(lengths.sum()) // BLOCK) * BLOCK
-    rows, signatures = np.zeros(padded, np.uint16), np.zeros(padded, np.uint32)
+    rows = np.zeros(padded, np.uint16 if len(sizes) <= 1 << 16 else np.uint32)
+    signatures = np.zeros(padded, np.uint32)
     free = np.cumsum(lengths) - lengths
     for number, (words, halves, counts) in enumerate(batches):
         order, added = np.argsort(words, kind="stable"), np.bincount(words, minlength=WORDS)
@@ -84,7 +85,7 @@ class InvertedFile:
         strengths = CLOSENESS[np.concatenate(distances)[listed]] * weights[probes]
 
         # A list is in order of photo, so one probe's matches in one photo, a burst, lie side by side.
-        bursts = np.cumsum(np.diff(probes << 16 | rows, prepend=-1) != 0)
+        bursts = np.cumsum(np.diff(probes << 32 | rows, prepend=-1) != 0)
         strengths /= np.sqrt(np.bincount(bursts)[bursts])
         totals = np.bincount(rows, strengths, len(self._sizes))[: len(self._sizes)]
         scores: Array = totals / np.sqrt(np.maximum(self._sizes, FEW_KEYPOINTS))

@@ -55,7 +55,7 @@ class Describer(Protocol):
 class DuePhoto(NamedTuple):
     photo: Photo
     scenes: Sequence[Description]
-    """One for each frame. Empty if the photo's features could not be computed."""
+    """The still's, or that of one frame of a video. Empty if its features could not be computed."""
 
 
 class Plan(NamedTuple):
@@ -63,6 +63,8 @@ class Plan(NamedTuple):
     """Photos with more go first."""
     side: int
     """The longer side of the picture that this photo needs."""
+    seconds: tuple[float, ...] = ()
+    """Of a video, the frames that are worth it. Each frame is planned as a photo, and this sums them up."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotate.arrays import pack, unpack
+from annotate.arrays import Array, pack, unpack
 
 MARK = b"\0frames\0"
 TRAILER = struct.Struct("<I8s")
@@ -40,6 +40,19 @@ def frames_of(record: bytes) -> list[Frame]:
     length, _ = TRAILER.unpack(record[-TRAILER.size :])
     seconds, ends = (array.tolist() for array in unpack(record[-TRAILER.size - length : -TRAILER.size]))
     return [Frame(at, record[start:end]) for at, start, end in zip(seconds, [0, *ends], ends, strict=False)]
+
+
+def frame_table(seconds: Sequence[Sequence[float | None]]) -> dict[str, Array]:
+    """For an index whose rows are frames: where each photo's begin, and each row's second, or NaN.
+
+    Stills alone need none.
+    """
+    if all(list(own) == [None] for own in seconds):
+        return {}
+    return {
+        "frame_starts": np.cumsum([0, *map(len, seconds)], dtype=np.uint32),
+        "seconds": np.array([np.nan if at is None else at for own in seconds for at in own], np.float64),
+    }
 
 
 def frame_near(record: bytes, second: float | None) -> Frame:

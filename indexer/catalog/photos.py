@@ -37,14 +37,22 @@ def seconds_of(moment: datetime) -> int:
 def encode_tags(tags: Iterable[Tag]) -> str:
     rows = [
         [tag.name, round(float(tag.score), 4), tag.source]
-        + ([[round(float(side), 3) for side in tag.box], [int(r) for r in tag.regions]] if tag.box else [])
+        + (_place_of(tag) if tag.box or tag.moments else [])
         for tag in tags
     ]
     return json.dumps(rows, separators=(",", ":"))
 
 
+def _place_of(tag: Tag) -> list[object]:
+    box = tag.box and [round(float(side), 3) for side in tag.box]
+    return [box, [int(region) for region in tag.regions], *([tag.moments] if tag.moments else [])]
+
+
 def decode_tags(text: str) -> list[Tag]:
-    return [Tag(name, score, source, *map(tuple, place)) for name, score, source, *place in json.loads(text)]
+    return [
+        Tag(name, score, source, *(part if part is None else tuple(part) for part in place))
+        for name, score, source, *place in json.loads(text)
+    ]
 
 
 class Photos:
@@ -158,7 +166,7 @@ class Photos:
                 f"SELECT photo_id, name, verdict, mask FROM corrections WHERE photo_id {AMONG} ORDER BY id"
             )
             settling = Settling(self._catalog, ids, library_id)
-            lines = [self._store.parsed(name, ids, read) for name, read in self._line_readers.items()]
+            lines = [self._store.frames(name, ids, read) for name, read in self._line_readers.items()]
 
         def photo(photo_id: int) -> Photo:
             content, width, height, size, notes, hidden, kind, duration, has_clip = rows[photo_id][0]
@@ -188,7 +196,7 @@ class Photos:
                 rejected=rejected,
                 notes=tuple(notes.splitlines()),
                 hidden=bool(hidden),
-                lines=tuple(line for found in lines for line in found.get(photo_id, ())),
+                lines=tuple(line for found in lines for line in _lines(found.get(photo_id, {}))),
                 kind=kind,
                 duration=duration,
                 live=bool(has_clip) or metadata.motion,
@@ -225,7 +233,9 @@ class Photos:
             if key not in best:
                 best[key] = tag if name == tag.name else replace(tag, name=name)
             elif tag.box and not best[key].box and tag.score >= SHOWN_SCORE:
-                best[key] = replace(best[key], box=tag.box, regions=tag.regions)
+                best[key] = replace(best[key], box=tag.box, regions=tag.regions, moments=tag.moments)
+            elif tag.moments and not best[key].moments and not best[key].box:
+                best[key] = replace(best[key], moments=tag.moments)
         return list(best.values()), rejected
 
     def _user_tag(self, photo_id: int, name: str, packed_mask: bytes | None) -> Tag:
@@ -253,3 +263,13 @@ def _moment(metadata: Metadata, mtime_ns: int) -> int:
     if metadata.taken:
         return seconds_of(datetime.fromisoformat(metadata.taken))
     return calendar.timegm(time.localtime(max(mtime_ns, 0) // 10**9))
+
+
+def _lines(frames: Mapping[float | None, Sequence[Line]]) -> Sequence[Line]:
+    """Of a video, each line where it first shows."""
+    if None in frames:
+        return frames[None]
+    firsts: dict[str, Line] = {}
+    for at in sorted(second for second in frames if second is not None):
+        firsts |= {line.text: replace(line, at=at) for line in frames[at] if line.text not in firsts}
+    return list(firsts.values())

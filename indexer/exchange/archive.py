@@ -6,13 +6,16 @@ import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import chain
 from pathlib import PurePath
 from typing import BinaryIO, Literal
 
 from annotate.errors import SightwordsError
 from indexer.catalog.photos import EPOCH
 from indexer.pictures.originals import Pictures
+from indexer.pictures.playback import Playback
 from indexer.records import Photo, Problem
 
 Contents = Literal["originals", "resized", "anonymous"]
@@ -45,7 +48,10 @@ class _Outlet(io.RawIOBase):
 class Archive:
     """Iterate over it once, for the file's bytes."""
 
-    def __init__(self, photos: Iterable[Photo], pictures: Pictures, contents: Contents) -> None:
+    def __init__(
+        self, photos: Iterable[Photo], pictures: Pictures, playback: Playback, contents: Contents
+    ) -> None:
+        self._playback = playback
         self._photos, self._pictures, self._contents = photos, pictures, contents
         self._uses = Counter([LEFT_OUT.casefold()])
         self.included = 0
@@ -57,15 +63,16 @@ class Archive:
             for number, photo in enumerate(self._photos, 1):
                 name = f"photo-{number}" if self._contents == "anonymous" else PurePath(photo.path).stem
                 try:
-                    source, suffix = self._open(photo)
+                    opened = self._open(photo)
                 except (SightwordsError, OSError):
                     reason = "Its drive is offline, or it has changed since it was indexed."
                     self.left_out.append(Problem(_portable(name), reason))
                     continue
-                with source, archive.open(self._entry(photo, name, suffix, source), "w") as member:
-                    while chunk := source.read(CHUNK_BYTES):
-                        member.write(chunk)
-                        yield outlet.drain()
+                for source, suffix in chain([opened], self._clip(photo)):
+                    with source, archive.open(self._entry(photo, name, suffix, source), "w") as member:
+                        while chunk := source.read(CHUNK_BYTES):
+                            member.write(chunk)
+                            yield outlet.drain()
                 self.included += 1
             if self.left_out:
                 archive.writestr(LEFT_OUT, "".join(f"{one.path}: {one.reason}\r\n" for one in self.left_out))
@@ -75,8 +82,17 @@ class Archive:
         if self._contents == "originals":
             path = self._pictures.original(photo.id)
             return path.open("rb"), path.suffix
+        if photo.kind == "video":
+            return self._playback.bare_file(photo).open("rb"), ".mp4"
         taken = photo.taken if self._contents == "resized" else None
         return io.BytesIO(self._pictures.resized(photo.id, taken)), ".jpg"
+
+    def _clip(self, photo: Photo) -> Iterator[tuple[BinaryIO, str]]:
+        """A Live Photo's original is two files."""
+        if self._contents == "originals" and photo.live:
+            with suppress(SightwordsError, OSError):
+                path = self._pictures.clip(photo.id)
+                yield path.open("rb"), path.suffix
 
     def _entry(self, photo: Photo, name: str, suffix: str, source: BinaryIO) -> zipfile.ZipInfo:
         moment = datetime.now() if self._contents == "anonymous" else EPOCH + timedelta(seconds=photo.moment)

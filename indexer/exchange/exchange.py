@@ -26,6 +26,7 @@ from indexer.exchange.tag_table import read_tag_table, write_tag_table
 from indexer.files.replacing import replacing
 from indexer.paths import typed_path
 from indexer.pictures.originals import Pictures
+from indexer.pictures.playback import Playback
 
 FORMATS = {
     ".jsonl": "jsonl",
@@ -45,9 +46,11 @@ class Exchange:
         corrections: Corrections,
         models: Models,
         pictures: Pictures,
+        playback: Playback,
         relearn: Callable[[str], None],
         imported: Callable[[], None],
     ) -> None:
+        self._playback = playback
         """`relearn` learns a taught tag from its examples, and `imported` is called after an import."""
         self._catalog, self._photos, self._corrections, self._models = catalog, photos, corrections, models
         self._pictures, self._relearn, self._imported = pictures, relearn, imported
@@ -95,7 +98,7 @@ class Exchange:
         with _explained(path := _absolute(path)):
             if path.exists():
                 raise SightwordsError(f"{path} exists already, and may hold the only copies of other photos.")
-            archive = Archive(self._photos.each(photo_ids), self._pictures, contents)
+            archive = Archive(self._photos.each(photo_ids), self._pictures, self._playback, contents)
             with replacing(path) as draft, draft.open("wb") as file:
                 file.writelines(archive)
         return Exported(str(path), "zip", archive.included, tuple(archive.left_out))

@@ -18,6 +18,7 @@ PHOTO_EXTENSIONS = RAW_EXTENSIONS | _words(
 VIDEO_EXTENSIONS = _words(
     "mp4 m4v mov qt avi mkv webm mts m2ts m2t mpg mpeg mod tod vob 3gp 3g2 wmv asf flv ogv dv mxf insv"
 )
+MEDIA_EXTENSIONS = PHOTO_EXTENSIONS | VIDEO_EXTENSIONS
 UNREAD_EXTENSIONS = _words(
     """jxl jp2 j2k j2c jpf jpx jph jxr wdp hdp bpg flif psd psb xcf kra ora afphoto pspimage pxd x3f gpr eip
     lfp livp tga pcx pcd pct pict ppm pgm pbm pnm pam pfm exr hdr dpx dds qoi sgi ras wbmp xbm xpm ico icns

@@ -1,4 +1,4 @@
-"""Lists the photos under a root, and says what was left out or could not be seen."""
+"""Lists the photos and videos under a root, and says what was left out or could not be seen."""
 
 import mimetypes
 import os
@@ -11,14 +11,13 @@ from pathlib import Path
 
 from indexer.files import naming
 from indexer.files.exclusions import Exclusions
-from indexer.files.naming import PHOTO_EXTENSIONS, SIDECAR_EXTENSIONS
+from indexer.files.naming import MEDIA_EXTENSIONS, SIDECAR_EXTENSIONS
 from indexer.files.sidecars import sidecar_key, sidecars_of
 from indexer.files.signatures import HEAD_BYTES, is_picture
 
 Stamp = tuple[int, int, int]
 """Size, time of change in nanoseconds, and a checksum of both for the sidecars (0 for none)."""
 
-VIDEO = "Videos are not indexed."
 UNREAD_FORMAT = "This image format is not supported."
 OUTSIDE_LINK = "This link leads outside the library's folders, and is not followed."
 BROKEN_LINK = "This link leads nowhere."
@@ -126,7 +125,7 @@ class _Walk:
                         continue
                 if extension in SIDECAR_EXTENSIONS:
                     sidecars[sidecar_key(name)] = (path, entry.stat())
-                elif extension in PHOTO_EXTENSIONS or self._is_photo_after_all(entry, path, extension):
+                elif extension in MEDIA_EXTENSIONS or self._is_photo_after_all(entry, path, extension):
                     status = entry.stat()
                     files[path] = (status.st_size, status.st_mtime_ns, 0)
             except FileNotFoundError:
@@ -147,14 +146,12 @@ class _Walk:
     def _report_hidden(self, name: str, path: str) -> None:
         """macOS keeps a file's attributes in `._name`, and a note in `.name.icloud` for one that is away."""
         extension = name.removesuffix(".icloud").rpartition(".")[2]
-        if extension in PHOTO_EXTENSIONS and not name.startswith("._"):
+        if extension in MEDIA_EXTENSIONS and not name.startswith("._"):
             self.found.skipped[path] = IN_ICLOUD if name.endswith(".icloud") else HIDDEN_NAME
 
     def _is_photo_after_all(self, entry: os.DirEntry[str], path: str, extension: str) -> bool:
         """For a file without a photo's extension. A picture that will not be indexed is reported here."""
-        if extension in naming.VIDEO_EXTENSIONS:
-            self.found.skipped[path] = VIDEO
-        elif extension in naming.UNREAD_EXTENSIONS:
+        if extension in naming.UNREAD_EXTENSIONS:
             self.found.skipped[path] = UNREAD_FORMAT
         elif _says_nothing(extension) and _starts_as_picture(entry.path):
             if not naming.LEFTOVER.fullmatch(entry.name.lower()):
@@ -185,7 +182,7 @@ class _Walk:
             return None
         is_folder, target = stat.S_ISDIR(mode), os.path.realpath(entry.path)
         if not is_folder and not stat.S_ISREG(mode):
-            if extension in PHOTO_EXTENSIONS:
+            if extension in MEDIA_EXTENSIONS:
                 self.found.skipped[path] = NOT_A_FILE
             return None
         if _within(target, self.skip):
@@ -194,7 +191,7 @@ class _Walk:
             return None if is_folder else target  # the folder is listed under its own name
         if self.follow:
             return target
-        if is_folder or extension in PHOTO_EXTENSIONS or extension in SIDECAR_EXTENSIONS:
+        if is_folder or extension in MEDIA_EXTENSIONS or extension in SIDECAR_EXTENSIONS:
             self.found.skipped[path] = OUTSIDE_LINK
         return None
 

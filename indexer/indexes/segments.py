@@ -82,7 +82,7 @@ class Generation:
         self.segments = segments
         self.size = 1 + max((int(segment.ids.max(initial=0)) for segment in segments), default=0)
         self._homes = np.full(self.size, -1, np.int32)
-        self._rows = np.zeros(self.size, np.uint16)
+        self._rows = np.zeros(self.size, np.uint32)
         for number, segment in enumerate(segments):
             self._homes[segment.ids] = number
             self._rows[segment.ids] = np.arange(len(segment.ids))

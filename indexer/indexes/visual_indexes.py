@@ -16,7 +16,7 @@ from indexer.records import Progress, no_progress
 
 if TYPE_CHECKING:
     from indexer.indexes.postings import KeypointIndex
-    from indexer.indexes.vectors import VectorIndex
+    from indexer.indexes.video_vectors import PhotoVectors
 
 # Replaced records count in the words' weights, so small segments are kept free of them.
 POLICY = MergePolicy(most_photos=1 << 15, fan_in=2, reader_writes_from=1000, tidy_below=4096)
@@ -30,9 +30,9 @@ class VisualIndexes:
         self._open: dict[str, SegmentChain[Any]] = {}
         self._opening = threading.Lock()
 
-    def vector_index(self, analyser: str = "scene") -> "VectorIndex":
+    def vector_index(self, analyser: str = "scene") -> "PhotoVectors":
         """Has every photo committed so far, and does not change. So too `keypoint_index`."""
-        index: VectorIndex = self._reader(analyser)
+        index: PhotoVectors = self._reader(analyser)
         return index
 
     def keypoint_index(self) -> "KeypointIndex":
@@ -69,18 +69,18 @@ class VisualIndexes:
 
         def build(entries: Iterable[LogEntry]) -> Mapping[str, Array]:
             from indexer.indexes.postings import build_keypoints
-            from indexer.indexes.vectors import build_vectors
+            from indexer.indexes.video_vectors import build_with_frames
 
             records = (entry.data for entry in entries)
             if analyser.vectors:
-                return build_vectors(records, analyser.vectors, analyser.words, analyser.windows)
+                return build_with_frames(records, analyser.vectors, analyser.words, analyser.windows)
             return build_keypoints(records)
 
         def read(generation: Generation) -> object:
             if analyser.vectors:
-                from indexer.indexes.vectors import VectorIndex
+                from indexer.indexes.video_vectors import PhotoVectors
 
-                return VectorIndex(generation)
+                return PhotoVectors(generation)
             from indexer.indexes.postings import KeypointIndex
 
             return KeypointIndex(generation)

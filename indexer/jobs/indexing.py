@@ -77,8 +77,8 @@ class Indexing:
                 return
             key, name = next(iter(keys.items()))
             triage = ANALYSERS[name].triage
-            sides = self.triaging.sides(key, triage, stage, progress) if triage else None
-            self.passes.complete(keys, stage, False, self._publish, sides, self.is_awaited)
+            plans = self.triaging.plans(key, triage, stage, progress) if triage else None
+            self.passes.complete(keys, stage, False, self._publish, plans, self.is_awaited)
 
     def _needed(self, chosen: dict[str, str]) -> Keys:
         # The learned model is on the chosen words, or is about to be replaced by one that is.

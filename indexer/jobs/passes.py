@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from indexer.analysers.analyser import Plan
 from indexer.analysers.describers import stored_version
 from indexer.analysers.table import ANALYSERS
 from indexer.catalog.database import Catalog
@@ -88,12 +89,12 @@ class Passes:
         stage: str,
         first: bool,
         committed: Callable[[], None],
-        sides: Mapping[int, int] | None = None,
+        plans: Mapping[int, Plan] | None = None,
         gives_way: Callable[[], bool] = bool,
     ) -> None:
         """One pass over the known photos that are due. `committed` is called after each batch.
 
-        `sides` says which of them to take, in what order and at what size. The pass ends early if,
+        `plans` says which of them to take, in what order and at what size. The pass ends early if,
         after a batch, it `gives_way`.
 
         The `first` pass also renews thumbnails. Where an original is offline it makes do with the
@@ -107,15 +108,15 @@ class Passes:
                     if (photo_id, key) not in self._tried:
                         wanted.setdefault(photo_id, []).append(key)
         photos, tasks = [], []
-        order = sorted({*due, *provisional}) if sides is None else [each for each in sides if each in due]
+        order = sorted({*due, *provisional}) if plans is None else [each for each in plans if each in due]
         known = map(self._identities.get, order)
         for photo in sorted(known, key=lambda photo: photo.duration is not None):  # videos last
             photo_id, lacking = photo.id, due.get(photo.id, [])
             if file := next(self._pictures.reachable(photo_id), None):
                 own = dict.fromkeys([*lacking, *provisional.get(photo_id, [])])
-                side = sides[photo_id] if sides else None
+                side, seconds = plans[photo_id][1:] if plans else (None, ())
                 task = Task(file.path, tuple(own), None, photo.orientation, with_thumbnail=first, side=side)
-                tasks.append(task if photo.duration is None else self._for_video(task, photo, file))
+                tasks.append(task if photo.duration is None else self._for_video(task, photo, file, seconds))
             elif first and lacking and self._thumbnails.read(photo.identity.content):
                 tasks.append(Task(self._thumbnail(photo), tuple(lacking), with_thumbnail=False))
             else:
@@ -135,10 +136,14 @@ class Passes:
                 if gives_way():
                     return
 
-    def _for_video(self, task: Task, video: KnownPhoto, file: FileRow) -> Task:
+    def _for_video(self, task: Task, video: KnownPhoto, file: FileRow, planned: Sequence[float]) -> Task:
         """A later pass seeks to the frames that the first one chose, if the file has not been touched."""
         task = replace(task, video_bytes=video.identity.size)
-        if task.with_thumbnail or not is_untouched(file) or not (seconds := self._store.seconds(video.id)):
+        if (
+            task.with_thumbnail
+            or not is_untouched(file)
+            or not (seconds := planned or self._store.seconds(video.id))
+        ):
             return task
         return replace(task, seconds=tuple(seconds), known=video)
 

@@ -1,18 +1,22 @@
 """Applies each model to the features stored since it last ran. Safe beside a job, and resumable."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
 
+from annotate.concepts.showing import LEAST_HINT
 from annotate.description import Description
-from annotate.tag import Tag
+from annotate.pooling import tags_of_video
+from annotate.tag import Tag, Tagger
+from indexer.catalog.logs import LogEntry
 from indexer.catalog.masks import mask_of, regions_under
 from indexer.catalog.models import Models, StoredModel
 from indexer.catalog.store import FeatureStore
 from indexer.records import Progress, no_progress
 
 BATCH = 256
+BATCH_BYTES = 4 * 2**20
+"""The record of a film is as large as those of hundreds of photos."""
 
 
 class Tagging:
@@ -33,26 +37,45 @@ class Tagging:
         store, key = self._store, model.codebook_key
         tagger = self._models.tagger(model)
         with closing(store.log(key).entries(model.tagged_through, store.latest_serial())) as log:
-            entries = list(islice(log, BATCH))
+            entries = _first_batch(log)
         if not entries:
             return 0
         if tagger is None:  # it has been replaced, or was damaged and awaits the next learning
             self._models.put_tags(model, entries[-1].serial, {})
             return 0
         records = {entry.photo_id: entry.data for entry in entries}
-        descriptions = store.parse_records(key, records, Description.from_bytes)
-        tagged = dict(
-            zip(descriptions, tagger.tag(list(descriptions.values())) if descriptions else (), strict=True)
-        )
+        frames = store.parse_frames(key, records, Description.from_bytes)
+        descriptions = {photo_id: own[None] for photo_id, own in frames.items() if None in own}
+        tagged = _tagged(tagger, frames)
         if key != store.active.get("scene"):
             shown = store.descriptions(descriptions)
-            tagged = {
-                photo_id: [
-                    _in_shown_regions(tag, descriptions[photo_id], shown.get(photo_id)) for tag in tags
-                ]
-                for photo_id, tags in tagged.items()
+            tagged |= {
+                photo_id: [_in_shown_regions(tag, own, shown.get(photo_id)) for tag in tagged[photo_id]]
+                for photo_id, own in descriptions.items()
             }
         return len(entries) if self._models.put_tags(model, entries[-1].serial, tagged) else 0
+
+
+def _first_batch(log: Iterable[LogEntry]) -> list[LogEntry]:
+    entries, size = [], 0
+    for entry in log:
+        entries.append(entry)
+        if len(entries) == BATCH or (size := size + len(entry.data)) > BATCH_BYTES:
+            break
+    return entries
+
+
+def _tagged(tagger: Tagger, frames: Mapping[int, Mapping[float | None, Description]]) -> dict[int, list[Tag]]:
+    """The tagger sees each frame of a video as a photo."""
+    pictures = [description for own in frames.values() for description in own.values()]
+    found, tagged = iter(tagger.tag(pictures) if pictures else ()), {}
+    for photo_id, own in frames.items():
+        if None in own:
+            tagged[photo_id] = next(found)
+        else:
+            tags = tags_of_video({at: next(found) for at in own if at is not None})
+            tagged[photo_id] = [tag for tag in tags if tag.score >= LEAST_HINT]
+    return tagged
 
 
 def _in_shown_regions(tag: Tag, own: Description, shown: Description | None) -> Tag:

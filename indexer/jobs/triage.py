@@ -16,8 +16,8 @@ class Triaging:
     def __init__(self, catalog: Catalog, store: FeatureStore, photos: Photos) -> None:
         self._catalog, self._store, self._photos = catalog, store, photos
 
-    def sides(self, key: str, triage: Triage, stage: str, progress: Progress) -> dict[int, int]:
-        """By photo id, most promising first, the longer side to decode. Other due photos are then done."""
+    def plans(self, key: str, triage: Triage, stage: str, progress: Progress) -> dict[int, Plan]:
+        """By photo id, most promising first. Other due photos are then done."""
         self._reconsider(key, triage)
         due, wanted = self._store.due(key), dict[int, Plan]()
         for start in range(0, len(due), PHOTOS_AT_ONCE):
@@ -29,7 +29,7 @@ class Triaging:
                         wanted[photo_id] = plan
                     else:
                         self._store.put(photo_id, {key: triage.passed_over})
-        return {each: wanted[each].side for each in sorted(wanted, key=lambda each: -wanted[each].promise)}
+        return {each: wanted[each] for each in sorted(wanted, key=lambda each: -wanted[each].promise)}
 
     def _reconsider(self, key: str, triage: Triage) -> None:
         """After a change of the option or of the features, what was passed over is due again."""
@@ -44,6 +44,15 @@ class Triaging:
             self._photos.many(photo_ids),
             self._store.frames("scene", photo_ids, Description.from_bytes),
         )
-        due = [DuePhoto(each, list(frames.get(each.id, {}).values())) for each in photos]
-        plans = triage.plan(due, self._store.codebook, self._catalog.setting(triage.option))
-        return {photo.id: plan for photo, plan in zip(photos, plans, strict=True)}
+        seconds, due = [], []
+        for photo in photos:
+            for at, scene in (frames.get(photo.id) or {None: None}).items():
+                seconds.append(() if at is None else (at,))
+                due.append(DuePhoto(photo, [scene] if scene else []))
+        planned = triage.plan(due, self._store.codebook, self._catalog.setting(triage.option))
+        plans: dict[int, Plan | None] = dict.fromkeys(photo.id for photo in photos)
+        for (photo, _), own, plan in zip(due, seconds, planned, strict=True):
+            if plan:
+                so_far = plans[photo.id] or plan
+                plans[photo.id] = Plan(max(plan.promise, so_far.promise), plan.side, so_far.seconds + own)
+        return plans

@@ -1,7 +1,6 @@
 """Asks the image-text model about a phrase: which photos show it, where, and what it is in English."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,31 +13,41 @@ from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.free_text import phrase_odds
 from annotate.description import Description
 from annotate.tag import Box
-from indexer.catalog.store import FeatureStore
+from indexer.catalog.store import COVERS, FeatureStore, Moments
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.search.phrasing import Phrasing
 from indexer.search.subjects import is_sentence
+from indexer.search.video_fits import VideoFits
 
 if TYPE_CHECKING:
-    from indexer.indexes.vectors import VectorIndex
+    from indexer.indexes.video_vectors import PhotoVectors
 
 
-@dataclass(frozen=True, eq=False)
 class _VisiblePhotos:
-    """The vector index, as `annotate.concepts.free_text.Photos`."""
+    """The vector index, as `annotate.concepts.free_text` asks for it. A video is its best frame."""
 
-    index: "VectorIndex"
-    visible: Array
+    def __init__(self, index: "PhotoVectors", videos: VideoFits, visible: Array) -> None:
+        self._covers, self._frames = index.covers, index.frames.vectors
+        self._videos, self._visible = videos, visible
+        self._frame_of = np.full(len(visible), -1, np.int32)
+        self._frame_of[videos.ids] = videos.frames
 
     def products(self, vector: Array) -> Array:
-        cosines = self.index.similarities(unit_rows(vector), self.visible)
-        return np.where(cosines > -1, cosines * np.linalg.norm(vector), np.float32(-np.inf))
+        cosines = self._covers.similarities(unit_rows(vector), self._visible)
+        products = np.where(cosines > -1, cosines * np.linalg.norm(vector), np.float32(-np.inf))
+        products[self._videos.ids] = self._videos.fits
+        return products
 
     def vectors(self, ids: Array) -> Array:
-        return self.index.vectors(ids)
+        vectors, frames = self._covers.vectors(ids), self._frame_of[ids]
+        if (moving := frames >= 0).any():
+            vectors[moving] = self._frames.vectors(frames[moving])
+        return vectors
 
     def best_windows(self, table: Array, ids: Array) -> tuple[Array, Array]:
-        return self.index.best_windows(table, ids)
+        (sums, codes), frames = self._covers.best_windows(table, ids), self._frame_of[ids]
+        sums[frames >= 0], codes[frames >= 0] = self._frames.best_windows(table, frames[frames >= 0])
+        return sums, codes
 
 
 class Meaning:
@@ -61,20 +70,31 @@ class Meaning:
 
     def chances(self, phrase: str, visible: Array) -> Array:
         """By photo id, the chance that it shows the phrase. Only a photo that is not visible gets 0."""
-        photos, phrasing = _VisiblePhotos(self._visual.vector_index(), visible), self.phrasing
+        index, phrasing = self._visual.vector_index(), self.phrasing
+        videos = self._video_fits(index, phrase, visible)
+        photos = _VisiblePhotos(index, videos, visible)
         odds = phrase_odds(
             self._store.codebook, calibration(phrasing.model), phrasing.wording(phrase), photos
         )
+        odds[videos.ids] += videos.discounts()
         return chance(odds) * visible
+
+    def moments(self, phrase: str, videos: Array) -> dict[int, tuple[float, ...]]:
+        """For the videos of a mask, the seconds that fit the phrase best."""
+        return self._video_fits(self._visual.vector_index(), phrase, videos).moments()
+
+    def _video_fits(self, index: "PhotoVectors", phrase: str, allowed: Array) -> VideoFits:
+        direction = directions(self.phrasing.model, self.phrasing.vector(phrase))
+        return VideoFits(index.frames, self._store.codebook, direction, allowed)
 
     def kind_of(self, concept: str) -> str | None:
         return next((self.concepts.by_name[name].kind for name in self.concepts.named(concept)), None)
 
-    def boxes(self, phrase: str, photo_ids: Iterable[int]) -> dict[int, Box]:
+    def boxes(self, phrase: str, photo_ids: Iterable[int], at: Moments = COVERS) -> dict[int, Box]:
         """Where each photo fits the phrase best. A sentence or a scene is the whole photo's, and has none."""
         if is_sentence(phrase) or self.kind_of(phrase) == "scene":
             return {}
-        descriptions = self._store.descriptions(photo_ids)
+        descriptions = self._store.descriptions(photo_ids, at)
         found = self.locate(phrase, list(descriptions.values()))
         return {photo_id: box for photo_id, (box, _) in zip(descriptions, found, strict=True)}
 

@@ -3,7 +3,7 @@
 Filters play no part in judging a phrase, so a filter only ever removes hits.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property, reduce
 
 import numpy as np
@@ -13,6 +13,7 @@ from annotate.concepts.chances import LIKELY, LIKELY_BACKGROUND, LIKELY_SENTENCE
 from annotate.concepts.showing import LEAST_HINT
 from annotate.tag import Box
 from annotate.wording import name_key
+from indexer.catalog.store import Moments
 from indexer.search.meaning import Meaning
 from indexer.search.subjects import Subject, is_sentence, subject_of
 from indexer.search.tag_names import TagNames
@@ -60,11 +61,19 @@ class PlainWords:
             return 0
         return LIKELY_BACKGROUND if self._meaning.kind_of(self._names.concepts(key)[0]) == "stuff" else LIKELY
 
-    def boxes(self, text: str, photo_ids: Iterable[int]) -> dict[int, Box]:
+    def boxes(self, text: str, photo_ids: Iterable[int], at: Moments) -> dict[int, Box]:
         """Where the first of its things is, or else the whole phrase."""
         subject = self.subject(text)
         phrase = subject.things[0] if subject.things else subject.whole
-        return self._meaning.boxes(phrase, photo_ids) if phrase else {}
+        return self._meaning.boxes(phrase, photo_ids, at) if phrase else {}
+
+    def moments(self, text: str, video_ids: Sequence[int]) -> list[dict[int, tuple[float, ...]]]:
+        """For the whole phrase, or else for each of its things: the seconds of each video that fit best."""
+        subject, videos = self.subject(text), np.bincount(video_ids) > 0
+        return [
+            self._meaning.moments(each, videos)
+            for each in ([subject.whole] if subject.whole else subject.things)
+        ]
 
     def _subject(self, text: str) -> Subject:
         return subject_of(text, self._is_thing, self._meaning.phrasing.translations)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from annotate.pooling import agreed_moments
 from annotate.tag import SHOWN_SCORE, Box, Tag
 from annotate.wording import forms, name_key, words
+from indexer.catalog.store import Moments
 from indexer.records import Line, Photo
 from indexer.search.evaluation import QueryEvaluator, spans
 from indexer.search.fields import FIELDS, TYPED_FIELDS
@@ -51,21 +53,50 @@ class Reasons:
         reasons += [f"reads “{line.text}”" for line in self._passages(photo)]
         return ", ".join(dict.fromkeys(reasons)) or "in the library"
 
-    def boxes(self, photos: Sequence[Photo]) -> dict[int, Box]:
-        """By photo id: the line or the tag that matched, or else the part that fits the words best."""
-        boxes = {photo.id: lines[0].box for photo in photos if (lines := self._passages(photo))}
+    def moments(self, photos: Sequence[Photo]) -> dict[int, tuple[float, ...]]:
+        """For the videos that matched by what they show: the seconds at which they do, the best first."""
+        videos = [photo for photo in photos if photo.kind == "video"]
+        offers = {video.id: [[line.at for line in self._passages(video) if line.at]] for video in videos}
+        for leaf in self._leaves:
+            found, unplaced = self._evaluation.found[leaf], []
+            for video in (each for each in videos if found[each.id]):
+                tags = self._tags(video, leaf)
+                if tagged := [tag.moments for tag in tags if tag.moments and self._tags_suffice(video, leaf)]:
+                    offers[video.id] += map(list, tagged)
+                elif isinstance(leaf, Plain) and (
+                    tags or not self._evaluation.found_by_words[leaf][video.id]
+                ):
+                    unplaced += [] if offers[video.id][0] else [video.id]
+            if unplaced and isinstance(leaf, Plain) and self._evaluation.plain_words:
+                for by_video in self._evaluation.plain_words.moments(leaf.text, unplaced):
+                    for video_id, seconds in by_video.items():
+                        offers[video_id].append(list(seconds))
+        return {video_id: agreed for video_id, own in offers.items() if (agreed := agreed_moments(own))}
+
+    def _tags_suffice(self, photo: Photo, leaf: Leaf) -> bool:
+        """The tag "wood" does not say when anyone is chopping it."""
+        return not isinstance(leaf, Plain) or bool(self._evaluation.found_by_words[leaf][photo.id])
+
+    def boxes(self, photos: Sequence[Photo], at: Moments) -> dict[int, Box]:
+        """By photo id: the line or the tag that matched, or else the part that fits the words best.
+
+        A video's is in the frame that `at` gives.
+        """
+        lines = ((photo.id, line) for photo in photos for line in reversed(self._passages(photo)))
+        boxes = {photo_id: line.box for photo_id, line in lines if line.at == at.get(photo_id)}
         for leaf in self._leaves:
             found, unplaced = self._evaluation.found[leaf], []
             for photo in (each for each in photos if found[each.id] and each.id not in boxes):
                 tags = self._tags(photo, leaf)
-                if box := next((tag.box for tag in tags if tag.box), None):
+                here = (tag for tag in tags if next(iter(tag.moments), None) == at.get(photo.id))
+                if box := next((tag.box for tag in here if tag.box), None):
                     boxes[photo.id] = box
                 elif isinstance(leaf, Plain) and (
                     tags or not self._evaluation.found_by_words[leaf][photo.id]
                 ):
                     unplaced.append(photo.id)
             if unplaced and isinstance(leaf, Plain) and self._evaluation.plain_words:
-                boxes |= self._evaluation.plain_words.boxes(leaf.text, unplaced)
+                boxes |= self._evaluation.plain_words.boxes(leaf.text, unplaced, at)
         return boxes
 
     def _passages(self, photo: Photo) -> list[Line]:

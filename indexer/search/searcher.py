@@ -159,9 +159,16 @@ class Searcher:
 
     def _hits(self, ids: Array, scores: Array, reasons: Reasons) -> tuple[Hit, ...]:
         photos = [photo for photo in self._photos.many(ids.tolist()) if not photo.hidden]
-        boxes = reasons.boxes(photos)
+        moments = reasons.moments(photos)
+        boxes = reasons.boxes(photos, {photo_id: seconds[0] for photo_id, seconds in moments.items()})
         return tuple(
-            Hit(photo, round(float(scores[photo.id]), 4), reasons.why(photo), box=boxes.get(photo.id))
+            Hit(
+                photo,
+                round(float(scores[photo.id]), 4),
+                reasons.why(photo),
+                box=boxes.get(photo.id),
+                moments=moments.get(photo.id, ()),
+            )
             for photo in photos
         )
 

@@ -7,6 +7,7 @@ import "./lessons.js";
 import "./menus.js";
 import "./messages.js";
 import "./once.js";
+import "./player.js";
 import "./regions.js";
 import "./search-box.js";
 import "./selection.js";

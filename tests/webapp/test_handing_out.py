@@ -138,7 +138,7 @@ def test_a_large_file_is_sent_in_pieces(library, photos):
     with (photos / "kites" / "kite-1.jpg").open("ab") as file:
         file.write(bytes(4 * CHUNK_BYTES))
     library.index(options=SIFT)
-    pieces = list(Archive([library.photos.find(file.name)], library.pictures, "originals"))
+    pieces = list(Archive([library.photos.find(file.name)], library.pictures, library.playback, "originals"))
     assert max(map(len, pieces)) < CHUNK_BYTES + 1000 < sum(map(len, pieces)) / 3
 
 

@@ -1,14 +1,17 @@
 """One photo: its record, its regions and its pictures."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from werkzeug import Response
 
+from indexer.pictures.playback import COMMON_CODECS
 from webapp import documents
-from webapp.api.parameters import PhotoId
+from webapp.api.parameters import Codecs, PhotoId, Second, flag
 from webapp.api.routes import Routes
-from webapp.context import current_library
+from webapp.context import current_library, visible_photo
 from webapp.pages import photos as pages
+from webapp.pages.videos import video_response
 
 routes = Routes("Photos")
 
@@ -34,15 +37,29 @@ def get_regions(id: PhotoId) -> RegionsDocument:
 
 
 @routes.add("GET", "/photos/<int:id>/thumbnail", "viewer", media_type="image/jpeg")
-def get_thumbnail(id: PhotoId) -> Response:
+def get_thumbnail(id: PhotoId, at: Second = None) -> Response:
     """Get a small JPEG."""
-    return pages.thumbnail(id)
+    return pages.thumbnail_response(visible_photo(id), at)
 
 
 @routes.add("GET", "/photos/<int:id>/preview", "viewer", media_type="image/jpeg")
-def get_preview(id: PhotoId) -> Response:
+def get_preview(id: PhotoId, at: Second = None) -> Response:
     """Get a large JPEG, whatever the format of the original."""
-    return pages.preview(id)
+    return pages.preview_response(visible_photo(id), at)
+
+
+@routes.add("GET", "/photos/<int:id>/video", "viewer", media_type="video/*")
+def get_video(
+    id: PhotoId,
+    codecs: Codecs = COMMON_CODECS,
+    convert: Annotated[bool, flag("Convert it, even if those codecs should play it.")] = False,
+) -> Response:
+    """Get a video, or a Live Photo's clip, in a form that a browser plays.
+
+    It answers range requests. While it is being converted, the status is 202 and the body is JSON whose
+    `done` is the share that is ready. Ask again until the status is another.
+    """
+    return video_response(visible_photo(id), codecs, convert)
 
 
 @routes.add("GET", "/photos/<int:id>/original", "viewer", media_type="*/*")

@@ -86,6 +86,7 @@ def similar(
     photo: ExamplePhoto = None,
     mode: parameters.Mode = "auto",
     box: Region = None,
+    at: parameters.Second = None,
     q: Query = "",
     more: Annotated[Sequence[int], parameters.photo_ids("Photos to find more like.")] = (),
     less: Annotated[Sequence[int], parameters.photo_ids("Photos to find fewer like.")] = (),
@@ -97,17 +98,29 @@ def similar(
     Give either `image` or `photo`. `q` narrows the search to what that query matches.
     """
     found = current_library().examples.similar(
-        _example(image, photo), mode=mode, box=box, query=q, more=more, less=less, limit=limit, offset=offset
+        _example(image, photo),
+        mode=mode,
+        box=box,
+        at=at,
+        query=q,
+        more=more,
+        less=less,
+        limit=limit,
+        offset=offset,
     )
     return documents.results(found)
 
 
 @routes.add("POST", "/photos/<int:id>/match", "viewer")
 def match(
-    id: PhotoId, image: Image = None, photo: ExamplePhoto = None, box: Region = None
+    id: PhotoId,
+    image: Image = None,
+    photo: ExamplePhoto = None,
+    box: Region = None,
+    at: parameters.Second = None,
 ) -> Correspondences:
     """Find the points that an example and a photo have in common."""
-    return current_library().examples.correspondences(_example(image, photo), id, box)
+    return current_library().examples.correspondences(_example(image, photo), id, box, at)
 
 
 @routes.add("GET", "/duplicates", "operator")

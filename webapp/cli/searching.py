@@ -9,12 +9,13 @@ from click.core import ParameterSource
 
 from annotate.errors import NotFoundError
 from annotate.tag import Box
+from indexer.files.naming import VIDEO_EXTENSIONS
 from indexer.paths import typed_path
-from indexer.records import MAX_LIMIT, Photo, Results, Sort
+from indexer.records import MAX_LIMIT, Hit, Photo, Results, Sort
 from indexer.search.by_example.records import MODES, Mode
 from indexer.search.duplicates.records import DuplicateGroup
 from webapp import documents
-from webapp.arguments import DEFAULT_LIMIT, MAX_ID, SORTS, parse_box
+from webapp.arguments import DEFAULT_LIMIT, MAX_ID, SORTS, parse_box, parse_second
 from webapp.cli.command import Command, Parsed, open_library
 from webapp.cli.output import count, emit, emit_paths, note, table, wants_json
 from webapp.documents import to_json
@@ -88,29 +89,38 @@ def search(query: str, limit: int, offset: int, guesses: bool, paths: bool, prin
     help="Find the very object, the same kind of scene, or both.",
 )
 @click.option("--box", type=Parsed("X,Y,W,H", parse_box), help="The part to look for, as fractions of IMAGE.")
+@click.option(
+    "--at", type=Parsed("SECOND", parse_second), help="The frame to look for, if IMAGE is a library video."
+)
 @click.option("--query", default="", metavar="QUERY", help="Look only among the photos that this matches.")
 @limit_option
 @offset_option
-def similar(image: str, mode: Mode, box: Box | None, query: str, limit: int, offset: int) -> None:
-    """Find photos by example. IMAGE is any picture file, or the id of a library photo."""
+def similar(
+    image: str, mode: Mode, box: Box | None, at: float | None, query: str, limit: int, offset: int
+) -> None:
+    """Find photos by example. IMAGE is any picture file, or a photo or video of the library."""
     library = open_library()
     example = _example(library, image)
     _emit_results(
-        library.examples.similar(example, mode=mode, box=box, query=query, limit=limit, offset=offset)
+        library.examples.similar(example, mode=mode, box=box, at=at, query=query, limit=limit, offset=offset)
     )
 
 
 def _example(library: "Library", image: str) -> Path | int:
     path = typed_path(image)
     if path.exists():
-        return path
+        return library.photos.find(path).id if path.suffix[1:].lower() in VIDEO_EXTENSIONS else path
     if not image.isdigit():
         raise NotFoundError(f"There is no file {image}.")
     return library.photos.find(image).id
 
 
+def _why(hit: Hit) -> str:
+    return hit.why if hit.at is None else f"at {hit.at:.1f} s: {hit.why}"
+
+
 def _emit_results(found: Results) -> None:
-    rows = [(hit.photo.id, hit.score, hit.photo.path, hit.why) for hit in found.hits or found.nearest]
+    rows = [(hit.photo.id, hit.score, hit.photo.path, _why(hit)) for hit in found.hits or found.nearest]
     emit(to_json(documents.results(found)), table(("id", "score", "path", "why"), rows) if rows else [])
     guessed = sum(hit.guess for hit in found.hits)
     remarks = [

@@ -16,6 +16,7 @@ from webapp.pages import (
     shared,
     tags,
     teach,
+    videos,
 )
 
 BLUEPRINTS = tuple(
@@ -24,6 +25,7 @@ BLUEPRINTS = tuple(
         filters,
         search,
         photos,
+        videos,
         examples,
         duplicates,
         corrections,

@@ -46,7 +46,7 @@ class Panel:
 def _example_picture(search: ExampleSearch) -> Picture:
     if search.photo is not None:
         photo = visible_photo(search.photo)
-        return Picture(picture(photo, "preview"), photo.width, photo.height)
+        return Picture(picture(photo, "preview", search.second), photo.width, photo.height)
     decoded = decode(current_library().uploads.read(search.upload))
     return Picture(url_for(".uploaded_picture", token=search.upload), decoded.width, decoded.height)
 
@@ -90,10 +90,10 @@ def match(photo_id: int) -> Response:
     search, photo = ExampleSearch.requested(), visible_photo(photo_id)
     example = _example_picture(search)
     left = Panel(example.url, 0, MATCH_HEIGHT * example.width / example.height)
+    found = current_library().examples.correspondences(search.example(), photo.id, search.box, search.second)
     right = Panel(
-        picture(photo, "preview"), left.width + MATCH_GAP, MATCH_HEIGHT * photo.width / photo.height
+        picture(photo, "preview", found.at), left.width + MATCH_GAP, MATCH_HEIGHT * photo.width / photo.height
     )
-    found = current_library().examples.correspondences(search.example(), photo.id, search.box)
     drawn = found.pairs[:: max(-(-len(found.pairs) // PAIRS_DRAWN), 1)]
     return render(
         "examples/match.html",

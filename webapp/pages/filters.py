@@ -57,6 +57,13 @@ def duration(seconds: float) -> str:
 
 
 @blueprint.app_template_filter()
+def timecode(seconds: float, least: int = 0) -> str:
+    """As a player shows it: 0:07, 12:30 or 1:02:03."""
+    minutes, second = divmod(max(least, int(seconds)), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
+
+
+@blueprint.app_template_filter()
 def clock(timestamp: float) -> str:
     return time.strftime("%d %b %Y, %H:%M", time.localtime(timestamp)).lstrip("0")
 
@@ -104,9 +111,10 @@ def ratio_classes(photo: Photo) -> str:
 
 
 @blueprint.app_template_filter()
-def picture(photo: Photo, size: str = "thumbnail") -> str:
+def picture(photo: Photo, size: str = "thumbnail", at: float | None = None) -> str:
     """The URL of its thumbnail, preview or detail. It changes with the file, so browsers may keep those."""
-    return f"{request.script_root}/photos/{photo.id}/{size}?v={photo.content[:VERSION_DIGITS]}"
+    frame = "" if at is None else f"&at={at}"
+    return f"{request.script_root}/photos/{photo.id}/{size}?v={photo.content[:VERSION_DIGITS]}{frame}"
 
 
 @blueprint.app_template_filter()

@@ -12,7 +12,15 @@ from indexer.records import MAX_LIMIT, Hit, Photo, Results, Sort
 from indexer.search import editing
 from indexer.search.by_example.records import Mode
 from indexer.search.tree import QueryError
-from webapp.arguments import parse_box, parse_id, parse_ids, parse_mode, parse_offset, parse_sort
+from webapp.arguments import (
+    parse_box,
+    parse_id,
+    parse_ids,
+    parse_mode,
+    parse_offset,
+    parse_second,
+    parse_sort,
+)
 from webapp.context import current_library, visible_photo
 from webapp.pages.filters import month
 from webapp.pages.rendering import wants_fragment
@@ -155,6 +163,8 @@ class ExampleSearch(Listing):
     query: str = ""
     more: tuple[int, ...] = ()
     less: tuple[int, ...] = ()
+    second: float | None = None
+    """Of a video that is the example."""
 
     @classmethod
     def requested(cls) -> Self:
@@ -167,6 +177,7 @@ class ExampleSearch(Listing):
             given.get("q", "").strip(),
             tuple(parse_ids(given.getlist("more"), "more")),
             tuple(parse_ids(given.getlist("less"), "less")),
+            parse_second(given.get("second"), "second"),
         )
         for photo_id in search.photo, *search.more, *search.less:
             if photo_id is not None:
@@ -181,6 +192,7 @@ class ExampleSearch(Listing):
             self.example(),
             mode=self.mode,
             box=self.box,
+            at=self.second,
             query=self.query,
             more=self.more,
             less=self.less,
@@ -197,6 +209,7 @@ class ExampleSearch(Listing):
             "q": self.query,
             "more": joined(self.more),
             "less": joined(self.less),
+            "second": "" if self.second is None else str(self.second),
         }
 
     def judged(self, photo_id: int, liked: bool | None) -> Self:

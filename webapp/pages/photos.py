@@ -10,7 +10,7 @@ from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.files.thumbnails import DETAIL_SIDE, PREVIEW_SIDE
 from indexer.records import Photo
-from webapp.arguments import parse_offset
+from webapp.arguments import parse_offset, parse_second
 from webapp.context import current_library, visible_photo
 from webapp.pages.filters import file_name, printable, view_url
 from webapp.pages.listings import ExampleSearch, Listing, requested_listing
@@ -38,6 +38,8 @@ class Place:
     why: str = ""
     passage: Box | None = None
     """Where the query matched the photo's text."""
+    moments: tuple[float, ...] = ()
+    """Where a video matched, the best first."""
 
 
 def _place(listing: Listing, photo: Photo, at: int) -> Place:
@@ -50,7 +52,14 @@ def _place(listing: Listing, photo: Photo, at: int) -> Place:
     if at in hits and hits[at].photo.id == photo.id:
         why, box = hits[at].why if listing.explained else "", hits[at].box
         is_read = box and any(line.box[1] == box[1] for line in photo.lines)
-        return Place(at, neighbours.get(at - 1), neighbours.get(at + 1), why, box if is_read else None)
+        return Place(
+            at,
+            neighbours.get(at - 1),
+            neighbours.get(at + 1),
+            why,
+            box if is_read else None,
+            hits[at].moments,
+        )
     for position, hit in hits.items():
         if hit.photo.id == photo.id:
             return _place(listing, photo, position)
@@ -77,6 +86,9 @@ def view(photo_id: int) -> Response:
         photo=photo,
         listing=listing,
         place=place,
+        start=parse_second(request.args.get("t"), "t")
+        if "t" in request.args
+        else next(iter(place.moments), None),
         shapes=tag_shapes(photo),
         like_it=ExampleSearch(photo.id),
         preview_side=PREVIEW_SIDE,
@@ -92,29 +104,29 @@ def similar(photo_id: int) -> Response:
 
 @blueprint.get("/<int:photo_id>/thumbnail")
 def thumbnail(photo_id: int) -> Response:
-    return thumbnail_response(visible_photo(photo_id))
+    return thumbnail_response(visible_photo(photo_id), parse_second(request.args.get("at")))
 
 
-def thumbnail_response(photo: Photo) -> Response:
-    jpeg = current_library().pictures.thumbnail(photo.id)
+def thumbnail_response(photo: Photo, at: float | None = None) -> Response:
+    jpeg = current_library().pictures.thumbnail(photo.id, at)
     return jpeg_response(generate_etag(jpeg), lambda: jpeg)
 
 
 @blueprint.get("/<int:photo_id>/preview")
 def preview(photo_id: int) -> Response:
-    return preview_response(visible_photo(photo_id))
+    return preview_response(visible_photo(photo_id), parse_second(request.args.get("at")))
 
 
 @blueprint.get("/<int:photo_id>/detail")
 def detail(photo_id: int) -> Response:
-    return preview_response(visible_photo(photo_id), DETAIL_SIDE)
+    return preview_response(visible_photo(photo_id), side=DETAIL_SIDE)
 
 
-def preview_response(photo: Photo, side: int = PREVIEW_SIDE) -> Response:
+def preview_response(photo: Photo, at: float | None = None, side: int = PREVIEW_SIDE) -> Response:
     pictures = current_library().pictures
-    small = pictures.thumbnail(photo.id)  # it changes whenever the preview would
+    small = pictures.thumbnail(photo.id, at)  # it changes whenever the preview would
     response = jpeg_response(
-        generate_etag(photo.content.encode() + small), lambda: pictures.preview(photo.id, side=side)
+        generate_etag(photo.content.encode() + small), lambda: pictures.preview(photo.id, at, side=side)
     )
     if response.data == small:  # it only stands in while the original cannot be read
         del response.headers["ETag"]

@@ -19,6 +19,8 @@ class TagShape:
 
 def tag_shapes(photo: Photo) -> list[TagShape]:
     """In drawing order: the smallest last, so that each can be pointed at, and the surest of equals."""
+    if photo.kind == "video":
+        return []
     located = [(tag, tag.box) for tag in reversed(photo.tags) if tag.box]
     located.sort(key=lambda pair: -pair[1][2] * pair[1][3])
     region_map = None

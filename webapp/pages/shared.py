@@ -13,6 +13,7 @@ from webapp.downloads import zip_response
 from webapp.pages.paging import requested_page
 from webapp.pages.photos import preview_response, thumbnail_response
 from webapp.pages.rendering import render
+from webapp.pages.videos import requested_video
 
 blueprint = Blueprint("shared", __name__, url_prefix="/shared/<token>")
 
@@ -26,6 +27,7 @@ class SharedPhoto:
     number: int
     width: int
     height: int
+    duration: float | None
 
 
 def _opened(token: str) -> tuple[Share, dict[int, int]]:
@@ -51,7 +53,8 @@ def gallery(token: str) -> Response:
     page = requested_page(list(photo_ids), PAGE)
     numbers = {photo_ids[number]: number for number in page.entries}
     photos = [
-        SharedPhoto(numbers[one.id], one.width, one.height) for one in current_library().photos.many(numbers)
+        SharedPhoto(numbers[one.id], one.width, one.height, one.duration)
+        for one in current_library().photos.many(numbers)
     ]
     return render("sharing/gallery.html", share=share, page=page, photos=photos)
 
@@ -64,7 +67,7 @@ def view(token: str, number: int) -> Response:
     return render(
         "sharing/view.html",
         share=share,
-        photo=SharedPhoto(number, photo.width, photo.height),
+        photo=SharedPhoto(number, photo.width, photo.height, photo.duration),
         page=position // PAGE + 1,
         previous=numbers[position - 1] if position else None,
         next=next(iter(numbers[position + 1 :]), None),
@@ -79,6 +82,14 @@ def thumbnail(token: str, number: int) -> Response:
 @blueprint.get("/<int:number>/preview")
 def preview(token: str, number: int) -> Response:
     return preview_response(_photo(token, number))
+
+
+@blueprint.get("/<int:number>/video")
+def video(token: str, number: int) -> Response:
+    """Not a Live Photo's clip, whose sound its owner may never have heard."""
+    if (photo := _photo(token, number)).kind != "video":
+        raise NotFoundError("This link has no such video.")
+    return requested_video(photo, bare=True)
 
 
 @blueprint.get("/photos.zip")

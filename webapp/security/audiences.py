@@ -8,7 +8,14 @@ from webapp.security.credentials import Role
 
 Audience = Role | Literal["anyone"]
 
-SHARED = ("shared.gallery", "shared.view", "shared.thumbnail", "shared.preview", "shared.archive")
+SHARED = (
+    "shared.gallery",
+    "shared.view",
+    "shared.thumbnail",
+    "shared.preview",
+    "shared.video",
+    "shared.archive",
+)
 """The secret in their addresses is what admits."""
 OPEN_TO_ANYONE = ("static", "access.sign_in", "access.sign_out", *SHARED)
 API_TWINS = {
@@ -33,6 +40,7 @@ API_TWINS = {
     "photos.thumbnail": "get_thumbnail",
     "photos.preview": "get_preview",
     "photos.detail": "get_preview",
+    "videos.play": "get_video",
     "photos.download": "get_original",
     "photos.similar": "similar",
     "examples.upload": "similar",

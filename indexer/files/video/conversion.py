@@ -71,7 +71,7 @@ def _copier(video: Video, stream: VideoStream | AudioStream, output: OutputConta
     copy = output.add_stream_from_template(stream, opaque=True)
     copy.metadata.clear()
     if isinstance(copy, VideoStream) and video.stream.sample_aspect_ratio:
-        copy.sample_aspect_ratio = video.stream.sample_aspect_ratio
+        copy.codec_context.sample_aspect_ratio = video.stream.sample_aspect_ratio
     if stream.codec_context.name == "hevc":
         copy.codec_context.codec_tag = "hvc1"  # Safari plays no other
     start = round(video.start / stream.time_base)

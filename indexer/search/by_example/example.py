@@ -16,7 +16,7 @@ from annotate.matching.quantiser import Quantiser
 from annotate.matching.query import Query, cut, query_from_keypoints, query_from_pixels
 from annotate.tag import Box
 from indexer.analysers.describers import Describers
-from indexer.catalog.store import FeatureStore
+from indexer.catalog.store import FeatureStore, Moments
 from indexer.files.decoding import WORKING_SIDE, decode
 from indexer.pictures.originals import Pictures
 
@@ -33,20 +33,28 @@ FEW_KEYPOINTS = 6
 """Too few for any match to be verified."""
 
 
-def stored_keypoints(store: FeatureStore, photo_ids: Sequence[int]) -> dict[int, Keypoints]:
-    return store.parsed("keypoints", photo_ids, Keypoints.from_bytes)
+def stored_keypoints(store: FeatureStore, photo_ids: Sequence[int], at: Moments) -> dict[int, Keypoints]:
+    return store.parsed("keypoints", photo_ids, Keypoints.from_bytes, at)
 
 
 class Example:
     def __init__(
-        self, store: FeatureStore, pictures: Pictures, describers: Describers, given: Given, box: Box
+        self,
+        store: FeatureStore,
+        pictures: Pictures,
+        describers: Describers,
+        given: Given,
+        box: Box,
+        at: float | None,
     ) -> None:
+        """`at` is the second of a library video. Without it, the example is the video's cover."""
         x, y, width, height = box
         if not (0 <= x < 1 and 0 <= y < 1 and 0 < width <= 1.001 - x and 0 < height <= 1.001 - y):
             raise SightwordsError("The box must lie within the picture: X, Y, W and H are fractions of it.")
         self._store, self._pictures, self._describers, self.box = store, pictures, describers, box
         self._side = int(min(LARGEST_SIDE, WORKING_SIDE / min(width, height)))
         self.photo_id = given if isinstance(given, int) else None
+        self._at, self._moments = at, {self.photo_id or 0: at}
         self._pixels = None if isinstance(given, int) else self._cut(decode(given, self._side).pixels)
 
     def _cut(self, pixels: Pixels) -> Pixels:
@@ -62,7 +70,7 @@ class Example:
         if self.photo_id is None:
             return self._pixels
         try:
-            return self._cut(self._pictures.pixels(self.photo_id, self._side))
+            return self._cut(self._pictures.pixels(self.photo_id, self._side, self._at))
         except SightwordsError:
             return None
 
@@ -74,15 +82,19 @@ class Example:
     def query(self) -> Query:
         if self.pixels is not None:
             return query_from_pixels(self.quantiser, self.pixels)
-        for keypoints in stored_keypoints(self._store, [self.photo_id or 0]).values():
+        for keypoints in stored_keypoints(self._store, [self.photo_id or 0], self._moments).values():
             return query_from_keypoints(self.quantiser, keypoints, self.box)
         raise self._undescribed()
 
     @cached_property
     def description(self) -> Description:
         store = self._store
-        stored = None if self.photo_id is None else store.descriptions([self.photo_id]).get(self.photo_id)
-        if stored and self.box == WHOLE:
+        stored = (
+            None
+            if self.photo_id is None
+            else store.descriptions([self.photo_id], self._moments).get(self.photo_id)
+        )
+        if stored and self.box == WHOLE and self._at is None:
             return stored
         pixels = self._thumbnail() if self.pixels is None else self.pixels
         if pixels is not None:
@@ -93,7 +105,7 @@ class Example:
 
     def _thumbnail(self) -> Pixels | None:
         try:
-            return self._cut(decode(self._pictures.thumbnail(self.photo_id or 0)).pixels)
+            return self._cut(decode(self._pictures.thumbnail(self.photo_id or 0, self._at)).pixels)
         except SightwordsError:
             return None
 

@@ -12,7 +12,7 @@ from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.analysers.describers import Describers
 from indexer.catalog.photos import Photos
-from indexer.catalog.store import FeatureStore
+from indexer.catalog.store import FeatureStore, Moments
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.pictures.originals import Pictures
 from indexer.records import MAX_LIMIT, Hit, Photo, Results
@@ -44,7 +44,7 @@ class ExampleFinder:
         """`matching` gives a mask, by photo id, of the photos that a query finds."""
         self._store, self._photos, self._visual, self._matching = store, photos, visual, matching
         self._describe = partial(Example, store, pictures, describers)
-        self._remembered = lru_cache(REMEMBERED)(lambda given, box, _: self._describe(given, box))
+        self._remembered = lru_cache(REMEMBERED)(lambda given, box, at, _: self._describe(given, box, at))
 
     @on_one_core()
     def similar(
@@ -53,18 +53,22 @@ class ExampleFinder:
         *,
         mode: Mode = "auto",
         box: Box | None = None,
+        at: float | None = None,
         query: str = "",
         more: Sequence[int] = (),
         less: Sequence[int] = (),
         limit: int = 50,
         offset: int = 0,
     ) -> Results:
-        """`more` and `less` are ids of photos to move towards and away from. A photo never finds itself."""
+        """`more` and `less` are ids of photos to move towards and away from. A photo never finds itself.
+
+        `at` is the second of a library video that is the example.
+        """
         if mode not in MODES:
             raise SightwordsError(f"The mode must be one of {', '.join(MODES)}.")
         if not 0 <= limit <= MAX_LIMIT or offset < 0:
             raise SightwordsError(f"The limit must be from 0 to {MAX_LIMIT:,}, and the offset 0 or more.")
-        described = self._example(example, box)
+        described = self._example(example, box, at)
         allowed = self._matching(query)
         allowed[[each for each in (described.photo_id, *less) if each and 0 < each < len(allowed)]] = False
         if not allowed.any():
@@ -73,10 +77,15 @@ class ExampleFinder:
             )
             return Results(0, (), message=empty if self._photos.count() else "The library has no photos yet.")
 
-        scores, findings = self._rank(described, mode, allowed, more, less, min(offset + limit, SCENES))
+        scores, findings, moments = self._rank(
+            described, mode, allowed, more, less, min(offset + limit, SCENES)
+        )
         total = len(scores) if mode == "object" else min(int(np.count_nonzero(allowed)), SCENES)
         page = sorted(scores, key=lambda each: -scores[each])[:total][offset : offset + limit]
-        hits = [_hit(photo, scores[photo.id], findings.get(photo.id)) for photo in self._photos.many(page)]
+        hits = [
+            _hit(photo, scores[photo.id], findings.get(photo.id), moments.get(photo.id))
+            for photo in self._photos.many(page)
+        ]
         return Results(
             total,
             tuple(hits),
@@ -91,7 +100,7 @@ class ExampleFinder:
         more: Sequence[int],
         less: Sequence[int],
         count: int,
-    ) -> tuple[dict[int, float], dict[int, Finding]]:
+    ) -> tuple[dict[int, float], dict[int, Finding], Moments]:
         objects = ObjectSearch(self._store, self._visual, example)
         # Keypoints take about as long as the scene's description, and neither holds the interpreter's lock.
         with ThreadPoolExecutor(1, initializer=keep_thread_to_one_core) as aside:
@@ -103,31 +112,39 @@ class ExampleFinder:
                 else None
             )
             scenes = scene.ranking(allowed, count) if scene and mode != "object" else {}
-        findings = objects.findings(by_words.result(), list(scenes)) if by_words else {}
+            moments = scene.moments(list(scenes)) if scene else {}
+        findings = objects.findings(by_words.result(), moments) if by_words else {}
         findings = {each: found for each, found in findings.items() if found.verified or mode == "auto"}
         degrees = {each: found.sureness for each, found in findings.items()}
         if scene and (more or less):
             degrees |= scene.similarities(list(findings))
         scores = {each: SCENE_CEILING * max(similarity, 0) for each, similarity in scenes.items()}
-        return scores | {each: _banded(degrees[each], found) for each, found in findings.items()}, findings
+        scores |= {each: _banded(degrees[each], found) for each, found in findings.items()}
+        return scores, findings, {**moments, **{each: found.at for each, found in findings.items()}}
 
     @on_one_core()
-    def correspondences(self, example: Given, photo_id: int, box: Box | None = None) -> Correspondences:
-        self._photos.get(photo_id)
-        described = self._example(example, box)
-        found = ObjectSearch(self._store, self._visual, described).match_with(photo_id)
+    def correspondences(
+        self, example: Given, photo_id: int, box: Box | None = None, at: float | None = None
+    ) -> Correspondences:
+        """With a video, they are those of the frame that a search finds. `at` is the example's second."""
+        is_video = self._photos.get(photo_id).kind == "video"
+        described, second = self._example(example, box, at), None
+        if is_video:
+            alone = np.arange(photo_id + 1) == photo_id
+            second = self._rank(described, "auto", alone, (), (), 1)[2].get(photo_id)
+        found = ObjectSearch(self._store, self._visual, described).match_with(photo_id, second)
         if found is None:
-            return Correspondences((), None, verified=False, mirrored=False)
+            return Correspondences((), None, verified=False, mirrored=False, at=second)
         sources, targets = found.points()
         pairs = zip(_points(described.box[:2] + sources * described.box[2:]), _points(targets), strict=True)
-        return Correspondences(tuple(pairs), _points(found.outline()), True, found.view.mirrored)
+        return Correspondences(tuple(pairs), _points(found.outline()), True, found.view.mirrored, second)
 
-    def _example(self, given: Given, box: Box | None) -> Example:
+    def _example(self, given: Given, box: Box | None, at: float | None) -> Example:
         area = WHOLE if box is None else (box[0], box[1], box[2], box[3])
         if isinstance(given, Path) or (isinstance(given, bytes) and len(given) > REMEMBERED_BYTES):
-            return self._describe(given, area)
+            return self._describe(given, area, at)
         content = self._photos.get(given).content if isinstance(given, int) else None
-        return self._remembered(given, area, (content, *self._store.active.values()))
+        return self._remembered(given, area, at, (content, *self._store.active.values()))
 
 
 def _banded(degree: float, found: Finding) -> float:
@@ -135,17 +152,18 @@ def _banded(degree: float, found: Finding) -> float:
     return low + (high - low) * max(degree, 0)
 
 
-def _hit(photo: Photo, score: float, found: Finding | None) -> Hit:
+def _hit(photo: Photo, score: float, found: Finding | None, at: float | None) -> Hit:
+    outline = _points(found.match.outline()) if found and found.match and found.verified else None
+    return Hit(photo, round(score, 4), _why(found), outline, moments=() if at is None else (at,))
+
+
+def _why(found: Finding | None) -> str:
     if found is None:
-        return Hit(photo, round(score, 4), "similar scene")
+        return "similar scene"
     if (match := found.match) is None:
-        return Hit(
-            photo, round(score, 4), "perhaps the source of the example: part of it has the same colours"
-        )
+        return "perhaps the source of the example: part of it has the same colours"
     evidence = f"{len(match.inliers.similarity)} points agree" + (", mirrored" if match.view.mirrored else "")
-    if not found.verified:
-        return Hit(photo, round(score, 4), f"perhaps the same object: only {evidence}")
-    return Hit(photo, round(score, 4), f"verified match: {evidence}", _points(match.outline()))
+    return f"verified match: {evidence}" if found.verified else f"perhaps the same object: only {evidence}"
 
 
 def _message(example: Example, mode: Mode, matched: bool) -> str | None:

@@ -1,7 +1,9 @@
 """The same object: a shortlist from the inverted file, then a geometric check of stored keypoints."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from annotate.matching.keypoints import Keypoints
 from annotate.matching.pairs import Pairs, pairs_by_descriptor, pairs_by_word
 from annotate.matching.query import View
 from annotate.matching.verification import SURE_STRENGTH, Match, match
-from indexer.catalog.store import FeatureStore
+from indexer.catalog.store import FeatureStore, Moments
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.records import MAX_LIMIT
 from indexer.search.by_example.example import Example, stored_keypoints
@@ -38,6 +40,8 @@ class Finding:
     match: Match | None
     """None where only the colours fit."""
     colour_fit: float
+    at: float | None
+    """The second of a video's frame."""
 
     @property
     def verified(self) -> bool:
@@ -54,36 +58,59 @@ class Finding:
 @dataclass(frozen=True, eq=False)
 class Candidate:
     photo_id: int
+    at: float | None
     view: View
     keypoints: Keypoints
     pairs: Pairs
     seed: Pairs
 
 
+class Lead(NamedTuple):
+    """The view of the example, and the frame of a video, whose words agree most."""
+
+    view: View
+    at: float | None
+
+
 class ObjectSearch:
     def __init__(self, store: FeatureStore, visual: VisualIndexes, example: Example) -> None:
         self._store, self._visual, self._example = store, visual, example
 
-    def by_words(self, allowed: Array) -> dict[int, View]:
-        """The photos whose words agree most, best first, each with the view of the example that they suit."""
+    def by_words(self, allowed: Array) -> dict[int, Lead]:
+        """The photos whose words agree most, best first."""
         index = self._visual.keypoint_index()
-        plain, mirrored = (index.scores(view, allowed) for view in self._example.query)
+        (plain, plain_at), (mirrored, mirrored_at) = (
+            index.scores(view, allowed) for view in self._example.query
+        )
         scores = np.maximum(plain, mirrored)
         ids = np.flatnonzero(scores)
         ids = ids[highest(scores[ids], MAX_LIMIT)]
-        sides = (mirrored[ids] > plain[ids]).tolist()
+        sides = mirrored[ids] > plain[ids]
+        seconds = np.where(sides, mirrored_at[ids], plain_at[ids])
         return {
-            photo_id: self._example.query[side] for photo_id, side in zip(ids.tolist(), sides, strict=True)
+            photo_id: Lead(self._example.query[side], None if math.isnan(at) else at)
+            for photo_id, side, at in zip(ids.tolist(), sides.tolist(), seconds.tolist(), strict=True)
         }
 
-    def findings(self, by_words: Mapping[int, View], look_alikes: Sequence[int]) -> dict[int, Finding]:
-        """The verified and the likely matches, by photo id."""
-        ranked, query = list(by_words), self._example.query
+    def findings(self, by_words: Mapping[int, Lead], scenes: Moments) -> dict[int, Finding]:
+        """The verified and the likely matches, by photo id. `scenes` has the look-alikes, best first."""
+        ranked, look_alikes, query = list(by_words), list(scenes), self._example.query
+        leading = {**scenes, **{each: lead.at for each, lead in by_words.items()}}
 
         def candidates(photo_ids: Sequence[int], both_ways: Sequence[int]) -> Iterator[Candidate]:
-            for each, keypoints in stored_keypoints(self._store, [*both_ways, *photo_ids]).items():
-                views = query if each in both_ways else [by_words.get(each, query[0])]
-                yield max((_candidate(each, keypoints, view) for view in views), key=_promise)
+            ids = [*both_ways, *photo_ids]
+            # A video's most similar frame may be another than the one whose words agree most.
+            differing = [each for each in ids if scenes.get(each, leading[each]) != leading[each]]
+            others = stored_keypoints(self._store, differing, scenes) if differing else {}
+            for each, keypoints in stored_keypoints(self._store, ids, leading).items():
+                views = (
+                    query if each in both_ways else [by_words[each].view if each in by_words else query[0]]
+                )
+                frames = {leading[each]: keypoints} | ({scenes[each]: others[each]} if each in others else {})
+                yield max(
+                    (_candidate(each, *frame, view) for frame in frames.items() for view in views),
+                    key=_promise,
+                )
 
         shortlist = ranked[:SHORTLIST]
         first = list(candidates(shortlist, [*shortlist[:THOROUGH], *look_alikes[:LOOK_ALIKES]]))
@@ -105,16 +132,16 @@ class ObjectSearch:
 
     def _checked(self, candidates: Iterable[Candidate], thorough: bool = False) -> dict[int, Finding]:
         return {
-            candidate.photo_id: Finding(found, found.colour_fit)
+            candidate.photo_id: Finding(found, found.colour_fit, candidate.at)
             for candidate in candidates
             if (found := self._check(candidate, thorough))
         }
 
-    def match_with(self, photo_id: int) -> Match | None:
+    def match_with(self, photo_id: int, at: float | None) -> Match | None:
         """The better of the example's and its mirror image's verified matches with one photo."""
         checked = [
-            self._check(_candidate(photo_id, keypoints, view), thorough)
-            for keypoints in stored_keypoints(self._store, [photo_id]).values()
+            self._check(_candidate(photo_id, at, keypoints, view), thorough)
+            for keypoints in stored_keypoints(self._store, [photo_id], {photo_id: at}).values()
             for view in self._example.query
             for thorough in (True, False)
         ]
@@ -132,16 +159,16 @@ class ObjectSearch:
         return found if found and (found.verified or found.likely) else None
 
 
-def _candidate(photo_id: int, keypoints: Keypoints, view: View) -> Candidate:
+def _candidate(photo_id: int, at: float | None, keypoints: Keypoints, view: View) -> Candidate:
     pairs = pairs_by_word(view, keypoints)
-    return Candidate(photo_id, view, keypoints, pairs, pairs.agreement())
+    return Candidate(photo_id, at, view, keypoints, pairs, pairs.agreement())
 
 
 def _by_colour(candidates: Iterable[Candidate], least: float) -> dict[int, Finding]:
     """One guess at most: a crop has one source, and more would push similar scenes down the page."""
-    fits = {each.photo_id: colour_fit(each.view, each.keypoints, each.pairs) for each in candidates}
+    fits = {each: colour_fit(each.view, each.keypoints, each.pairs) for each in candidates}
     fittest = sorted(fits, key=lambda each: -fits[each])[:1]
-    return {each: Finding(None, fits[each]) for each in fittest if fits[each] > least}
+    return {each.photo_id: Finding(None, fits[each], each.at) for each in fittest if fits[each] > least}
 
 
 def _promise(candidate: Candidate) -> float:

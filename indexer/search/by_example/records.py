@@ -16,3 +16,5 @@ class Correspondences:
     outline: tuple[Point, ...] | None
     verified: bool
     mirrored: bool
+    at: float | None = None
+    """The second of a video's frame that was compared."""

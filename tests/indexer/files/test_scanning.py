@@ -23,7 +23,7 @@ def test_photos_are_listed_and_clutter_is_left_out(tmp_path):
     found = scan(root, skip=[str(tmp_path / "library")])
     assert set(found.files) == set(photos)
     assert found.files["a.JPG"] == (1, (tmp_path / "a.JPG").stat().st_mtime_ns, 0)
-    assert found.skipped == {"film.MOV": scanning.VIDEO, "art.psd": scanning.UNREAD_FORMAT}
+    assert found.skipped == {"art.psd": scanning.UNREAD_FORMAT}
     assert found.unreadable == {}
 
 

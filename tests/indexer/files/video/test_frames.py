@@ -16,10 +16,10 @@ from indexer.files.video import choice, sampling
 from indexer.files.video.opening import Video
 from indexer.files.video.seeking import picture_at
 from indexer.workers.videos import revisit, watch
-from tests.filming import difference, save_sound, save_video, shot
+from tests.filming import difference, film, save_sound, save_video, shot
 from tests.painting import THINGS
 
-FILM = [frame for seed, thing in enumerate(THINGS) for frame in shot(thing, seed, 2)]
+FILM = film()
 
 
 class Witness:
@@ -105,8 +105,8 @@ def test_frames_that_repeat_or_are_blank_reach_no_analyser(tmp_path):
 def test_the_cap_spreads_frames_over_the_whole_film(tmp_path, monkeypatch):
     monkeypatch.setattr(choice, "MOST_FRAMES", 6)
     monkeypatch.setattr(choice, "STRETCH", 8)
-    film = [frame for seed in range(24) for frame in shot(THINGS[seed % 3], seed, size=(96, 64))]
-    seconds = list(watched(save_video(tmp_path / "film.mp4", film))[1])
+    frames = [frame for seed in range(24) for frame in shot(THINGS[seed % 3], seed, size=(96, 64))]
+    seconds = list(watched(save_video(tmp_path / "film.mp4", frames))[1])
     assert len(seconds) == 6 and shots_of(seconds, 8) == [0, 1, 2]
 
 

@@ -1,4 +1,3 @@
-import io
 import struct
 import time
 
@@ -8,7 +7,7 @@ from PIL.ExifTags import IFD, Base
 
 from indexer.files.metadata.avchd import MARK
 from indexer.files.metadata.gathering import read_metadata
-from tests.filming import apple_note, apple_tags, save_video, shot
+from tests.filming import MOTION_XMP, apple_note, apple_tags, jpeg_of, save_video, shot
 from tests.painting import save_photo
 
 FRAMES = shot(seconds=0.2, size=(64, 48))
@@ -127,15 +126,11 @@ def test_cameras_keep_their_local_time_in_boxes_of_their_own(tmp_path):
 
 
 def test_a_still_says_whether_it_has_a_clip(tmp_path):
-    def jpeg(**details):
-        Image.fromarray(FRAMES[0]).save(buffer := io.BytesIO(), "JPEG", **details)
-        return buffer.getvalue()
-
     exif = Image.Exif()
     exif.get_ifd(IFD.Exif)[Base.MakerNote] = apple_note("AB-12-CD")
-    assert read_metadata(jpeg(exif=exif)).live_id == "AB-12-CD"
+    assert read_metadata(jpeg_of(FRAMES[0], exif=exif)).live_id == "AB-12-CD"
     clip = save_video(tmp_path / "a.mp4", FRAMES).read_bytes()
-    announced = jpeg(xmp=b'<rdf:RDF><rdf:Description GCamera:MotionPhoto="1"/></rdf:RDF>')
+    announced = jpeg_of(FRAMES[0], xmp=MOTION_XMP)
     assert read_metadata(announced + clip).motion
-    assert read_metadata(jpeg() + b"MotionPhoto_Data" + clip + b"SEFT").motion
+    assert read_metadata(jpeg_of(FRAMES[0]) + b"MotionPhoto_Data" + clip + b"SEFT").motion
     assert not read_metadata(announced).motion

@@ -1,0 +1,154 @@
+import io
+import time
+import zipfile
+
+import av
+import numpy as np
+import pytest
+
+from indexer.exchange.archive import Archive
+from indexer.files.video.conversion import convert
+from indexer.files.video.opening import open_video
+from indexer.files.video.recipes import Recipe, recipe_for
+from indexer.pictures import conversions
+from indexer.pictures.playback import COMMON_CODECS
+from tests.filming import difference, film, save_video, shot
+
+
+@pytest.fixture
+def library(video_library):
+    return video_library
+
+
+def id_of(library, name):
+    return library.search(f"name:{name}").hits[0].photo.id
+
+
+def played(client, url):
+    while (response := client.get(url)).status_code == 202:
+        assert 0 <= response.json["done"] <= 1
+        time.sleep(0.02)
+    return response
+
+
+def contents(file):
+    """The codecs, the frames with their seconds, and the length of the sound."""
+    with av.open(io.BytesIO(file) if isinstance(file, bytes) else file) as container:
+        frames = list(container.decode())
+        pictures = [each for each in frames if isinstance(each, av.VideoFrame)]
+        sound = sum(each.samples / each.sample_rate for each in frames if isinstance(each, av.AudioFrame))
+        return [each.codec_context.codec.canonical_name for each in container.streams], pictures, sound
+
+
+def test_a_video_that_browsers_play_is_served_as_it_is_by_ranges(client, library, videos):
+    url, data = f"/api/photos/{id_of(library, 'film')}/video", (videos / "film.mp4").read_bytes()
+    assert (client.get(url).data, client.get(url).mimetype) == (data, "video/mp4")
+    part = client.get(url, headers={"Range": "bytes=100-199"})
+    assert (part.status_code, part.data) == (206, data[100:200])
+    assert not (library.path / "videos").exists()
+    assert client.get(f"{url}?codecs=wax").status_code == 400
+    (videos / "film.mp4").write_bytes(data[::-1])
+    assert client.get(url).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "codecs", "expected"),
+    [
+        ("a.mov", {"codec": "libx265"}, ("hevc", "h264"), Recipe("mp4", True, True, True)),
+        (
+            "a.webm",
+            {"codec": "libvpx", "sound": "libopus"},
+            ("vp8", "opus"),
+            Recipe("webm", True, True, True),
+        ),
+        ("a.mkv", {"sound": "aac"}, COMMON_CODECS, Recipe("mp4", True, True)),
+        ("a.mts", {"sound": "ac3"}, COMMON_CODECS, Recipe("mp4", True, False)),
+        ("a.mts", {"sound": "ac3", "options": {"flags": "+ildct+ilme"}}, COMMON_CODECS, Recipe("mp4")),
+        ("a.mov", {"codec": "libx265", "sound": "aac"}, COMMON_CODECS, Recipe("mp4")),
+        ("a.avi", {"codec": "mpeg4", "options": {"bf": "2"}, "sound": "mp3"}, COMMON_CODECS, Recipe("mp4")),
+        ("a.mp4", {"sound": "aac"}, ("vp9", "opus"), Recipe("webm")),
+    ],
+)
+def test_the_least_is_done_and_picture_and_sound_keep_their_times(
+    tmp_path, name, arguments, codecs, expected
+):
+    frames = [np.full((48, 64, 3), (40 + 10 * number, 90, 160), np.uint8) for number in range(15)]
+    with open_video(path := save_video(tmp_path / name, frames, **arguments)) as video:
+        assert recipe_for(video, codecs) == expected
+    convert(path, tmp_path / "out", expected, 1_000_000, lambda done: None)
+    found, pictures, sound = contents(tmp_path / "out")
+    assert set(found) <= set(codecs) and sound == pytest.approx(1.5 * ("sound" in arguments), abs=0.15)
+    assert [each.time for each in pictures] == pytest.approx(np.arange(15) / 10, abs=0.11)
+    assert (
+        max(
+            difference(each.to_ndarray(format="rgb24"), frame)
+            for each, frame in zip(pictures, frames, strict=True)
+        )
+        < 6
+    )
+
+
+@pytest.mark.parametrize("recipe", [Recipe("mp4"), Recipe("mp4", True, True)])
+def test_a_turned_video_stays_upright(tmp_path, recipe):
+    path = save_video(
+        tmp_path / "a.mov", shot(pan=0), prepare=lambda stream: stream.set_display_rotation(-90)
+    )
+    convert(path, tmp_path / "out", recipe, 2_000_000, lambda done: None)
+    frame = contents(tmp_path / "out")[1][0]
+    shown = np.rot90(frame.to_ndarray(format="rgb24"), frame.rotation // 90)
+    assert difference(shown, np.rot90(shot()[0], -1)) < 10
+
+
+def test_the_cache_is_bounded_and_forgets_what_has_left_the_library(client, library, videos, monkeypatch):
+    folder = library.path / "videos"
+    for name in ("old", "camcorder"):
+        codecs, pictures, _ = contents(played(client, f"/photos/{id_of(library, name)}/video").data)
+        assert (codecs, len(pictures)) == (["h264", "aac"], 20)
+    before = set(folder.iterdir())
+    monkeypatch.setattr(conversions, "MOST_BYTES", 500_000)
+    assert len(contents(played(client, f"/photos/{id_of(library, 'film')}/video?convert").data)[1]) == len(
+        film()
+    )
+    assert (
+        before.isdisjoint(folder.iterdir())
+        and sum(each.stat().st_size for each in folder.iterdir()) < 500_000
+    )
+    monkeypatch.setattr(conversions, "MOST_BYTES", 10_000)
+    assert "too long" in client.get(f"/api/photos/{id_of(library, 'old')}/video").json["error"]
+    library.remove_folder(videos)
+    assert not list(folder.iterdir())
+
+
+def test_a_conversion_that_fails_says_so(client, library, monkeypatch):
+    monkeypatch.setattr(conversions.sys, "executable", "false")
+    response = played(client, f"/api/photos/{id_of(library, 'camcorder')}/video")
+    assert (response.status_code, response.json["error"]) == (400, conversions.CRASHED)
+    assert not list((library.path / "videos").iterdir())
+
+
+def test_clips_play_and_are_hidden_with_their_stills(library, with_token):
+    viewer, operator = with_token("viewer"), with_token("operator")
+    for photo_id in [id_of(library, name) for name in ("IMG_1", "motion", "film")]:
+        assert len(contents(played(viewer, f"/api/photos/{photo_id}/video").data)[1]) >= 10
+        library.corrections.hide_photos([photo_id])
+        for url in ("video", "thumbnail?at=1", "preview?at=1"):
+            assert viewer.get(f"/api/photos/{photo_id}/{url}").status_code == 404
+            assert operator.get(f"/api/photos/{photo_id}/{url}").status_code == 200
+    assert operator.get(f"/api/photos/{photo_id}/video").headers["Cache-Control"].startswith("private, no-")
+
+
+def test_what_is_handed_out_has_no_position(client, with_token, library, videos):
+    video, live = (library.photos.get(id_of(library, name)) for name in ("film", "IMG_1"))
+    url = with_token("operator").post("/api/shares", json={"photos": [video.id, live.id]}).json["url"]
+    shared = played(client, f"{url}/1/video")
+    assert "Last-Modified" not in shared.headers and client.get(f"{url}/2/video").status_code == 404
+    with av.open(videos / "film.mp4") as original, av.open(io.BytesIO(shared.data)) as copy:
+        assert "location" in original.metadata and "location" not in copy.metadata
+
+    def zipped(contents):
+        return zipfile.ZipFile(
+            io.BytesIO(b"".join(Archive([video, live], library.pictures, library.playback, contents)))
+        )
+
+    assert zipped("resized").read("film.mp4") == shared.data
+    assert zipped("originals").namelist() == ["film.mp4", "IMG_1.jpg", "IMG_1.MOV"]
