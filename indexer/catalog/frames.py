@@ -38,7 +38,10 @@ def frames_of(record: bytes) -> list[Frame]:
     if not record.endswith(MARK):
         return [Frame(None, record)]
     length, _ = TRAILER.unpack(record[-TRAILER.size :])
-    seconds, ends = (array.tolist() for array in unpack(record[-TRAILER.size - length : -TRAILER.size]))
+    index = unpack(record[-TRAILER.size - length : -TRAILER.size])
+    if len(index) != 2:
+        raise zlib.error("The index of frames is damaged.")
+    seconds, ends = (array.tolist() for array in index)
     return [Frame(at, record[start:end]) for at, start, end in zip(seconds, [0, *ends], ends, strict=False)]
 
 

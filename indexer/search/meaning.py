@@ -16,7 +16,6 @@ from annotate.tag import Box
 from indexer.catalog.store import COVERS, FeatureStore, Moments
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.search.phrasing import Phrasing
-from indexer.search.subjects import is_sentence
 from indexer.search.video_fits import VideoFits
 
 if TYPE_CHECKING:
@@ -92,7 +91,7 @@ class Meaning:
 
     def boxes(self, phrase: str, photo_ids: Iterable[int], at: Moments = COVERS) -> dict[int, Box]:
         """Where each photo fits the phrase best. A sentence or a scene is the whole photo's, and has none."""
-        if is_sentence(phrase) or self.kind_of(phrase) == "scene":
+        if self.phrasing.is_sentence(phrase) or self.kind_of(phrase) == "scene":
             return {}
         descriptions = self._store.descriptions(photo_ids, at)
         found = self.locate(phrase, list(descriptions.values()))

@@ -13,7 +13,7 @@ from annotate.concepts.translation import translator
 from annotate.features.phrases import phrase_vectors, shipped_phrases
 from annotate.siglip.models import ImageTextModel
 from annotate.wording import forms
-from indexer.search.subjects import is_sentence
+from indexer.search.subjects import is_activity, is_sentence
 
 if TYPE_CHECKING:
     from annotate.siglip.towers import TextTower
@@ -38,8 +38,12 @@ class Phrasing:
         named = self._concept_list().named(phrase)
         return self._cached_vector(named[0].lower() if len(named) == 1 else phrase)
 
+    def is_sentence(self, phrase: str) -> bool:
+        """An activity is judged as one, however short: no one window shows it."""
+        return is_sentence(phrase) or is_activity(phrase, self._concept_list().knows)
+
     def wording(self, phrase: str) -> Wording:
-        if is_sentence(phrase):
+        if self.is_sentence(phrase):
             return Wording(self.vector(phrase), is_sentence=True)
         run, knows = phrase.split(), self._concept_list().knows
         pieces = (" ".join(run[start:end]) for end in range(1, len(run) + 1) for start in range(end))

@@ -15,7 +15,7 @@ from annotate.tag import Box
 from annotate.wording import name_key
 from indexer.catalog.store import Moments
 from indexer.search.meaning import Meaning
-from indexer.search.subjects import Subject, is_sentence, subject_of
+from indexer.search.subjects import Subject, subject_of
 from indexer.search.tag_names import TagNames
 
 SMALLEST_CHANCE = np.float32(1e-30)
@@ -45,7 +45,9 @@ class PlainWords:
             if is_tagged:  # the tagger has seen more of the photo, and did not even leave a hint
                 return np.maximum(by_words(phrase), LEAST_HINT * chances / (LEAST_HINT + chances))
             if not guessing:
-                chances *= chances >= (LIKELY_SENTENCE if is_sentence(phrase) else LIKELY)
+                chances *= chances >= (
+                    LIKELY_SENTENCE if self._meaning.phrasing.is_sentence(phrase) else LIKELY
+                )
             return either(by_words(phrase), chances)
 
         subject, ways = self.subject(text), [by_words(text)]

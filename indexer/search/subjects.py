@@ -17,6 +17,11 @@ CONNECTORS = frozenset(
 COLOURS = frozenset(
     {"black", "blue", "brown", "gray", "green", "grey", "orange", "pink", "purple", "red", "white", "yellow"}
 )
+NOUNS_IN_ING = frozenset(
+    """awning bedding building ceiling clothing drawing duckling dumpling earring evening frosting icing lighting
+    lightning morning painting pudding railing scaffolding seedling stocking wedding""".split()  # noqa: SIM905
+)
+_PARTICIPLE = re.compile(r"[a-z]*[aeiouy][a-z]*ing")
 _TOKEN = re.compile(r"[,&+]|[^\s,&+]+")
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 # Skin tones and variation selectors are dropped, and so is all but the first of joined emoji.
@@ -41,6 +46,15 @@ def tidied(text: str) -> str:
 
 def is_sentence(phrase: str) -> bool:
     return sum(word not in DETERMINERS for word in words(phrase)) > LONGEST_NAME
+
+
+def is_activity(phrase: str, is_thing: Callable[[str], bool]) -> bool:
+    """Such as "chopping wood" and "man running", but not "tall building" or "parking meter"."""
+    run = [word for word in words(phrase) if word not in DETERMINERS]
+    names = [" ".join(run[start:end]) for start in range(len(run)) for end in range(start + 2, len(run) + 1)]
+    named = {word for name in names if is_thing(name) for word in name.split()}
+    verbs = (word for word in run if _PARTICIPLE.fullmatch(word) and word not in NOUNS_IN_ING | named)
+    return len(run) > 1 and any(verbs)
 
 
 def subject_of(

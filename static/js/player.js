@@ -43,6 +43,7 @@ class VideoPlayer extends HTMLElement {
     this.dataset.start = second;
     this.#loading ??= this.#load();
     if (!(await this.#loading)) return;
+    if (!video.readyState) await new Promise((resolve) => video.addEventListener("loadedmetadata", resolve, { once: true }));
     video.currentTime = Number(this.dataset.start);
     video.hidden = false;
     video.play().catch((error) => {
