@@ -18,8 +18,8 @@ COLOURS = frozenset(
     {"black", "blue", "brown", "gray", "green", "grey", "orange", "pink", "purple", "red", "white", "yellow"}
 )
 NOUNS_IN_ING = frozenset(
-    """awning bedding building ceiling clothing drawing duckling dumpling earring evening frosting icing lighting
-    lightning morning painting pudding railing scaffolding seedling stocking wedding""".split()  # noqa: SIM905
+    """awning bedding building ceiling clothing drawing duckling dumpling earring evening frosting icing
+    lighting lightning morning painting pudding railing scaffolding seedling wedding""".split()  # noqa: SIM905
 )
 _PARTICIPLE = re.compile(r"[a-z]*[aeiouy][a-z]*ing")
 _TOKEN = re.compile(r"[,&+]|[^\s,&+]+")

@@ -28,11 +28,6 @@ def test_a_hit_plays_from_its_moment_and_marks_the_others(page, library, monkeyp
     assert tiles(page).first.locator("img").get_attribute("src").endswith(f"at={best.at}")
     tiles(page).first.locator(".open").click()
     video = wait_until_playing(page)
-    print(
-        video.evaluate(
-            "(v) => [...Array(v.played.length).keys()].map(n => [v.played.start(n), v.played.end(n)])"
-        )
-    )
     assert video.evaluate("(video) => video.played.start(0)") == pytest.approx(best.at, abs=0.1)
 
     monkeypatch.setattr("indexer.search.reasons.Reasons.moments", lambda *_: {best.photo.id: (4.5, 1.5)})

@@ -12,7 +12,6 @@ from pydantic_core import PydanticCustomError
 
 from annotate.errors import SightwordsError
 from annotate.tag import Box
-from indexer.pictures.playback import CODECS
 from indexer.records import MAX_LIMIT, Sort
 from indexer.search.by_example import records as visual
 from webapp import arguments
@@ -127,14 +126,6 @@ Second = Annotated[
         "The second of a library video whose frame is meant. Without it, its cover.",
         Annotated[float, Field(ge=0)],
         lambda name, value: arguments.parse_second(value, name),
-    ),
-]
-Codecs = Annotated[
-    Sequence[str],
-    _single(
-        f"The codecs that the player has, with commas between them: any of {', '.join(CODECS)}.",
-        str,
-        lambda _, value: arguments.parse_codecs(value),
     ),
 ]
 PhotoId = Annotated[int, photo_id("A photo's id."), SkipJsonSchema()]

@@ -5,10 +5,11 @@ from typing import Annotated
 
 from werkzeug import Response
 
-from indexer.pictures.playback import COMMON_CODECS
+from indexer.pictures.playback import CODECS, COMMON_CODECS
 from webapp import documents
-from webapp.api.parameters import Codecs, PhotoId, Second, flag
+from webapp.api.parameters import PhotoId, Second, flag, text
 from webapp.api.routes import Routes
+from webapp.arguments import parse_codecs
 from webapp.context import current_library, visible_photo
 from webapp.pages import photos as pages
 from webapp.pages.videos import video_response
@@ -51,7 +52,9 @@ def get_preview(id: PhotoId, at: Second = None) -> Response:
 @routes.add("GET", "/photos/<int:id>/video", "viewer", media_type="video/*")
 def get_video(
     id: PhotoId,
-    codecs: Codecs = COMMON_CODECS,
+    codecs: Annotated[
+        str, text(f"The player's, with commas between: any of {', '.join(CODECS)}.")
+    ] = ",".join(COMMON_CODECS),
     convert: Annotated[bool, flag("Convert it, even if those codecs should play it.")] = False,
 ) -> Response:
     """Get a video, or a Live Photo's clip, in a form that a browser plays.
@@ -59,7 +62,7 @@ def get_video(
     It answers range requests. While it is being converted, the status is 202 and the body is JSON whose
     `done` is the share that is ready. Ask again until the status is another.
     """
-    return video_response(visible_photo(id), codecs, convert)
+    return video_response(visible_photo(id), parse_codecs(codecs), convert)
 
 
 @routes.add("GET", "/photos/<int:id>/original", "viewer", media_type="*/*")

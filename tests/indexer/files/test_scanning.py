@@ -17,9 +17,9 @@ def make(root, *names):
 
 
 def test_photos_are_listed_and_clutter_is_left_out(tmp_path):
-    photos = ["a.JPG", "b.MP.jpg", "trip/day 1/c.heic", "d.NEF", "album.jpg/e.png"]
+    photos = ["a.JPG", "b.MP.jpg", "trip/day 1/c.heic", "d.NEF", "album.jpg/e.png", "film.MOV"]
     clutter = ["._a.JPG", ".hidden/a.jpg", "@eaDir/a.jpg/t.jpg", "$RECYCLE.BIN/a.jpg", "trip/#recycle/a.jpg"]
-    root = make(tmp_path, *photos, *clutter, "notes.txt", "jpg", "library/t.jpg", "film.MOV", "art.psd")
+    root = make(tmp_path, *photos, *clutter, "notes.txt", "jpg", "library/t.jpg", "art.psd")
     found = scan(root, skip=[str(tmp_path / "library")])
     assert set(found.files) == set(photos)
     assert found.files["a.JPG"] == (1, (tmp_path / "a.JPG").stat().st_mtime_ns, 0)

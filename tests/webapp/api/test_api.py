@@ -3,12 +3,14 @@
 import io
 import os
 import sys
+from fnmatch import fnmatch
 
 import jsonschema
 import openapi_spec_validator
 import pytest
 from PIL import Image
 
+from tests.filming import save_video
 from tests.painting import save_photo
 from tests.webapp.api.described import resolve
 
@@ -57,7 +59,7 @@ class Api:
         ((media_type, content),) = operation["responses"]["4XX" if refused else str(answer.status_code)][
             "content"
         ].items()
-        assert media_type in (answer.mimetype, "*/*")
+        assert fnmatch(answer.mimetype, media_type)
         if not refused:
             self.unused.pop(name, None)
         if "schema" not in content:
@@ -141,13 +143,24 @@ def test_photos(api, photos, library):
         240,
     )
     assert photo["taken"] == "2015-06-10T12:00:00"
-    assert {"name": "holiday", "score": 1, "source": "file", "box": None, "regions": []} in photo["tags"]
+    assert {
+        "name": "holiday",
+        "score": 1,
+        "source": "file",
+        "box": None,
+        "regions": [],
+        "moments": [],
+    } in photo["tags"]
     assert api.get_regions(id=photo["id"])["rows"] == library.photos.region_map(photo["id"]).tolist()
     for picture in api.get_thumbnail, api.get_preview:
         assert Image.open(io.BytesIO(picture(id=photo["id"]))).size == (320, 240)
     assert api.get_original(id=photo["id"]) == path.read_bytes()
     for unknown in 999, 10**30, "..%2Fcatalog.sqlite":
         api.get_original(id=unknown, refused=404)
+    api.get_video(id=photo["id"], refused=404)
+    save_video(photos / "film.mp4")
+    library.index()
+    assert api.get_video(id=library.photos.find(photos / "film.mp4").id) == (photos / "film.mp4").read_bytes()
     assert_covered(api, "Photos")
 
 

@@ -8,7 +8,7 @@ from tests.webapp.api.described import operations
 from tests.webapp.security.test_sign_in import form_token, sign_in
 from webapp.security.audiences import API_TWINS, OPEN_TO_ANYONE
 
-PICTURES = ("/thumbnail", "/preview")
+PICTURES = ("/thumbnail", "/preview", "/detail")
 
 
 def address(rule, token="1"):
