@@ -6,13 +6,14 @@ city that it is part of. `benchmarks/shipped/gazetteer.py` makes it.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
 from annotate.arrays import Array
 from indexer.files.places.names import country_name
+from indexer.files.places.outlines import region_around
 
 FILE = Path(__file__).with_name("gazetteer.npz")
 STEPS_PER_DEGREE = 2000  # about 50 m
@@ -24,6 +25,12 @@ DISTRICT_WITHIN_KM = 1.5
 TOWN_WITHIN_KM = 50
 COUNTRY_WITHIN_KM = 300  # further than this from any town is open sea, ice or desert
 BORDER_WITHIN_KM = 15
+SURELY_IN_TOWN_KM = 3
+"""This near a town, its region counts for more than the outlines, which may be out of date."""
+CITY_OF = {("West End", "British Columbia"): "Vancouver"} | {
+    (town, "Nevada"): "Las Vegas" for town in ("Paradise", "Winchester", "Enterprise", "Spring Valley")
+}
+"""GeoNames lists these as towns, but nobody who photographs the Strip says that it is in Paradise."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,11 @@ class Gazetteer:
     """A country's code, a region and a county, with tabs between them."""
     zone_names: list[str]
 
+    @cached_property
+    def region_keys(self) -> Array:
+        """For each of `area_names`, its country's code and its region."""
+        return np.array([name.rpartition("\t")[0] for name in self.area_names], object)
+
     def name(self, row: int) -> str:
         return self.names[self.name_ends[row - 1] + 1 if row else 0 : self.name_ends[row]].decode()
 
@@ -67,6 +79,8 @@ class Gazetteer:
     def locality(self, row: int) -> Locality:
         *parts, town = map(self.name, self.lineage(row))
         code, region, county = self.area_names[self.areas[row]].split("\t")
+        if city := CITY_OF.get((town, region)):
+            parts, town = [*parts, town], city
         district, *boroughs = parts or [""]
         also_in = tuple(filter(None, (*boroughs, county)))
         zone = self.zone_names[self.zones[row]]
@@ -75,9 +89,12 @@ class Gazetteer:
 
 def place_of(latitude: float, longitude: float) -> Locality:
     places = gazetteer()
-    rows, distances = _surroundings(places, latitude, longitude)
+    outlined = region_around(latitude, longitude)
+    rows, distances = _surroundings(places, latitude, longitude, outlined)
     if not rows.size:
-        return Locality()
+        code, _, region = outlined.partition("\t")
+        zone = _zone_at(latitude, longitude) if code else None
+        return Locality(region=region or None, country=country_name(code), time_zone=zone)
     best = (distances / places.radii[rows] ** SIZE_WEIGHT).argmin()
     if distances[best] > places.radii[rows[best]] + BORDER_WITHIN_KM:
         best = distances.argmin()  # in open country no city has a claim
@@ -94,7 +111,7 @@ def place_of(latitude: float, longitude: float) -> Locality:
     return places.locality(places.parents[rows[best]])
 
 
-def _surroundings(places: Gazetteer, latitude: float, longitude: float) -> tuple[Array, Array]:
+def _surroundings(places: Gazetteer, latitude: float, longitude: float, region: str) -> tuple[Array, Array]:
     """The rows of the places around a position and on its side of any border, with their distances in km."""
     for reach in (TOWN_WITHIN_KM, COUNTRY_WITHIN_KM):
         ends = np.array([-reach, reach], np.float32) / KM_PER_DEGREE + np.float32(latitude)
@@ -105,6 +122,9 @@ def _surroundings(places: Gazetteer, latitude: float, longitude: float) -> tuple
         distances = np.hypot(east, places.latitudes[start:stop] - latitude) * KM_PER_DEGREE
         rows = np.flatnonzero(distances <= reach)
         rows, distances = rows + start, distances[rows]
+        if region and rows.size and distances.min() > SURELY_IN_TOWN_KM:
+            inside = places.region_keys[places.areas[rows]] == region
+            rows, distances = rows[inside], distances[inside]
         if not rows.size:
             continue
         zones = places.zones[rows]
