@@ -65,13 +65,15 @@ SURNAMES = (
 
 
 def made_up_metadata(album: int, number: int) -> Metadata:
-    """Every second album is from a real place, and every third photo is of someone."""
+    """Every second album is from a real place but for a few photos, and every third photo is of someone."""
     name = f"{GIVEN_NAMES[number // 3 % 12]} {SURNAMES[number // 36 % 12]}"
     return replace(
-        _places()[album // 2 % len(_places())] if album % 2 else Metadata(),
+        _places()[album // 2 % len(_places())] if album % 2 and number % 20 != 10 else Metadata(),
         taken=f"{2000 + album % 26}-{1 + album % 12:02}-{1 + number % 28:02}T12:{number % 60:02}:00",
+        taken_source="exif",
+        taken_precision="second",
         camera=f"Camera M{album % 9}",
-        people=() if number % 3 else (Person(name),),
+        people=() if number % 3 else (Person(name, (0.4, 0.3, 0.05 + number % 11 / 50, 0.2)),),
         rating=None if number % 7 else 1 + number % 5,
     )
 

@@ -54,7 +54,7 @@ on("click", ".canvas", (event) => {
 
 // In the list, the first tap on a tag shows its region, and the second searches.
 on("click", ".panel [data-tag]", (event, row) => {
-  if (!touched || !event.detail || event.target.closest("form")) return;
+  if (!touched || !event.detail || event.target.closest("form, .round")) return;
   if (row.matches(".lit") || !regionOf(row.dataset.tag)) return;
   event.preventDefault();
   light(row.dataset.tag);

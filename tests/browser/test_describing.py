@@ -12,7 +12,10 @@ def test_rate_and_correct_one_photo(page, library):
     page.keyboard.press("4")
     expect(page.get_by_role("button", name="4 stars")).to_have_attribute("aria-pressed", "true")
     page.get_by_label("Change the date").click()
-    page.keyboard.type("June 1985")
+    page.keyboard.type("Jume 1985\n")
+    expect(page.locator("#toast")).to_contain_text("is not a date")
+    expect(page.get_by_label("Date", exact=True)).to_have_value("Jume 1985")
+    page.get_by_label("Date", exact=True).fill("June 1985")
     assert_accessible(page)
     page.keyboard.press("Enter")
     expect(page.locator(".facts")).to_contain_text(re.compile(r"June 1985\s*Corrected here"))
@@ -30,6 +33,20 @@ def test_rate_and_correct_one_photo(page, library):
     expect(page.locator(".stars .lit")).to_have_count(0)
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".stars .lit")).to_have_count(4)
+
+
+def test_ratings_that_are_typed_ahead_reach_their_own_photos(page, library):
+    ids = found(library, "", "newest")[:4]
+    page.goto(f"/photos/{ids[0]}?at=0")
+    held = []
+    page.route("**/details", lambda route: held.append(route), times=1)
+    for key in ("3", "ArrowRight", "4", "ArrowRight", "ArrowRight", "1", "5"):
+        page.keyboard.press(key)
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
+    expect(page.locator(".stars .lit")).to_have_count(5)
+    assert [photo.rating for photo in library.photos.many(ids)] == [3, 4, None, 5]
 
 
 def test_name_someone_and_mark_the_face(page, library):
