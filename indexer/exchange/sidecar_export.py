@@ -18,7 +18,7 @@ from indexer.files.metadata import exported_details
 from indexer.files.metadata.exported import GUESS_HEADING, RECORD
 from indexer.files.metadata.gathering import own_metadata
 from indexer.files.metadata.xmp import MAX_SIDECAR_BYTES
-from indexer.files.naming import PHOTO_EXTENSIONS, RAW_EXTENSIONS
+from indexer.files.naming import MEDIA_EXTENSIONS, RAW_EXTENSIONS
 from indexer.files.orientation import SIDEWAYS
 from indexer.files.replacing import replacing
 from indexer.files.sidecars import sidecar_key, xmp_names
@@ -80,7 +80,7 @@ class SidecarExport:
         stems = Counter(
             stem
             for stem, _, kind in (sidecar_key(name).rpartition(".") for name in names)
-            if kind in PHOTO_EXTENSIONS
+            if kind in MEDIA_EXTENSIONS
         )
         seen = set()
         for name, photo in sorted(photos.items()):

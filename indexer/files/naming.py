@@ -49,3 +49,7 @@ PACKAGES = re.compile(
 )
 """Folders that a program keeps for itself. They mix its previews, and deleted photos, with the originals."""
 ORIGINALS_IN_PACKAGES = ("originals", "masters", "original media")
+
+
+def is_video_name(path: str) -> bool:
+    return path.rpartition(".")[2].lower() in VIDEO_EXTENSIONS

@@ -18,6 +18,7 @@ from indexer.files.signatures import HEAD_BYTES, is_picture
 Stamp = tuple[int, int, int]
 """Size, time of change in nanoseconds, and a checksum of both for the sidecars (0 for none)."""
 
+VIDEO = "It is a video, and only stills are used here."
 UNREAD_FORMAT = "This image format is not supported."
 OUTSIDE_LINK = "This link leads outside the library's folders, and is not followed."
 BROKEN_LINK = "This link leads nowhere."
@@ -57,9 +58,17 @@ def scan(
     skip: Collection[str] = (),
     follow_links: bool = False,
     roots: Sequence[str] = (),
+    videos: bool = False,
 ) -> Scan:
-    """`excluded` holds patterns and `skip` folders. Any of `roots` inside `root` is left to its own scan."""
-    return _Walk(root, excluded, skip, follow_links, roots).run()
+    """`excluded` holds patterns and `skip` folders. Any of `roots` inside `root` is left to its own scan.
+
+    Without `videos`, as for training, those are reported as skipped.
+    """
+    found = _Walk(root, excluded, skip, follow_links, roots).run()
+    for path in [] if videos else list(filter(naming.is_video_name, found.files)):
+        del found.files[path]
+        found.skipped[path] = VIDEO
+    return found
 
 
 class _Walk:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import watchfiles
 
-from indexer.files.naming import PACKAGES, PHOTO_EXTENSIONS, SIDECAR_EXTENSIONS, SYSTEM_FOLDERS
+from indexer.files.naming import MEDIA_EXTENSIONS, PACKAGES, SIDECAR_EXTENSIONS, SYSTEM_FOLDERS
 
 TICK_SECONDS = 0.5
 QUIET_SECONDS = 1.0  # a burst of changes gets one scan
@@ -126,7 +126,7 @@ class _Filter:
             return is_new
         extension = path.suffix[1:].lower()
         may_have_been_folder = change == watchfiles.Change.deleted
-        return not extension or extension in PHOTO_EXTENSIONS | SIDECAR_EXTENSIONS or may_have_been_folder
+        return not extension or extension in MEDIA_EXTENSIONS | SIDECAR_EXTENSIONS or may_have_been_folder
 
 
 def _is_left_out(name: str) -> bool:

@@ -10,7 +10,7 @@ from indexer.catalog.database import storable
 from indexer.catalog.files import Files, Location, ProblemRow, Stamp
 from indexer.catalog.folders import Folders
 from indexer.files.mounts import mount_points
-from indexer.files.naming import VIDEO_EXTENSIONS
+from indexer.files.naming import is_video_name
 from indexer.files.scanning import Scan, scan
 from indexer.jobs.drives import follow_drives, is_below_any
 
@@ -35,8 +35,7 @@ class Found:
 
     @property
     def is_video(self) -> bool:
-        """By its name."""
-        return self.path.rpartition(".")[2].lower() in VIDEO_EXTENSIONS
+        return is_video_name(self.path)
 
     @property
     def attempt(self) -> str:
@@ -71,6 +70,7 @@ class Surveyor:
                 skip=[str(self._library_path)],
                 follow_links=follow_links,
                 roots=[str(each) for each in roots.values()],
+                videos=True,
             )
             result.matched_patterns |= listing.matched_patterns
             # A drive that came or went during the scan counts as away.

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from annotate.errors import NotFoundError
 from annotate.tag import Box
-from indexer.files.naming import VIDEO_EXTENSIONS
+from indexer.files.naming import is_video_name
 from indexer.paths import typed_path
 from indexer.records import MAX_LIMIT, Hit, Photo, Results, Sort
 from indexer.search.by_example.records import MODES, Mode
@@ -109,7 +109,7 @@ def similar(
 def _example(library: "Library", image: str) -> Path | int:
     path = typed_path(image)
     if path.exists():
-        return library.photos.find(path).id if path.suffix[1:].lower() in VIDEO_EXTENSIONS else path
+        return library.photos.find(path).id if is_video_name(image) else path
     if not image.isdigit():
         raise NotFoundError(f"There is no file {image}.")
     return library.photos.find(image).id

@@ -17,13 +17,14 @@ def make(root, *names):
 
 
 def test_photos_are_listed_and_clutter_is_left_out(tmp_path):
-    photos = ["a.JPG", "b.MP.jpg", "trip/day 1/c.heic", "d.NEF", "album.jpg/e.png", "film.MOV"]
+    photos = ["a.JPG", "b.MP.jpg", "trip/day 1/c.heic", "d.NEF", "album.jpg/e.png"]
     clutter = ["._a.JPG", ".hidden/a.jpg", "@eaDir/a.jpg/t.jpg", "$RECYCLE.BIN/a.jpg", "trip/#recycle/a.jpg"]
-    root = make(tmp_path, *photos, *clutter, "notes.txt", "jpg", "library/t.jpg", "art.psd")
+    root = make(tmp_path, *photos, *clutter, "notes.txt", "jpg", "library/t.jpg", "film.MOV", "art.psd")
     found = scan(root, skip=[str(tmp_path / "library")])
     assert set(found.files) == set(photos)
     assert found.files["a.JPG"] == (1, (tmp_path / "a.JPG").stat().st_mtime_ns, 0)
-    assert found.skipped == {"art.psd": scanning.UNREAD_FORMAT}
+    assert found.skipped == {"film.MOV": scanning.VIDEO, "art.psd": scanning.UNREAD_FORMAT}
+    assert "film.MOV" in scan(root, videos=True).files
     assert found.unreadable == {}
 
 
