@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from annotate.concepts.concept_list import ConceptList
 from annotate.errors import SightwordsError
 from annotate.learning.model_file import read_model_file
-from annotate.siglip.store import download_notice, prepare_model
+from annotate.siglip.store import prepare_model
 from indexer import library_folder
 from indexer.analysers.describers import Describers
 from indexer.analysers.table import ANALYSERS
@@ -70,6 +70,7 @@ from indexer.records import (
 from indexer.search.by_example.uploads import Uploads
 from indexer.search.documents import SCHEMA, documents
 from indexer.search.meaning import Meaning
+from indexer.search.occasions import Occasions
 from indexer.search.portraits import Portraits
 from indexer.search.query import field_query
 from indexer.search.searcher import Searcher
@@ -144,6 +145,8 @@ class Library:
             self.corrections.edits,
             lambda: meaning if store.has_text_model else None,
         )
+
+        self.occasions = Occasions(self.keywords.current, photos)
 
         self._tagging = Tagging(self.models, store, self.keywords.sync)
         self._learning = LearningSchedule(
@@ -335,19 +338,12 @@ class Library:
         self.keywords.sync(progress, afresh)
         self.visual.sync(progress, afresh)
 
-    def add_model(
-        self, path: str | Path, progress: Progress = no_progress, download: bool = True
-    ) -> ModelInfo:
-        """Install a model file under the file's name, replacing one of that name, and tag the library.
-
-        `download` allows fetching the image-text model that it was trained on.
-        """
+    def add_model(self, path: str | Path, progress: Progress = no_progress) -> ModelInfo:
+        """Install a model file under the file's name, replacing one of that name, and tag the library."""
         path = typed_path(path)
-        name = self.models.name_to_install(path.stem.encode(errors="replace").decode())
+        name = path.stem.encode(errors="replace").decode()
         tagger = read_model_file(path, self.store.codebook_by_key)
         if tagger.codebook.model and tagger.codebook.key != self.store.active.get("scene"):
-            if not download and (needed := download_notice(self.model_dir, tagger.codebook.model)):
-                raise SightwordsError(f"That model needs {needed}. Allow the download to add it.")
             # First, since a stored model whose image-text model cannot be had would stop every later job.
             prepare_model(self.model_dir, progress, model=tagger.codebook.model)
         self.models.store(name, "installed", tagger)

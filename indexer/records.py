@@ -140,6 +140,16 @@ class Understood:
 
 
 @dataclass(frozen=True)
+class Month:
+    """A run of hits in a list by date."""
+
+    month: str | None
+    """As in "2019-06", or None for the undated."""
+    position: int
+    count: int
+
+
+@dataclass(frozen=True)
 class Results:
     total: int
     hits: tuple[Hit, ...]
@@ -153,6 +163,8 @@ class Results:
     guesses: int = 0
     """How many follow the hits. They are counted only if they were asked for and the page reaches them."""
     understood: tuple[Understood, ...] = ()
+    months: tuple[Month, ...] = ()
+    """They come with the facets, if the hits run by date."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,10 @@ def sorting_moment(photo: Photo) -> int:
     return photo.moment + opens_january
 
 
+def runs_by_date(query: str, sort: Sort) -> bool:
+    return sort in ("newest", "oldest") or (sort == "relevance" and not query.strip())
+
+
 def ranked(ids: Array, scores: Array, generation: KeywordGeneration, sort: Sort, count: int) -> Array:
     """The first `count` of the ids in order, without sorting the rest. Equal scores go newest first."""
     recency = generation.recency

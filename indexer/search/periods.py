@@ -141,6 +141,7 @@ COLUMNS = {
         lambda _, first, last: 100 * first.month + first.day if first.month == last.month else None
     ),
     "last_day": _column(lambda _, first, last: 100 * last.month + last.day),
+    "month": _column(lambda _, first, last: 12 * first.year + first.month - 1),
     "season": _column(_season),
     "feast": _column(_feast),
 }

@@ -17,12 +17,14 @@ from indexer.indexes.keyword_index import KeywordIndex
 from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort, Understood
 from indexer.search.evaluation import QueryEvaluator, has_plain_words
 from indexer.search.facets import facet_table
+from indexer.search.map_view import Positions
 from indexer.search.meaning import Meaning
-from indexer.search.ordering import ranked
+from indexer.search.ordering import ranked, runs_by_date
 from indexer.search.query import parse
 from indexer.search.reasons import Reasons
 from indexer.search.suggestions import complete, finish
 from indexer.search.tag_names import TagNames
+from indexer.search.timeline import months
 from indexer.search.tree import Node
 from indexer.search.understanding.hints import respelt, with_true_fields
 from indexer.search.understanding.lexicon import Lexicon
@@ -72,6 +74,7 @@ class Searcher:
             suggestion=self._suggestion(query, generation, evaluation.is_doubtful or not len(ids)),
             message=" ".join(filter(None, ("Nothing matched." * (not len(ids)), question.remark))) or None,
             understood=question.understood,
+            months=months(ids, generation, sort == "oldest") if facets and runs_by_date(query, sort) else (),
         )
         if guesses and offset + limit >= len(ids):
             wanted = slice(max(offset - len(ids), 0), offset + limit - len(ids))
@@ -104,6 +107,12 @@ class Searcher:
         )
         ids = np.flatnonzero(scores > 0)
         return ranked(ids, scores, generation, sort, len(ids))
+
+    def positions(self, query: str) -> Positions:
+        generation = self._keywords.current()
+        tree = self._question(query, generation).tree
+        matched = self._evaluator(generation).scores(tree, generation.visible) > 0
+        return Positions.of(np.flatnonzero(matched), generation)
 
     def facet(self, kind: str, query: str = "") -> list[Facet]:
         """Every value of one kind among a query's matches, where a search gives only the commonest."""

@@ -23,9 +23,9 @@ export function stateOf(address) {
   return url.pathname + url.search;
 }
 
-function firstInView() {
+export function firstInView(below = 0) {
   const tiles = document.querySelectorAll("#grid > .tile");
-  return Array.prototype.find.call(tiles, (each) => each.getBoundingClientRect().bottom > 0);
+  return Array.prototype.find.call(tiles, (each) => each.getBoundingClientRect().bottom > below);
 }
 
 /** Notes the first photo in view. The server renders a listing as far as its `at` parameter. */
@@ -79,6 +79,15 @@ onSwap((ctx) => {
   typing = kind === "typing";
   return kind === "restart" || typing ? showResults : undefined;
 });
+
+// Photos that are added above those in view must not move them.
+const anchors = new WeakMap();
+
+document.addEventListener("htmx:before:swap", ({ detail: { ctx } }) => {
+  const tile = ctx.sourceElement.id === "earlier" && firstInView();
+  if (tile) anchors.set(ctx, [tile, tile.getBoundingClientRect().top]);
+});
+document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => anchors.has(ctx) && putAt(...anchors.get(ctx)));
 
 function showResults() {
   scrollTo(0, 0);

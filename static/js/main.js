@@ -1,15 +1,19 @@
 // Every module listens on the document, so nothing needs wiring again after htmx swaps a part of the page.
 import "./address.js";
 import "./box.js";
+import "./copy.js";
 import "./details.js";
 import "./gestures.js";
 import "./lessons.js";
+import "./map.js";
 import "./menus.js";
 import "./messages.js";
 import "./once.js";
 import "./player.js";
 import "./regions.js";
+import "./scrubber.js";
 import "./search-box.js";
+import "./select-all.js";
 import "./selection.js";
 import "./tabs.js";
 import "./text.js";

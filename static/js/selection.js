@@ -4,13 +4,15 @@ import { on, onShortcut, onShown } from "./events.js";
 const picked = () => document.querySelectorAll(".pick:checked");
 let lastPick;
 
-function showCount() {
+export function showCount() {
   const count = document.getElementById("selected-count");
   if (!count) return;
   // A lesson's examples count too where this search does not show them.
   const ids = new Set(count.dataset.earlier?.split(",").filter(Boolean));
   for (const pick of document.querySelectorAll(".pick")) ids[pick.checked ? "add" : "delete"](pick.value);
-  count.textContent = ids.size;
+  const all = document.querySelector("#select-all:checked");
+  const notShown = all ? all.dataset.total - document.querySelectorAll(".tile:not(.guess) .pick").length : 0;
+  count.textContent = (ids.size + notShown).toLocaleString("en");
 }
 
 function pickRange(pick, extend) {

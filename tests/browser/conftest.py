@@ -72,8 +72,7 @@ def open_page(site, browser):
 
     def open_page(library, **options):
         site.serve(library)
-        defaults = {"base_url": site.url, "viewport": {"width": 1100, "height": 700}}
-        page = browser.new_context(**defaults | options).new_page()
+        page = browser.new_page(base_url=site.url, **{"viewport": {"width": 1100, "height": 700}, **options})
         page.set_default_timeout(PATIENCE_MS)
         page.errors = []
         page.on(
@@ -86,7 +85,7 @@ def open_page(site, browser):
 
     yield open_page
     for page in pages:
-        page.context.close()
+        page.close()
     assert [error for page in pages for error in page.errors] == []
 
 

@@ -4,6 +4,7 @@ from flask import Blueprint, current_app, jsonify
 from werkzeug import Response
 
 from webapp.api import (
+    browsing,
     correcting,
     describing,
     handing_out,
@@ -35,6 +36,16 @@ def openapi() -> Response:
 
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
-for topic in searching, photos, correcting, describing, saved_searches, handing_out, taught_tags, operating:
+for topic in (
+    searching,
+    browsing,
+    photos,
+    correcting,
+    describing,
+    saved_searches,
+    handing_out,
+    taught_tags,
+    operating,
+):
     blueprint.register_blueprint(topic.routes)
 blueprint.register_blueprint(_own)

@@ -13,6 +13,7 @@ from pydantic_core import PydanticCustomError
 from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Sort
+from indexer.search.areas import parse_area
 from indexer.search.by_example import records as visual
 from webapp import arguments
 from webapp.context import current_library, visible_photo
@@ -76,6 +77,10 @@ def flag(description: str) -> PlainValidator:
 
 def box(description: str) -> PlainValidator:
     return _single(description, str, lambda _, value: arguments.parse_box(value))
+
+
+def area(description: str) -> PlainValidator:
+    return _single(description, str, lambda _, value: parse_area(value))
 
 
 def file(description: str) -> PlainValidator:

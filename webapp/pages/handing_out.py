@@ -10,8 +10,19 @@ from webapp.downloads import SIZES, zip_response
 from webapp.pages.filters import counted
 from webapp.pages.rendering import announce, form_view, render
 from webapp.pages.selection import selected_ids
+from webapp.security.gate import has_password, is_operator
 
 blueprint = Blueprint("handing_out", __name__)
+
+
+@blueprint.app_template_global()
+def may_share() -> bool:
+    return is_operator() and has_password()
+
+
+@blueprint.app_template_global()
+def share_count() -> int:
+    return len(current_library().shares.list())
 
 
 @blueprint.get("/photos.zip")
@@ -28,7 +39,7 @@ def links() -> Response:
 @form_view
 def share() -> Response:
     days = parse_integer("days", request.form.get("days") or str(USUAL_DAYS), 1, MOST_DAYS)
-    made = share_photos(selected_ids(), request.form.get("title", ""), days)
+    made = share_photos(selected_ids(), request.form.get("link", ""), days)
     announce(f"Made a link to {counted(made.photos, 'photo')}.")
     return redirect(url_for(".links"), 303)
 

@@ -11,6 +11,7 @@ from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Hit, Photo, Results, Sort
 from indexer.search import editing
 from indexer.search.by_example.records import Mode
+from indexer.search.ordering import runs_by_date
 from indexer.search.tree import QueryError
 from webapp.arguments import (
     parse_box,
@@ -45,6 +46,8 @@ class Window:
     """The hit that a fragment follows on the page."""
     hint: str | None = None
     """How to mend a malformed query."""
+    is_earlier: bool = False
+    """A fragment that goes before the photos on the page."""
 
     @property
     def end(self) -> int:
@@ -95,22 +98,26 @@ class Listing(ABC):
         return f"{url_for(endpoint or self.endpoint)}?{self.query_string(**extra)}".removesuffix("?")
 
     def window(self) -> Window:
-        """A fragment holds the photos from `at` on. A page holds those before too, to scroll back through."""
+        """A fragment holds the photos from `at` on, or with `earlier` those before. A page holds both."""
         try:
             return self._window(parse_offset(request.args.get("at")))
         except QueryError as error:
             return Window(Results(0, ()), 0, hint=str(error))
 
     def _window(self, at: int) -> Window:
+        if wants_fragment() and "earlier" in request.args:
+            return replace(self._between(max(at - PAGE, 0), at), is_earlier=True)
         if wants_fragment() and at:
-            results = self.fetch(at - 1, PAGE + 1)
-            return Window(replace(results, hits=results.hits[1:]), at, next(iter(results.hits), None))
+            return self._between(at, at + PAGE)
         end = at + (2 * PAGE if at else PAGE)
-        start = 0 if end <= MAX_LIMIT else at - 4 * PAGE
-        results = self.fetch(start, end - start, facets=True)
-        if start and not results.hits:
-            return Window(self.fetch(0, PAGE, facets=True), 0)
-        return Window(results, start)
+        window = self._between(0 if end <= MAX_LIMIT else at - PAGE, end, facets=True)
+        return self._between(0, PAGE, facets=True) if window.start and not window.results.hits else window
+
+    def _between(self, start: int, end: int, facets: bool = False) -> Window:
+        if not start:
+            return Window(self.fetch(0, end, facets), 0)
+        results = self.fetch(start - 1, end - start + 1, facets)
+        return Window(replace(results, hits=results.hits[1:]), start, next(iter(results.hits), None))
 
 
 @dataclass(frozen=True)
@@ -126,7 +133,7 @@ class KeywordSearch(Listing):
 
     @property
     def by_date(self) -> bool:
-        return self.sort in ("newest", "oldest") or (self.sort == "relevance" and not self.query)
+        return runs_by_date(self.query, self.sort)
 
     def heading(self, photo: Photo) -> str | None:
         return stars(photo.rating) if self.sort == "rating" else super().heading(photo)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +13,7 @@ from werkzeug import Response
 from annotate.tag import Box
 from indexer.analysers.table import ANALYSERS
 from indexer.exchange.tag_table import write_tag_table
-from indexer.records import Understood
+from indexer.records import Month, Understood
 from indexer.search.fields import FIELDS, Field
 from indexer.search.query import field_query
 from webapp.context import current_library
@@ -26,6 +27,7 @@ blueprint = Blueprint("search", __name__)
 HOME_TAGS = 20
 """Two rows on the widest screen; grid.css leaves some out on narrower ones."""
 HOME_PHOTOS = 48
+HOME_TRIPS = 8
 LARGEST_MARKED = 0.6
 
 
@@ -41,6 +43,11 @@ def corners(box: Box | None) -> list[tuple[float, float]] | None:
         return None
     x, y, width, height = box
     return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
+
+
+@blueprint.app_template_filter()
+def month_positions(months: Sequence[Month]) -> list[tuple[str | None, int]]:
+    return [(each.month, each.position) for each in months]
 
 
 @blueprint.app_template_global()
@@ -60,8 +67,7 @@ def home() -> Response:
     busy, recent = library_is_busy(), library.search("", limit=HOME_PHOTOS)
     last_job = next(iter(library.jobs.history(1)), None) if library.folders.roots() else None
     if not (recent.total or busy):
-        # After a first run that got nowhere, its folder is offered again.
-        pictures = next(iter(library.folders.roots().values()), platformdirs.user_pictures_path())
+        pictures = platformdirs.user_pictures_path()
         return render(
             "search/welcome.html",
             suggested=str(pictures) if pictures.is_dir() else "",
@@ -71,9 +77,12 @@ def home() -> Response:
     return render(
         "search/home.html",
         recent=recent,
+        on_this_day=library.occasions.on_this_day(date.today()),
+        trips=library.occasions.trips(HOME_TRIPS)[1],
         covers=library.searcher.tag_covers(HOME_TAGS),
         busy=busy,
         job=last_job if last_job and last_job.state == "running" else None,
+        failure=last_job and last_job.error,
     )
 
 

@@ -10,12 +10,11 @@ from webapp.context import current_library
 
 def selected_ids() -> list[int]:
     given = request.values
+    ids = parse_ids(given.getlist("photo"))
     if given.get("all"):
         query, unticked = parse_text(given.get("q", "")).strip(), set(parse_ids(given.getlist("except")))
         hits = current_library().searcher.all_hits(query or EVERY_PHOTO, parse_sort(given.get("sort")))
-        ids = [photo_id for photo_id in hits if photo_id not in unticked]
-    else:
-        ids = parse_ids(given.getlist("photo"))
+        ids = list(dict.fromkeys([*(each for each in hits if each not in unticked), *ids]))
     if not ids:
         raise SightwordsError("Select a photo first.")
     return ids

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from flask import Blueprint
+from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
 from annotate.errors import NotFoundError
@@ -64,6 +64,9 @@ def view(token: str, number: int) -> Response:
     share, photo_ids = _opened(token)
     photo, numbers = _photo(token, number), list(photo_ids)
     position = numbers.index(number)
+    if skip := request.args.get("skip", type=int):  # arrow keys that were pressed in a row
+        further = numbers[min(max(position + skip, 0), len(numbers) - 1)]
+        return redirect(url_for(".view", token=token, number=further))
     return render(
         "sharing/view.html",
         share=share,

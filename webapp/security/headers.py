@@ -2,7 +2,7 @@
 
 import hashlib
 
-from flask import Flask, Response, request
+from flask import Flask, Response, g, request
 from flask.sessions import SecureCookieSessionInterface
 
 from webapp.security.gate import has_password
@@ -33,8 +33,17 @@ HALF_YEAR_SECONDS = 183 * 24 * 3600
 PICTURE_SECONDS = 3600
 
 
+def allow_images_from(origin: str) -> None:
+    """For this response alone."""
+    g.image_origin = origin
+
+
 def add_headers(response: Response) -> Response:
     response.headers.update(HEADERS)
+    if origin := g.get("image_origin"):
+        # Leaflet stops a tile that is loading by giving it a data: address.
+        policy = HEADERS["Content-Security-Policy"].replace("img-src", f"img-src {origin} data:")
+        response.headers["Content-Security-Policy"] = policy
     if request.is_secure:
         response.headers["Strict-Transport-Security"] = f"max-age={HALF_YEAR_SECONDS}"
     if request.endpoint != "static":

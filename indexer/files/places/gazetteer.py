@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annotate.arrays import Array
+from annotate.arrays import Array, highest
 from indexer.files.places.names import country_name
 from indexer.files.places.outlines import region_around
 
@@ -109,6 +109,18 @@ def place_of(latitude: float, longitude: float) -> Locality:
             return places.locality(row)
     # Far from the centre of any district, the borough is still known.
     return places.locality(places.parents[rows[best]])
+
+
+def largest_places(
+    south: float, west: float, north: float, east: float, count: int
+) -> list[tuple[str, float, float]]:
+    """Their names and positions, the largest first. Districts follow the towns."""
+    places = gazetteer()
+    start, stop = np.searchsorted(places.latitudes, np.array([south, north], np.float32))
+    width = east - west if west <= east else east - west + 360
+    rows = start + np.flatnonzero((places.longitudes[start:stop] - west) % 360 <= width)
+    rows = rows[highest(places.radii[rows] * np.where(places.parents[rows] == rows, 1, 0.01), count)]
+    return [(places.name(row), float(places.latitudes[row]), float(places.longitudes[row])) for row in rows]
 
 
 def _surroundings(places: Gazetteer, latitude: float, longitude: float, region: str) -> tuple[Array, Array]:
