@@ -176,7 +176,15 @@ class Library:
 
         visible = partial(self.searcher.matching, "")
         return Teacher(
-            self.store, self.photos, self.corrections, self.models, self.visual, visible, self.retag
+            self.store,
+            self.photos,
+            self.corrections,
+            self.models,
+            self.identities,
+            self.visual,
+            self.meaning,
+            visible,
+            self.retag,
         )
 
     @cached_property

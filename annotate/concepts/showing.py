@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from annotate.concepts.chances import LIKELY
 from annotate.concepts.concept_list import ConceptList
 from annotate.regions.maps import box_overlap
 from annotate.tag import SHOWN_SCORE, Tag
@@ -51,3 +52,9 @@ def _rivals(tag: Tag, surer: Tag, concepts: ConceptList) -> bool:
         return siblings
     related = siblings if kind == "stuff" else not set(above).isdisjoint(above_surer)
     return related and bool(tag.box and surer.box and box_overlap(tag.box, surer.box) > SAME_PLACE)
+
+
+def as_hint(tag: Tag) -> Tag:
+    """A tag that gives way to one that a person taught. Plain words still find it, in the same order."""
+    score = min(tag.score, LIKELY + (BEST_HINT - LIKELY) * tag.score)
+    return replace(tag, score=score, box=None, regions=())

@@ -16,6 +16,7 @@ from annotate.tag import Tag
 from annotate.wording import name_key
 from indexer.catalog.database import Catalog
 from indexer.catalog.photos import encode_tags
+from indexer.catalog.renaming import log_photos_with
 from indexer.catalog.store import FeatureStore
 from indexer.catalog.tag_edits import TagEdits
 from indexer.records import ModelInfo, Origin
@@ -89,10 +90,13 @@ class Models:
             raise SightwordsError(f'"{name}" is the name of the library\'s own model. Choose another name.')
         data = write_model(tagger, carry_codebook=False)
         with self._catalog.write() as db:
-            if self._catalog.value("SELECT origin FROM models WHERE name = ?", [name]) not in (None, origin):
+            earlier = self._catalog.value("SELECT origin FROM models WHERE name = ?", [name])
+            if earlier not in (None, origin):
                 raise SightwordsError(
                     f'The library has a model of another kind named "{name}". Choose another name.'
                 )
+            if origin == "taught" and not earlier:
+                self._log_overruled(name)
             self._store.keep_codebook(tagger.codebook)
             db.execute(
                 "INSERT INTO models (name, origin, kind, codebook, names) VALUES (?, ?, ?, ?, ?)"
@@ -105,9 +109,18 @@ class Models:
     def discard(self, model_id: int) -> None:
         """Remove a model and the tags that it gave."""
         with self._catalog.write() as db:
+            sql = "SELECT name FROM models WHERE id = ? AND origin = 'taught'"
+            if name := self._catalog.value(sql, [model_id]):
+                self._log_overruled(name)
             db.execute("DELETE FROM models WHERE id = ?", [model_id])
             db.execute("DELETE FROM tags WHERE model_id = ?", [model_id])
         self._loaded.pop(model_id, None)
+
+    def _log_overruled(self, taught_name: str) -> None:
+        """The library's own tags of a name are only hints while a tag of that name is taught."""
+        learned = self._catalog.value("SELECT names FROM models WHERE origin = 'learned'") or "[]"
+        if (key := name_key(taught_name)) in map(name_key, json.loads(learned)):
+            log_photos_with(self._catalog, [key])
 
     def export(self, name: str) -> bytes:
         """The model's file, which another library can add."""

@@ -13,6 +13,7 @@ from typing import Any
 
 from annotate.arrays import Array, unpack
 from annotate.concepts.concept_list import ConceptList
+from annotate.concepts.showing import as_hint
 from annotate.errors import NotFoundError
 from annotate.regions.maps import box_of
 from annotate.tag import SHOWN_SCORE, Tag
@@ -161,7 +162,14 @@ class Photos:
             files = by_photo(
                 f"SELECT photo_id, folder_id, path, mtime_ns, metadata FROM files WHERE photo_id {AMONG}"
             )
-            tags = by_photo(f"SELECT photo_id, tags FROM tags WHERE photo_id {AMONG}")
+            tags = by_photo(
+                "SELECT photo_id, tags, model_id IN (SELECT id FROM models WHERE origin = 'learned')"
+                f" FROM tags WHERE photo_id {AMONG}"
+            )
+            taught = {
+                name_key(name)
+                for (name,) in self._catalog.read("SELECT name FROM models WHERE origin = 'taught'")
+            }
             corrections = by_photo(
                 f"SELECT photo_id, name, verdict, mask FROM corrections WHERE photo_id {AMONG} ORDER BY id"
             )
@@ -175,7 +183,11 @@ class Photos:
             metadata = settled.metadata
             said = [Tag(keyword, 1.0, "file") for keyword in metadata.keywords]
             said += metadata.tags_of_other_libraries(library_id)
-            said += [tag for (text,) in tags[photo_id] for tag in decode_tags(text)]
+            said += [
+                as_hint(tag) if is_learned and name_key(tag.name) in taught else tag
+                for text, is_learned in tags[photo_id]
+                for tag in decode_tags(text)
+            ]
             kept, rejected = self._corrected(photo_id, said, corrections[photo_id], edits)
             if edits.hidden:
                 shown = (each for each in metadata.keywords if not edits.is_hidden(edits.shown(each)))

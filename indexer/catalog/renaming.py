@@ -99,8 +99,13 @@ def log_renamed(catalog: Catalog, before: TagEdits, after: TagEdits) -> None:
     }
     keys |= {key for name in {*before.hidden} ^ {*after.hidden} for key in after.stored_keys(name)}
     if keys:
-        with catalog.write() as db:
-            db.executemany("INSERT INTO changed VALUES (?)", [[each] for each in _photos_with(catalog, keys)])
+        log_photos_with(catalog, keys)
+
+
+def log_photos_with(catalog: Catalog, stored_keys: Iterable[str]) -> None:
+    with catalog.write() as db:
+        photo_ids = _photos_with(catalog, stored_keys)
+        db.executemany("INSERT INTO changed VALUES (?)", [[each] for each in photo_ids])
 
 
 class TagNaming:

@@ -1,32 +1,30 @@
 """Teaching the library a tag from a few photos. The examples are corrections, and the result is a model."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from annotate.arrays import Array, highest, unit_rows
+from annotate.arrays import Array
 from annotate.errors import NotFoundError, SightwordsError
-from annotate.learning.taught_tag import TaughtTag, teach
-from annotate.sampling import shuffled_sample
+from annotate.learning.taught_tag import TaughtTag
 from annotate.svm.calibration import logistic
+from annotate.teaching.lesson import teach
+from annotate.teaching.sample import Sample
 from annotate.wording import name_key
 from indexer.catalog.corrections import Corrections, Verdict
+from indexer.catalog.identities import Identities
 from indexer.catalog.models import Models
 from indexer.catalog.photos import Photos
 from indexer.catalog.renaming import clean_name, refuse_hidden
 from indexer.catalog.store import FeatureStore
 from indexer.indexes.visual_indexes import VisualIndexes
-from indexer.learning.examples import LessonExamples, Marks
+from indexer.learning import lesson_photos
+from indexer.learning.examples import LessonExamples
 from indexer.records import Hit, Photo, Progress, no_progress
 
-SAMPLE = 1500
-"""Unjudged photos to learn from, so that a round costs the same in a library of any size."""
-BORDERLINE = 500
-"""Of the other photos, this many near the boundary are scored in full, as are the best."""
-QUESTIONS = 10
-RIDGE = 0.3
 LEAST_SHARE_LEFT = 0.75
 """With fewer of its examples than this to be had, a taught tag keeps the model that it has."""
 
@@ -41,6 +39,24 @@ class Lesson:
     """How many unjudged photos would get the tag. An estimate beyond a few thousand photos."""
 
 
+class Names(Protocol):
+    """What the library's image-text model makes of a name."""
+
+    def vector(self, phrase: str) -> Array: ...
+
+    def chances(self, phrase: str, visible: Array) -> Array: ...
+
+
+@dataclass(frozen=True, eq=False)
+class _Learned:
+    tag: TaughtTag
+    ids: Array
+    """The unjudged photos that it learned from."""
+    odds: Array
+    counts: Array
+    """How many unjudged photos each of them stands for."""
+
+
 class Teacher:
     """Names are those that people see."""
 
@@ -50,38 +66,34 @@ class Teacher:
         photos: Photos,
         corrections: Corrections,
         models: Models,
+        identities: Identities,
         visual: VisualIndexes,
+        names: Names,
         visible: Callable[[], Array],
         retag: Callable[[Progress], None],
     ) -> None:
         """`visible` gives a fresh mask by photo id, and `retag` applies the stored models."""
         self._store, self._photos, self._corrections, self._models = store, photos, corrections, models
-        self._visual, self._visible, self._retag = visual, visible, retag
+        self._identities, self._visual, self._names = identities, visual, names
+        self._visible, self._retag = visible, retag
 
-    def preview(
-        self, yes: Iterable[int], no: Iterable[int] = (), regions: Marks | None = None, limit: int = 50
-    ) -> Lesson:
-        """What these examples would find. Nothing is stored."""
-        examples = self._checked(LessonExamples().joined_by(yes, no, regions))
+    def preview(self, name: str, examples: LessonExamples, limit: int = 50) -> Lesson:
+        """What saving these examples would find. Nothing is stored. The name may be empty."""
+        name, examples = name and clean_name(name), self._checked(examples)
         unjudged = self._unjudged(examples)
-        concept, sampled, known = self._learn("", examples, unjudged)
-        odds = self._estimate(sampled, known, unjudged)
-        rough = np.setdiff1d(np.flatnonzero(unjudged), sampled, assume_unique=True)
-        wanted = np.union1d(highest(odds[rough], 2 * limit + 1), highest(-np.abs(odds[rough]), BORDERLINE))
-        described = self._store.descriptions(rough[wanted].tolist())
-        odds[[*described]] = concept.odds([*described.values()])
-        odds[sampled] = known
-
-        scored = np.concatenate([sampled, np.fromiter(described, np.intp)])
-        ranked = scored[np.argsort(-odds[scored], kind="stable")][:limit]
-        found = self._photos.many(ranked[odds[ranked] >= 0].tolist())
-        unsure = scored[np.argsort(np.abs(odds[scored]), kind="stable")][:QUESTIONS]
+        learned = self._learn(name, examples, unjudged)
+        odds, total = self._survey(learned, unjudged)
+        ranked = sorted(odds, key=lambda photo: -odds[photo])
+        found = self._photos.many([photo for photo in ranked[:limit] if odds[photo] >= 0])
+        doubtful = sorted(odds, key=lambda photo: abs(odds[photo]))
+        unsure = lesson_photos.questions(self._identities, doubtful, [*examples.yes, *examples.no])
+        scores = logistic(np.array([odds[photo.id] for photo in found])).round(4).tolist()
         return Lesson(
             tuple(
-                Hit(photo, round(float(logistic(odds[photo.id])), 4), "like your examples") for photo in found
+                Hit(photo, score, "like your examples") for photo, score in zip(found, scores, strict=True)
             ),
-            tuple(self._photos.many(unsure.tolist())),
-            int(np.count_nonzero(odds[unjudged] >= 0)),
+            tuple(self._photos.many(unsure)),
+            total,
         )
 
     def save(self, name: str, examples: LessonExamples, progress: Progress = no_progress) -> int:
@@ -91,7 +103,7 @@ class Teacher:
         """
         name, examples = clean_name(name), self._checked(examples)
         refuse_hidden(self._corrections.edits(), name)
-        taught = self._learn(name, examples, self._unjudged(examples))[0]
+        taught = self._learn(name, examples, self._unjudged(examples)).tag
         wanted = {
             photo: Verdict(True, examples.regions.get(photo, ()), lesson=True) for photo in examples.yes
         }
@@ -134,7 +146,7 @@ class Teacher:
     def relearn(self, name: str) -> None:
         """Learn from the stored verdicts and store the model, for the running job or the next to tag with."""
         examples = _examples(self._corrections.about(name, absent_too=True))
-        self._store_model(name, self._learn(name, examples, self._unjudged(examples))[0])
+        self._store_model(name, self._learn(name, examples, self._unjudged(examples)).tag)
 
     def refit_all(self) -> None:
         for name in self.list():
@@ -173,33 +185,44 @@ class Teacher:
         mask[[photo for photo in (*examples.yes, *examples.no) if photo < len(mask)]] = False
         return mask
 
-    def _learn(self, name: str, examples: LessonExamples, unjudged: Array) -> tuple[TaughtTag, Array, Array]:
-        """The concept, the unjudged photos that it learned from, and their log-odds."""
-        sample = shuffled_sample(np.flatnonzero(unjudged), SAMPLE)
+    def _learn(self, name: str, examples: LessonExamples, unjudged: Array) -> _Learned:
+        is_read = bool(name) and self._store.has_text_model
         said = dict.fromkeys(sorted(examples.yes), 1) | dict.fromkeys(sorted(examples.no), -1)
-        described = self._store.descriptions([*said, *np.sort(sample).tolist()])
-        verdicts = np.array([said.get(photo, 0) for photo in described], np.int8)
-        if not (verdicts > 0).any():
+        described = self._store.descriptions(said)
+        if not (yes := [photo for photo in described if said[photo] > 0]):
             raise SightwordsError("Teaching needs at least one indexed photo that shows the concept.")
-        if (verdicts > 0).all():
+        chosen = np.flatnonzero(unjudged)
+        if len(chosen) > lesson_photos.SAMPLE + 2 * lesson_photos.LIKELIEST:
+            chances = self._names.chances(name, unjudged) if is_read else None
+            chosen = lesson_photos.likeliest(self._visual.vector_index(), yes, chances, unjudged)
+        stands_for = lesson_photos.with_lot(chosen, unjudged)
+        described |= self._store.descriptions(stands_for)
+        if len(yes) == len(described):
             raise SightwordsError("Teaching needs a photo that is not an example, to compare them with.")
+        verdicts = np.array([said.get(photo, 0) for photo in described], np.int8)
+        counts = np.array([stands_for.get(photo, 1.0) for photo in described])
         marks = {
             row: examples.regions[photo] for row, photo in enumerate(described) if photo in examples.regions
         }
-        concept, odds = teach(self._store.codebook, name, [*described.values()], verdicts, marks)
-        return concept, np.array([*described])[verdicts == 0], odds[verdicts == 0]
+        sample = Sample(self._store.codebook, [*described.values()], counts)
+        tag, odds = teach(sample, name, self._names.vector(name) if is_read else None, verdicts, marks)
+        return _Learned(tag, np.array([*described])[verdicts == 0], odds, counts[verdicts == 0])
 
-    def _estimate(self, sampled: Array, odds: Array, unjudged: Array) -> Array:
-        """Log-odds by photo id from the vector index alone, by a ridge regression on the sample's."""
-        if len(sampled) in (0, np.count_nonzero(unjudged)):
-            return np.full(len(unjudged), -np.inf, np.float32)
-        vectors = self._visual.vector_index().vectors(sampled)
-        mean = vectors.mean(axis=0)
-        centred = vectors - mean
-        weights = np.linalg.solve(centred.T @ centred + RIDGE * np.eye(len(mean)), centred.T @ odds)
-        cosines = self._visual.vector_index().similarities(unit_rows(weights), unjudged)
-        estimate: Array = cosines * np.linalg.norm(weights) + (odds.mean() - mean @ weights)
-        return estimate
+    def _survey(self, learned: _Learned, unjudged: Array) -> tuple[dict[int, float], int]:
+        """The log-odds of the sample and of the most promising other photos, and how many get the tag."""
+        odds = dict(zip(learned.ids.tolist(), learned.odds.tolist(), strict=True))
+        if not (by_lot := learned.counts > 1).any():
+            return odds, int(np.count_nonzero(learned.odds >= 0))
+        others = unjudged.copy()
+        others[learned.ids[~by_lot]] = False
+        promising = lesson_photos.promising(self._visual.vector_index(), learned.ids, learned.odds, others)
+        described = self._store.descriptions(promising.tolist())
+        odds |= zip(described, learned.tag.odds([*described.values()]).tolist(), strict=True)
+        # The photos drawn by lot speak for those that were not promising. Every other one speaks for itself.
+        speakers = by_lot & ~np.isin(learned.ids, promising)
+        each = (np.count_nonzero(others) - len(promising)) / max(np.count_nonzero(speakers), 1)
+        unseen = (each - 1) * np.count_nonzero(learned.odds[speakers] >= 0)
+        return odds, sum(value >= 0 for value in odds.values()) + round(unseen)
 
 
 def _examples(verdicts: Mapping[int, Verdict]) -> LessonExamples:

@@ -104,6 +104,9 @@ class Meaning:
         phrasing = self.phrasing
         return locate(self._store.codebook, descriptions, directions(phrasing.model, phrasing.vector(phrase)))
 
+    def vector(self, phrase: str) -> Array:
+        return self.phrasing.vector(phrase)
+
     def embed(self, texts: Sequence[str]) -> Array:
         return self.phrasing.embed(texts)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
+from indexer.learning.examples import LessonExamples
 from webapp import documents
 from webapp.api import parameters
 from webapp.api.parameters import Limit
@@ -14,6 +15,9 @@ from webapp.context import current_library
 routes = Routes("Teaching")
 
 Name = Annotated[str, parameters.text("The concept's name, which becomes its tag.")]
+PreviewName = Annotated[
+    str, parameters.text("The name under which it will be saved. A name that means something guides it.")
+]
 Yes = Annotated[Sequence[int], parameters.photo_ids("Photos that show it.")]
 No = Annotated[Sequence[int], parameters.photo_ids("Photos that do not.")]
 Marks = Annotated[
@@ -45,13 +49,15 @@ class SavedConceptDocument(documents.ConceptDocument):
 
 @routes.add("POST", "/concepts/preview", "operator")
 def preview_concept(
-    yes: Yes, no: No = (), regions: Marks = None, limit: Limit = DEFAULT_LIMIT
+    yes: Yes, no: No = (), regions: Marks = None, name: PreviewName = "", limit: Limit = DEFAULT_LIMIT
 ) -> PreviewDocument:
-    """See what some examples would find, and the photos that are most worth an answer.
+    """See what saving a concept would find, and the photos that are most worth an answer.
 
     Nothing is stored. Sort the `unsure` photos into `yes` and `no`, and ask again.
     """
-    lesson = current_library().teaching.preview(yes, no, regions or {}, limit)
+    teaching = current_library().teaching
+    by_hand = teaching.examples(name, by_hand_only=True) if name else LessonExamples()
+    lesson = teaching.preview(name, by_hand.joined_by(yes, no, regions), limit)
     return PreviewDocument(
         lesson.total, documents.hits(lesson.found), [documents.photo(each) for each in lesson.unsure]
     )

@@ -71,7 +71,7 @@ def lesson() -> Response:
     return render(
         "teaching/lesson.html",
         draft=draft,
-        lesson=library.teaching.preview(draft.yes, draft.no, draft.regions, PAGE),
+        lesson=library.teaching.preview(draft.name, draft.examples, PAGE),
         yes=library.photos.many(draft.yes[-EXAMPLES_SHOWN:]),
         no=library.photos.many(draft.no[-EXAMPLES_SHOWN:]),
     )

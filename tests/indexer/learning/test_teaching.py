@@ -5,7 +5,7 @@ import pytest
 
 from annotate.errors import NotFoundError, SightwordsError
 from annotate.regions.maps import stretch
-from indexer.learning import teacher
+from indexer.learning import lesson_photos
 from indexer.learning.examples import LessonExamples
 from indexer.records import IndexOptions
 from tests.conftest import SIFT
@@ -39,7 +39,7 @@ BALLS = [f"ball-{seed}" for seed in range(6)]
 
 def test_a_preview_finds_the_others_asks_about_the_unjudged_and_stores_nothing(library, ids):
     yes, no = named(ids, *BALLS[:3]), named(ids, "kite-0")
-    lesson = library.teaching.preview(yes, no)
+    lesson = library.teaching.preview("zorp", LessonExamples().joined_by(yes, no))
     assert stems(lesson.found) == BALLS[3:] and lesson.total == 3
     assert len({photo.id for photo in lesson.unsure} - {*yes, *no}) == 10
     assert library.teaching.list() == () and library.corrections.names() == []
@@ -47,15 +47,18 @@ def test_a_preview_finds_the_others_asks_about_the_unjudged_and_stores_nothing(l
 
 def test_one_example_is_enough_and_hidden_photos_are_never_offered(library, ids):
     library.corrections.hide_photos([ids["ball-1"]])
-    lesson = library.teaching.preview([ids["ball-0"]])
+    lesson = library.teaching.preview("", LessonExamples((ids["ball-0"],)))
     offered = {Path(photo.path).stem for photo in [*lesson.unsure, *(hit.photo for hit in lesson.found)]}
     assert set(BALLS[2:]) <= offered and "ball-1" not in offered
 
 
 def test_photos_outside_the_sample_are_found_too(library, ids, monkeypatch):
-    monkeypatch.setattr(teacher, "SAMPLE", 9)
-    monkeypatch.setattr(teacher, "BORDERLINE", 1)
-    assert stems(library.teaching.preview(named(ids, *BALLS[:3]), limit=3).found) == BALLS[3:]
+    for name, size in ("SAMPLE", 8), ("LIKELIEST", 1), ("RESCORED", 4):
+        monkeypatch.setattr(lesson_photos, name, size)
+    assert (
+        stems(library.teaching.preview("", LessonExamples().joined_by(named(ids, *BALLS[:3])), limit=3).found)
+        == BALLS[3:]
+    )
 
 
 def test_a_saved_concept_tags_the_library_and_later_photos_and_outlives_retraining(library, ids, photos):
