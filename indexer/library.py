@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from annotate.concepts.concept_list import ConceptList
 from annotate.errors import SightwordsError
 from annotate.learning.model_file import read_model_file
-from annotate.siglip.store import prepare_model
+from annotate.siglip.store import download_notice, prepare_model
 from indexer import library_folder
 from indexer.analysers.describers import Describers
 from indexer.analysers.table import ANALYSERS
@@ -346,12 +346,19 @@ class Library:
         self.keywords.sync(progress, afresh)
         self.visual.sync(progress, afresh)
 
-    def add_model(self, path: str | Path, progress: Progress = no_progress) -> ModelInfo:
-        """Install a model file under the file's name, replacing one of that name, and tag the library."""
+    def add_model(
+        self, path: str | Path, progress: Progress = no_progress, download: bool = True
+    ) -> ModelInfo:
+        """Install a model file under the file's name, replacing one of that name, and tag the library.
+
+        `download` allows fetching the image-text model that it was trained on.
+        """
         path = typed_path(path)
-        name = path.stem.encode(errors="replace").decode()
+        name = self.models.name_to_install(path.stem.encode(errors="replace").decode())
         tagger = read_model_file(path, self.store.codebook_by_key)
         if tagger.codebook.model and tagger.codebook.key != self.store.active.get("scene"):
+            if not download and (needed := download_notice(self.model_dir, tagger.codebook.model)):
+                raise SightwordsError(f"That model needs {needed}. Allow the download to add it.")
             # First, since a stored model whose image-text model cannot be had would stop every later job.
             prepare_model(self.model_dir, progress, model=tagger.codebook.model)
         self.models.store(name, "installed", tagger)

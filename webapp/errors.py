@@ -10,8 +10,12 @@ from webapp.security.gate import is_api_request
 
 def register_error_handlers(app: Flask) -> None:
     app.register_error_handler(HTTPException, _answer)
-    app.register_error_handler(SightwordsError, lambda error: _answer(BadRequest(str(error))))
-    app.register_error_handler(NotFoundError, lambda error: _answer(NotFound(str(error))))
+    app.register_error_handler(SightwordsError, lambda error: _answer(BadRequest(_worded(error))))
+    app.register_error_handler(NotFoundError, lambda error: _answer(NotFound(_worded(error))))
+
+
+def _worded(error: SightwordsError) -> str:
+    return str(error) if is_api_request() else error.cause
 
 
 def _answer(error: HTTPException) -> Response:
@@ -21,7 +25,8 @@ def _answer(error: HTTPException) -> Response:
     elif isinstance(error, Unauthorized):
         return _ask_to_sign_in()
     else:
-        response = make_response(error_page(status, str(error.description)))
+        is_stock = error.description == type(error).description
+        response = make_response(error_page(status, None if is_stock else str(error.description)))
     response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
     return response
 

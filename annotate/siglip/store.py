@@ -1,13 +1,11 @@
 """Where the converted model lives, and how it gets there: one download and one conversion for each user."""
 
 import hashlib
-import io
 import logging
 import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -19,6 +17,7 @@ Progress = Callable[[str, int, int], None]
 
 DOWNLOADING = "Downloading the model"
 CONVERTING = "Converting the model"
+WAITING = "Waiting for the model, which another run is fetching"
 ALTERNATIVES = "Give --model-dir a copy of it, or use --features sift, which needs no download."
 
 _log = logging.getLogger(__name__)
@@ -44,9 +43,8 @@ def prepare_model(
             _install(model, source, target, precision, progress or (lambda *_: None))
         except OSError as error:
             raise SightwordsError(
-                f"The model could not be converted into {target.parent}: {error}. "
-                "Mend that, or use --features sift, which needs no model."
-            ) from error
+                f"The model could not be converted into {target.parent}: {error.strerror or error}."
+            ).with_advice("Mend that, or use --features sift, which needs no model.") from error
     return target
 
 
@@ -83,9 +81,8 @@ def _copy_in(model_dir: Path, model: ImageTextModel) -> Path | None:
         return None
     if missing := [name for name in model.sha256 if not (model_dir / name).is_file()]:
         raise SightwordsError(
-            f"{model_dir} is not a copy of {model.repository}: it lacks {' and '.join(missing)}. "
-            f"{ALTERNATIVES}"
-        )
+            f"{model_dir} is not a copy of {model.repository}: it lacks {' and '.join(missing)}."
+        ).with_advice(ALTERNATIVES)
     return model_dir  # its files have the wrong sizes, and checking them will say which is damaged
 
 
@@ -140,12 +137,19 @@ def _install(
     model: ImageTextModel, source: Path | None, target: Path, precision: Precision, progress: Progress
 ) -> None:
     """Work beside the target and rename, so that an interruption leaves nothing that looks finished."""
-    from filelock import FileLock
+    from filelock import FileLock, Timeout
 
     from annotate.siglip.conversion import convert
 
     target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.with_suffix(".lock")):
+    lock = FileLock(target.with_suffix(".lock"))
+    held = None
+    while held is None:
+        try:
+            held = lock.acquire(timeout=0.25)
+        except Timeout:
+            progress(WAITING, 0, 0)  # which is also where a job can be cancelled
+    with held:
         if _is_whole(target, model):
             return
         if not source and (notice := download_notice(None, model)):
@@ -163,42 +167,12 @@ def _install(
 
 
 def _download(model: ImageTextModel, progress: Progress) -> Path:
-    """Into the Hugging Face cache, which needs no network for a pinned revision that it holds."""
-    from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
-
-    stopped: list[Exception] = []
-    furthest: dict[int, int] = {}
-
-    class Relay(tqdm):  # type: ignore[misc]
-        """Xet gives a file two bars, of bytes received and of bytes written. The one ahead is reported."""
-
-        def __init__(self, **options: Any) -> None:
-            self.size = options.get("total") or 0
-            super().__init__(total=self.size, initial=options.get("initial", 0), file=io.StringIO())
-
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            done = furthest[self.size] = max(furthest.get(self.size, 0), min(int(self.n), self.size))
-            try:
-                progress(DOWNLOADING, done, self.size)
-            except Exception as error:  # how a caller cancels
-                stopped.append(error)
-                raise
+    from annotate.siglip.download import DownloadError, download
 
     try:
-        paths = [
-            hf_hub_download(model.repository, name, revision=model.revision, tqdm_class=Relay)
-            for name in model.sha256
-        ]
-    except Exception as error:  # the client raises those of its HTTP library, of Xet and its own
-        if stopped:
-            raise stopped[0] from None
-        reason = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-        raise SightwordsError(
-            f"{model.repository} could not be downloaded: {reason}. {ALTERNATIVES}"
-        ) from error
-    return Path(paths[0]).parent
+        return download(model, lambda done, total: progress(DOWNLOADING, done, total))
+    except DownloadError as error:
+        raise error.with_advice(ALTERNATIVES) from None
 
 
 def _verify(model: ImageTextModel, source: Path) -> None:
@@ -208,5 +182,5 @@ def _verify(model: ImageTextModel, source: Path) -> None:
             if hashlib.file_digest(file, "sha256").hexdigest() != expected:
                 raise SightwordsError(
                     f"{(source / name).resolve()} is damaged, or is not the {name} of {model.repository} "
-                    f"at revision {model.revision[:7]}. Delete it and fetch it again, or use --features sift."
-                )
+                    f"at revision {model.revision[:7]}. Delete it and fetch it again."
+                ).with_advice("Or use --features sift.")

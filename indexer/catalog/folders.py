@@ -116,8 +116,8 @@ class Folders:
         for folder_id, root in self.roots().items():
             if root in (Path(path), _absolute(path)):
                 return folder_id
-        raise NotFoundError(
-            f"{path} is not one of the library's folders. `sightwords folders list` shows them."
+        raise NotFoundError(f"{path} is not one of the library's folders.").with_advice(
+            "`sightwords folders list` shows them."
         )
 
     def locate(self, path: str | Path) -> tuple[int, str]:

@@ -75,14 +75,24 @@ class Models:
             or [model for model in stored if (model.name, model.origin) == (Path(name).stem, "installed")]
         )
         if not found:
-            raise NotFoundError(
-                f'The library has no model named "{name}". `sightwords models list` shows them.'
+            raise NotFoundError(f'The library has no model named "{name}".').with_advice(
+                "`sightwords models list` shows them."
             )
         return found
 
     def taught_as(self, shown_name: str) -> Sequence[StoredModel]:
         keys = TagEdits(self._catalog).stored_keys(shown_name)
         return [model for model in self.stored() if model.origin == "taught" and name_key(model.name) in keys]
+
+    def name_to_install(self, wanted: str) -> str:
+        """An exported model's file is named after a taught tag, or the library's own model, which it must not
+        replace.
+        """
+        taken = {LEARNED, *(model.name for model in self.stored() if model.origin != "installed")}
+        taken |= {model.name for model in self.list() if model.origin != "installed"}
+        while wanted in taken:
+            wanted += " (added)"
+        return wanted
 
     def store(self, name: str, origin: Origin, tagger: Model) -> None:
         """Store a model for the next job, or the running one, to tag with. Its old tags stay until then."""
@@ -141,8 +151,8 @@ class Models:
             try:
                 loaded = self._loaded[model.id] = model.version, read_model(data, self._store.codebook_by_key)
             except SightwordsError as error:
-                raise SightwordsError(
-                    f'The model "{model.name}" cannot be used. {error} Run `sightwords check --repair`.'
+                raise SightwordsError(f'The model "{model.name}" cannot be used. {error}').with_advice(
+                    "Run `sightwords check --repair`."
                 ) from error
         return loaded[1]
 

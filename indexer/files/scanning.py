@@ -29,7 +29,7 @@ LEFTOVER = "Its name marks it as a backup or an unfinished download. Rename it t
 PACKAGE = (
     "Another program keeps this folder, and mixes previews with its photos. To bring them in, export them "
     "from that program with their metadata (in Photos: File > Export > Export Unmodified Originals, with "
-    "IPTC as XMP). Or name this folder itself to `sightwords index`, which takes its originals alone, but "
+    "IPTC as XMP). Or add this folder itself to the library, which takes its originals alone, but "
     "also those that are hidden or recently deleted there."
 )
 

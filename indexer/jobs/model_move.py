@@ -10,7 +10,7 @@ from pathlib import Path
 from annotate.codebook import Codebook, is_retired, kind_of, shipped_codebook
 from annotate.errors import SightwordsError
 from annotate.siglip.models import DEFAULT_MODEL
-from annotate.siglip.store import ALTERNATIVES, download_notice, prepare_model
+from annotate.siglip.store import download_notice, prepare_model
 from indexer.catalog.database import Catalog
 from indexer.catalog.store import FeatureStore
 from indexer.records import IndexOptions, Progress
@@ -38,27 +38,31 @@ class ModelMove:
             prepare_model(self._model_dir, progress, model=DEFAULT_MODEL)
         except SightwordsError as error:
             # The usual advice offers the feature set that needs no model, which would be a step back here.
-            self._catalog.set_setting(OBSTACLE, str(error).removesuffix(ALTERNATIVES).strip())
+            self._catalog.set_setting(OBSTACLE, error.cause)
             _log.warning("%s", self.notice())
             return {new.kind: self._store.codebook_by_key(old)}
         self._catalog.set_setting(OBSTACLE, None)
         return {new.kind: new}
 
-    def notice(self) -> str | None:
-        """For the operator, while the library has an earlier model."""
+    def notice(self, advice: bool = True) -> str | None:
+        """For the operator, while the library has an earlier model. `advice` is about commands."""
         store, new = self._store, DEFAULT_MODEL.title
         if not (store.has_text_model and (model := store.codebook.model)) or model is DEFAULT_MODEL:
             return None
         if not is_retired(store.active["scene"]):
             return (
                 f"The library's own codebook belongs to {model.title}. {new} finds more: to move to it, "
-                "run `sightwords train codebook` again, and give the new file to `index --codebook`."
+                + (
+                    "run `sightwords train codebook` again, and give the new file to `index --codebook`."
+                    if advice
+                    else "train the codebook again."
+                )
             )
         if obstacle := self._catalog.setting(OBSTACLE):
             return (
                 f"The library works as before, with {model.title}, and has not moved to {new}. {obstacle} "
-                "Each update tries again. Without a network, give --model-dir a copy of the new model."
-            )
+                "Each update tries again."
+            ) + (" Without a network, give --model-dir a copy of the new model." if advice else "")
         if store.chosen["scene"] != store.active["scene"]:
             return f"The library is being described again. Searches use {model.title} until that is done."
         download = download_notice(self._model_dir, DEFAULT_MODEL)

@@ -2,18 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from annotate.errors import SightwordsError
 from indexer.catalog.database import Catalog
 from indexer.catalog.files import Files
-from indexer.catalog.folders import Folders
+from indexer.catalog.folders import Folders, readable_folder
 from indexer.catalog.identities import Identities
 from indexer.catalog.store import FeatureStore
 from indexer.jobs.drives import is_below
 from indexer.paths import typed_path
 from indexer.pictures.thumbnail_cache import ThumbnailCache
 
+FILES_COMPARED = 200
 _FROM_ROOT = re.compile(r"\.?[/\\]")
 
 
@@ -42,10 +45,25 @@ def _glob(pattern: Path) -> str:
 
 def relocate(catalog: Catalog, folders: Folders, old: str | Path, new: str | Path) -> None:
     """A full path that is excluded moves with its root."""
+    _require_same_photos(Files(catalog).stamps(folders.id_of(old)), readable_folder(new))
     with catalog.write():
         was, now = folders.relocate(old, new)
         catalog.set_setting("excluded", [_moved(each, was, now) for each in catalog.setting("excluded", [])])
         absorb_nested(catalog, folders)
+
+
+def _require_same_photos(known: Sequence[tuple[bytes, int, int, int, int]], folder: Path) -> None:
+    """Or the next scan would take every photo for deleted. Cameras reuse names, so sizes must agree too."""
+    sample = known[:: max(len(known) // FILES_COMPARED, 1)]
+    found = 0
+    for path, size, *_ in sample:
+        with suppress(OSError):
+            found += (folder / os.fsdecode(path)).stat().st_size == size
+    if 2 * found < len(sample):
+        raise SightwordsError(
+            f"{folder} does not hold that folder's photos: {found} of the {len(sample)} looked for are "
+            "there. If they have been rearranged, add it as a new folder: moved photos keep their tags."
+        )
 
 
 def _moved(pattern: str, was: Path, now: Path) -> str:

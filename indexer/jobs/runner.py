@@ -40,6 +40,8 @@ class Jobs:
         self._thread: threading.Thread | None = None
         self._watcher: threading.Thread | None = None
         self._stopping = threading.Event()
+        self._cancelled = threading.Event()
+        """Reaches a job that has left the queue, and has no row in the history yet."""
 
     def _lock(self) -> FileLock:
         return FileLock(self._library_path / "job.lock")
@@ -50,7 +52,8 @@ class Jobs:
         try:
             held = self._lock().acquire(timeout=2)
         except Timeout:
-            raise SightwordsError(f"{self._holder()} holds the library. Wait for it, or cancel it.") from None
+            busy = SightwordsError("A job is running. Wait for it, or cancel it.")
+            raise busy.with_advice(f"{self._holder()} holds the library.") from None
         with held:
             yield
 
@@ -74,7 +77,7 @@ class Jobs:
             run, report = Run(self._history, _kind(options), progress), IndexReport()
             with self._recorded(run, report):
                 did_something = self._do(folders, options, report, run.progress)
-            if options is _WATCHED and not did_something:
+            if options is _WATCHED and not did_something and not self.unfinished(before=run.id):
                 self._history.forget(run.id)
             return report
         finally:
@@ -86,9 +89,15 @@ class Jobs:
             yield
         except BaseException as error:
             cancelled = isinstance(error, JobCancelledError | KeyboardInterrupt)
-            message = "The job was cancelled. The next one carries on from here." if cancelled else str(error)
+            message = "The job was cancelled. The next one carries on from here."
             if isinstance(error, OSError):
                 message = f"The library {self._library_path} cannot be written: {error.strerror or error}."
+            elif isinstance(error, SightwordsError):
+                message = error.cause
+            elif not cancelled:
+                message = (
+                    f"Sightwords met a fault of its own ({type(error).__name__}). Its log has the details."
+                )
             with suppress(SightwordsError):  # on a full disk this fails too
                 run.finish("cancelled" if cancelled else "failed", report, None if cancelled else message)
             if isinstance(error, JobCancelledError | OSError):
@@ -120,15 +129,26 @@ class Jobs:
                     self._thread = None
                     return
                 options, progress = self._queue.pop(0)
+                self._cancelled.clear()
             try:
-                if self.run((), options, progress).waiting and not self._stopping.wait(
+                if self.run((), options, self._cancellable(progress)).waiting and not self._stopping.wait(
                     options.settle_seconds
                 ):
                     self.start(options=_WATCHED, progress=progress)
+            except JobCancelledError:
+                pass  # while it waited for its turn
             except SightwordsError as error:
                 _log.warning("%s", error)
             except Exception:
                 _log.exception("A job failed")
+
+    def _cancellable(self, progress: Progress) -> Progress:
+        def report(stage: str, done: int, total: int) -> None:
+            progress(stage, done, total)
+            if self._cancelled.is_set():
+                raise JobCancelledError
+
+        return report
 
     @property
     def busy(self) -> bool:
@@ -187,9 +207,21 @@ class Jobs:
         """Ask the running job, in whichever process, to stop after the batch in hand. False if none runs."""
         with self._guard:
             self._queue.clear()
-        running = self.current() is not None
+            self._cancelled.set()
+        running = self.busy
         self._history.ask_to_stop()
         return running
+
+    def unfinished(self, before: int | None = None) -> Job | None:
+        """The job that left work undone, if none has made up for it since. Retagging makes up for no scan."""
+        for job in self.history():
+            if before is not None and job.id >= before:
+                continue
+            if job.state not in ("done", "running"):
+                return job
+            if job.kind != "retag":
+                break
+        return None
 
     def current(self) -> Job | None:
         return next((job for job in self.history(1) if job.state == "running"), None)

@@ -15,7 +15,7 @@ from indexer.files.scanning import Scan, scan
 from indexer.jobs.drives import follow_drives, is_below_any
 
 AWAY = "Its drive seems not to be mounted."
-KEPT = " Its photos stay in the index; `sightwords folders remove` forgets them."
+KEPT = " Its photos stay in the index until you remove the folder from the library."
 
 _DECODERS = [name for name in ("pillow_heif", "rawpy") if find_spec(name)]
 

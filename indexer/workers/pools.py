@@ -105,8 +105,8 @@ class LocalPool:
         try:
             self._ready.result()
         except Exception as error:
-            raise SightwordsError(
-                f"The workers cannot start. Memory may be short: try --jobs 1. {error}"
+            raise SightwordsError(f"The workers cannot start. Memory may be short. {error}").with_advice(
+                "Try --jobs 1."
             ) from error
 
     def close(self) -> None:

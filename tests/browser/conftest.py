@@ -72,7 +72,8 @@ def open_page(site, browser):
 
     def open_page(library, **options):
         site.serve(library)
-        page = browser.new_page(base_url=site.url, **{"viewport": {"width": 1100, "height": 700}, **options})
+        defaults = {"base_url": site.url, "viewport": {"width": 1100, "height": 700}}
+        page = browser.new_context(**defaults | options).new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.errors = []
         page.on(
@@ -85,7 +86,7 @@ def open_page(site, browser):
 
     yield open_page
     for page in pages:
-        page.close()
+        page.context.close()
     assert [error for page in pages for error in page.errors] == []
 
 

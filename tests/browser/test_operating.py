@@ -2,7 +2,16 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import as_upload, assert_accessible, crop_of, photo_id, search, shown_ids, tiles
+from tests.browser.steps import (
+    as_upload,
+    assert_accessible,
+    crop_of,
+    forgive_failed_requests,
+    photo_id,
+    search,
+    shown_ids,
+    tiles,
+)
 from tests.painting import save_photo
 from webapp.pages import listings
 from webapp.security.credentials import CredentialFile
@@ -22,7 +31,7 @@ def test_update_finds_a_new_photo_and_reports_a_broken_one(page, photos):
     expect(tiles(page)).to_have_count(1)
 
 
-def test_a_running_job_shows_and_can_be_cancelled(page, library, photos):
+def test_a_running_job_outlasts_failed_polls_and_a_slow_press_cancels_it(page, library, photos):
     save_photo(photos / "latecomer.jpg", "ball", 9)
     carry_on = threading.Event()
     library.jobs.start(progress=lambda *step: carry_on.wait())
@@ -31,12 +40,34 @@ def test_a_running_job_shows_and_can_be_cancelled(page, library, photos):
         page.get_by_role("link", name="Updating").click()
         expect(page.get_by_role("progressbar")).to_be_visible()
         assert_accessible(page)
-        page.get_by_role("button", name="Cancel").click()
+        for fail in (lambda route: route.abort()), (lambda route: route.fulfill(status=502)):
+            page.route("**/library{,/*}", fail)
+            expect(page.locator("#toast")).to_contain_text("did not answer")
+            page.unroute_all()
+            expect(page.locator("#toast")).to_be_empty()
+        forgive_failed_requests(page)
+
+        library.corrections.hide_photos([1])
+        expect(page.get_by_role("link", name="1 hidden")).to_be_visible()
+        page.get_by_role("button", name="Cancel").hover()
+        page.mouse.down()
+        for _ in range(2):
+            page.wait_for_event("requestfinished", lambda request: request.url.endswith("/job"))
+        page.mouse.up()
         expect(page.locator("#toast")).to_contain_text("Stopping")
+        page.get_by_label("Path of a folder").fill("/half/a/pa")
     finally:
         carry_on.set()
     expect(page.locator("#history > li").first).to_contain_text("cancelled")
     expect(page.get_by_role("link", name="Updating")).to_have_count(0)
+    page.keyboard.type("th")
+    expect(page.get_by_label("Path of a folder")).to_have_value("/half/a/path")
+
+    page.goto("/")
+    expect(page.locator("#unfinished")).to_contain_text("was cancelled, so photos or tags may be missing")
+    page.get_by_role("button", name="Carry on").click()
+    expect(page.get_by_role("link", name="All 18 photos")).to_be_visible()
+    expect(page.locator("#job, #unfinished")).to_have_count(0)
 
 
 def test_a_viewer_signs_in_and_finds_nothing_to_edit(open_page, library):

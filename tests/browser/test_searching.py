@@ -118,3 +118,16 @@ def test_a_chip_shows_what_was_understood_and_a_click_makes_it_words_again(page)
     chips.click()
     expect(page.get_by_label("Search your photos")).to_have_value('kites from words:"june 2017"')
     expect(chips).to_have_count(0)
+
+
+def test_typing_keeps_the_order_and_leaves_the_facets_uncovered(page):
+    page.goto("/search?q=kite&sort=oldest")
+    box = page.get_by_label("Search your photos")
+    box.fill("holi")
+    expect(tiles(page)).to_have_count(3)
+    expect(page.get_by_role("option")).to_be_visible()
+    completions, facets = (page.locator(each).bounding_box() for each in ("#completions", ".facets"))
+    assert completions["y"] + completions["height"] <= facets["y"] + 1
+    expect(page).to_have_url(re.compile("sort=oldest"))
+    search(page, "ball")
+    expect(page.locator("summary", has_text="Oldest first")).to_be_visible()

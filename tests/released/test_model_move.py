@@ -22,6 +22,7 @@ from annotate.description import Description
 from annotate.errors import SightwordsError
 from annotate.learning.model_file import read_model_file
 from annotate.siglip import store
+from annotate.siglip.download import DownloadError
 from annotate.siglip.models import DEFAULT_MODEL, SIGLIP_1
 from indexer.library import Library
 from indexer.records import IndexOptions
@@ -76,13 +77,13 @@ def cut_off_from(model, monkeypatch, tmp_path):
     cached = store._cached
 
     def refuse(*_, **__):
-        raise OSError("The network is unreachable")
+        raise DownloadError("The network is unreachable")
 
     monkeypatch.setattr(
         store, "_cached", lambda each, how: tmp_path / "none" if each is model else cached(each, how)
     )
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    monkeypatch.setattr("annotate.siglip.download.download", refuse)
 
 
 def names(results):

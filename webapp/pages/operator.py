@@ -5,8 +5,11 @@ import io
 from flask import Blueprint, redirect, request, send_file, url_for
 from werkzeug import Response
 
-from annotate.errors import NotFoundError
-from indexer.records import TEXT_SCOPES, IndexOptions
+from annotate.errors import NotFoundError, SightwordsError
+from annotate.features.kinds import FEATURE_SETS
+from annotate.siglip.models import DEFAULT_MODEL
+from annotate.siglip.store import download_notice
+from indexer.records import TEXT_SCOPES, IndexOptions, Job
 from webapp.arguments import parse_choice, parse_path
 from webapp.context import current_library
 from webapp.pages.filters import counted, printable, readable
@@ -20,13 +23,42 @@ JOBS = {
     "rebuild": IndexOptions(rebuild=True),
     "retrain": IndexOptions(retrain=True),
 }
-FEATURE_SETS = ("full", "sift")
+UNCHOSEN = "First choose how to describe the photos: with a download, or without."
 PROBLEMS_SHOWN = 500
 
 
 @blueprint.app_template_global()
 def library_is_busy() -> bool:
     return is_operator() and current_library().jobs.busy
+
+
+@blueprint.app_template_global()
+def unfinished_job() -> Job | None:
+    library = current_library()
+    return (
+        library.jobs.unfinished()
+        if is_operator() and library.folders.roots() and not library.jobs.busy
+        else None
+    )
+
+
+@blueprint.app_template_global()
+def all_hidden() -> bool:
+    """For a page that has no photo to show."""
+    return is_operator() and bool(current_library().photos.hidden_ids())
+
+
+@blueprint.app_template_global()
+def features_are_chosen() -> bool:
+    return bool(current_library().store.chosen)
+
+
+@blueprint.app_template_global()
+def model_download_notice() -> str | None:
+    try:
+        return download_notice(current_library().model_dir, DEFAULT_MODEL)
+    except SightwordsError:  # the folder that was given for the model is no good, as the job will say
+        return None
 
 
 @blueprint.get("")
@@ -36,6 +68,7 @@ def overview() -> Response:
         "operator/overview.html",
         busy=library.jobs.busy,
         status=library.status(),
+        notice=library.model_move.notice(advice=False),
         history=[job for job in library.jobs.history() if job.state != "running"],
         problems={kind: library.problems(kind, PROBLEMS_SHOWN) for kind in ("failed", "skipped")},
     )
@@ -46,18 +79,21 @@ def job() -> Response:
     """A fragment that polls. When the work is over, the page that shows it is out of date."""
     jobs = current_library().jobs
     if not jobs.busy:
-        return render("operator/job_over.html")
+        over = render("operator/job_over.html")
+        over.headers["HX-Reswap"] = "innerHTML"
+        return over
     return render("operator/job.html", job=jobs.current())
 
 
 @blueprint.get("/activity")
 def activity() -> Response:
-    return render("operator/activity.html", polled=True)
+    return Response(status=204) if library_is_busy() else render("operator/activity.html", polled=True)
 
 
 @blueprint.post("/jobs")
 @form_view
 def start_job() -> None:
+    _require_choice()
     current_library().jobs.start(options=JOBS[parse_choice("kind", request.form.get("kind"), tuple(JOBS))])
 
 
@@ -78,11 +114,29 @@ def choose_text() -> None:
 @blueprint.post("/folders")
 @form_view
 def add_folder() -> Response | None:
-    features = request.form.get("features") and parse_choice(
-        "features", request.form["features"], FEATURE_SETS
-    )
+    features = request.form.get("features") and _chosen_features()
+    if not features:
+        _require_choice()
     current_library().jobs.start([_typed_path("path")], IndexOptions(features=features or None))
     return redirect(url_for("search.home"), 303) if features else None
+
+
+@blueprint.post("/features")
+@form_view
+def change_features() -> None:
+    current_library().jobs.start(options=IndexOptions(features=_chosen_features()))
+
+
+def _chosen_features() -> str:
+    if not request.form.get("features"):
+        raise SightwordsError(UNCHOSEN)
+    return parse_choice("features", request.form["features"], FEATURE_SETS)
+
+
+def _require_choice() -> None:
+    """A first run that names no feature set takes the default, and downloads its model."""
+    if not (features_are_chosen() or library_is_busy()):
+        raise SightwordsError(UNCHOSEN)
 
 
 @blueprint.post("/folders/remove")
@@ -102,7 +156,7 @@ def relocate_folder() -> None:
 @blueprint.post("/models")
 @form_view
 def add_model() -> None:
-    model = current_library().add_model(_typed_path("model"))
+    model = current_library().add_model(_typed_path("model"), download="download" in request.form)
     announce(f"Added “{model.name}”, which knows {counted(len(model.names), 'tag')}.")
 
 

@@ -67,7 +67,8 @@ def home() -> Response:
     busy, recent = library_is_busy(), library.search("", limit=HOME_PHOTOS)
     last_job = next(iter(library.jobs.history(1)), None) if library.folders.roots() else None
     if not (recent.total or busy):
-        pictures = platformdirs.user_pictures_path()
+        # After a first run that got nowhere, its folder is offered again.
+        pictures = next(iter(library.folders.roots().values()), platformdirs.user_pictures_path())
         return render(
             "search/welcome.html",
             suggested=str(pictures) if pictures.is_dir() else "",
@@ -82,7 +83,6 @@ def home() -> Response:
         covers=library.searcher.tag_covers(HOME_TAGS),
         busy=busy,
         job=last_job if last_job and last_job.state == "running" else None,
-        failure=last_job and last_job.error,
     )
 
 

@@ -28,8 +28,12 @@ def check_origin() -> None:
         raise Forbidden("This request comes from another site.")
 
 
+class StaleTokenError(Forbidden):
+    pass
+
+
 def check_token() -> None:
     sent = request.headers.get(TOKEN_HEADER) or request.form.get(TOKEN_FIELD, "")
     expected = session.get(TOKEN_FIELD)
     if not expected or not hmac.compare_digest(sent.encode(errors="replace"), expected.encode()):
-        raise Forbidden("This page has expired, or cookies are off. Reload it and try again.")
+        raise StaleTokenError("This page has expired, or cookies are off. Reload it and try again.")

@@ -7,7 +7,8 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import TooManyRequests
 
 from webapp.security.addresses import client_network
-from webapp.security.gate import current_credentials
+from webapp.security.csrf import StaleTokenError
+from webapp.security.gate import current_credentials, current_role, is_operator
 from webapp.security.throttle import Throttle
 
 blueprint = Blueprint("access", __name__)
@@ -41,6 +42,18 @@ def sign_in() -> ResponseReturnValue:
     session["stamp"] = credentials.stamp(role)
     session.permanent = True
     return redirect(target, 303)
+
+
+@blueprint.errorhandler(StaleTokenError)
+def _from_an_older_tab(error: StaleTokenError) -> ResponseReturnValue:
+    """Another tab has signed in or out since this form was made. Nothing changes, but the way goes on."""
+    target, signing_in = local_url(request.values.get("next")), request.endpoint == "access.sign_in"
+    if signing_in and not is_operator():
+        again = "This page had expired, or cookies are off. Enter the password again."
+        return render_template("sign_in.html", next=target, error=again), 403
+    if signing_in or not current_role():
+        return redirect(target, 303)
+    return render_template("sign_out.html"), 403
 
 
 @blueprint.post("/sign-out")

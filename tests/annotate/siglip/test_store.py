@@ -169,7 +169,7 @@ def download(tmp_path):
 
 def test_a_download_says_why_it_failed_then_shows_progress_then_needs_no_hub(download):
     complaint = download(403).stderr.splitlines()[-1]
-    assert "SightwordsError" in complaint and "403" in complaint and "--features sift" in complaint
+    assert "DownloadError" in complaint and "403" in complaint and "--features sift" in complaint
     *reports, folder = download(200).stdout.splitlines()
     assert reports[-1] == "Downloading the model 3000000 3000000"
     assert download(403).stdout.splitlines() == [folder]
