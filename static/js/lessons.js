@@ -23,14 +23,16 @@ function withChanges(address) {
   return url;
 }
 
-on("click", "main a[href*='/teach/'][href*='name=']:not(.segment, #more)", (event, link) => {
+on("click", "main a[href*='/teach/'][href*='name=']:not(.segment, #more, #earlier)", (event, link) => {
   link.href = withChanges(link.href);
 }, true);
 
 // Marking needs nothing from the server, so no click has to wait for the one before it.
+let lastSegment;
 on("click", ".segment", (event, segment) => {
   event.preventDefault();
-  if (event.detail > 1) return;
+  if (event.detail > 1 && segment === lastSegment) return;
+  lastSegment = segment;
   const chosen = segment.classList.toggle("chosen");
   segment.ariaLabel = segment.ariaLabel.replace(/^\w+/, chosen ? "Unmark" : "Mark");
   record(withChanges(location), null);

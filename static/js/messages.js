@@ -21,8 +21,8 @@ on("animationend", ".toast", () => toast.replaceChildren());
 
 function unanswered(source) {
   showFailure(NO_ANSWER);
-  // Polls ask again by themselves. The end of a grid asks only as it comes into view.
-  if (source?.id === "more") setTimeout(() => source.isConnected && source.click(), RETRY_MS);
+  // Polls ask again by themselves. The ends of a grid ask only as they come into view.
+  if (source?.matches("#more, #earlier")) setTimeout(() => source.isConnected && source.click(), RETRY_MS);
 }
 
 document.addEventListener("htmx:error", (event) => unanswered(event.detail.ctx?.sourceElement));

@@ -27,30 +27,33 @@ addEventListener("click", (event) => {
   }
 }, true);
 
-// A key, or an impatient hand, may send a form again before its answer has come.
-const unanswered = new Set();
-const sent = new WeakMap();
-const summary = (action, fields) => `${action} ${new URLSearchParams(fields)}`;
+// A key, or an impatient hand, may send a form again before its answer has come. Only the latest is compared:
+// after another change, the same form means something again.
+let unanswered;
 
+/** Stops the event if it repeats the form that is on its way. Otherwise returns what notes its answer. */
+function sendOnce(event, action, fields) {
+  const form = { summary: `${action} ${new URLSearchParams(fields)}` };
+  if (unanswered?.summary === form.summary) event.preventDefault();
+  else unanswered = form;
+  return () => { if (unanswered === form) unanswered = undefined; };
+}
+
+const answered = new WeakMap();
 document.addEventListener("htmx:config:request", (event) => {
   const { ctx } = event.detail;
   // `data-repeats` marks a control that is meant to be pressed in a row.
   if (ctx.sourceElement.matches("[hx-boost]:not([data-repeats])")) acted = true;
-  if (ctx.request.method !== "POST") return;
-  const form = summary(ctx.request.action, ctx.request.body);
-  if (unanswered.has(form)) event.preventDefault();
-  else sent.set(ctx, form);
-  unanswered.add(form);
+  if (ctx.request.method === "POST") answered.set(ctx, sendOnce(event, ctx.request.action, ctx.request.body));
 });
-document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => unanswered.delete(sent.get(ctx)));
+document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => answered.get(ctx)?.());
 
 document.addEventListener("submit", (event) => {
-  if (event.defaultPrevented || event.target.method !== "post") return;
   const { target, submitter } = event;
-  const form = summary(submitter?.getAttribute("formaction") ?? target.action, new FormData(target, submitter));
+  if (event.defaultPrevented || target.method !== "post") return;
   acted = true;
-  if (unanswered.has(form)) event.preventDefault();
-  unanswered.add(form);
-  setTimeout(() => unanswered.delete(form), SLOWEST_PAGE_MS); // nothing tells a page that its loading was stopped
+  const action = submitter?.getAttribute("formaction") ?? target.action;
+  // Nothing tells a page that its loading was stopped, or that the answer was a download.
+  setTimeout(sendOnce(event, action, new FormData(target, submitter)), SLOWEST_PAGE_MS);
 });
-addEventListener("pagehide", () => unanswered.clear());
+addEventListener("pagehide", () => { unanswered = undefined; });

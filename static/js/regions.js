@@ -58,5 +58,5 @@ on("click", ".panel [data-tag]", (event, row) => {
   if (row.matches(".lit") || !regionOf(row.dataset.tag)) return;
   event.preventDefault();
   light(row.dataset.tag);
-  document.querySelector(".stage").scrollIntoView({ block: "nearest" });
+  regionOf(row.dataset.tag).scrollIntoView({ block: "nearest" });
 });

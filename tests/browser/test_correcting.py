@@ -62,6 +62,17 @@ def test_rename_and_hide_a_tag_everywhere(page, library):
     expect(page.locator(".cover")).to_have_count(2)
 
 
+def test_a_chip_parts_merged_tags_again(phone, library):
+    long_name = "a" * 150
+    library.corrections.set(long_name, [photo_id(library, "kite-1")], True)
+    library.tag_naming.rename(long_name, "holiday")
+    phone.goto("/tags")
+    assert phone.evaluate("document.documentElement.scrollWidth") == 390
+    phone.get_by_title("Take it back").tap()
+    expect(phone.locator(".cover")).to_have_count(3)
+    assert (len(tagged(library, "holiday")), len(tagged(library, long_name))) == (3, 1)
+
+
 def test_teach_answer_mark_save_and_delete(page, library):
     kites = {photo_id(library, f"kite-{seed}") for seed in range(6)}
     page.goto("/teach")

@@ -72,32 +72,33 @@ def test_scrolling_to_the_end_outlasts_a_failure_and_never_jumps(page, site, man
     assert page.eval_on_selector_all(".open", "all => all.map((a) => +a.pathname.split('/')[2])") == order
 
 
-def test_past_a_thousand_the_place_survives_typing_a_change_and_the_photo_view(page, many):
-    page.goto("/search?at=1020")
+def test_past_a_thousand_the_place_survives_typing_a_change_and_the_photo_view(page, site, many):
+    page.goto("/search?at=1035")
     expect(page.get_by_role("link", name="Earlier photos")).to_have_count(1)
-    page.mouse.wheel(0, 130)
-    page.wait_for_function("history.state")
+    page.evaluate("scrollBy(0, 130)")
     place = pytest.approx(top_of(page, 1040), abs=2)
 
     page.keyboard.press("/")
-    page.keyboard.type("1000.png")
+    with site.held():
+        page.keyboard.type("1000.png")
+        assert top_of(page, 1040) == place
     expect(page).to_have_url(re.compile("q=1000.png"))
     with page.expect_event("load"):
         page.evaluate("history.back()")
     assert top_of(page, 1040) == place
 
-    page.locator("#at-1030 .pick").dispatch_event("click")
+    page.locator("#at-1045 .pick").dispatch_event("click")
     page.get_by_label("Name of a tag").fill("far down")
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("Tagged 1 photo")
     assert top_of(page, 1040) == place
 
-    first = shown_ids(page, "#at-1030 > .open")
+    first = shown_ids(page, "#at-1045 > .open")
     with page.expect_navigation():
-        page.locator("#at-1030 > .open").dispatch_event("click")
+        page.locator("#at-1045 > .open").dispatch_event("click")
     assert [hit.photo.id for hit in many.search('tag:"far down"').hits] == first
     page.keyboard.press("ArrowRight")
-    expect(page).to_have_url(re.compile("at=1031"))
+    expect(page).to_have_url(re.compile("at=1046"))
     page.keyboard.press("Escape")
-    expect(page.locator("#at-1031 > .open")).to_be_focused()
+    expect(page.locator("#at-1046 > .open")).to_be_focused()
     assert top_of(page, 1040) == place

@@ -110,7 +110,8 @@ class Listing(ABC):
         if wants_fragment() and at:
             return self._between(at, at + PAGE)
         end = at + (2 * PAGE if at else PAGE)
-        window = self._between(0 if end <= MAX_LIMIT else at - PAGE, end, facets=True)
+        # From a round number, so that the rows break alike when the page is loaded a little further on.
+        window = self._between(0 if end <= MAX_LIMIT else (at // PAGE - 1) * PAGE, end, facets=True)
         return self._between(0, PAGE, facets=True) if window.start and not window.results.hits else window
 
     def _between(self, start: int, end: int, facets: bool = False) -> Window:
