@@ -25,6 +25,8 @@ class VideoPlayer extends HTMLElement {
 
   connectedCallback() {
     const { video } = this;
+    this.#unload();
+    video.preload = "auto";
     video.addEventListener("error", () => this.#fallBack());
     // A browser that knows the sound's codec and not the picture's reports no error.
     video.addEventListener("loadedmetadata", () => video.videoWidth || this.#fallBack());
@@ -34,6 +36,10 @@ class VideoPlayer extends HTMLElement {
 
   disconnectedCallback() {
     this.#leaving.abort();
+    this.#unload();
+  }
+
+  #unload() {
     this.video.removeAttribute("src");
     this.video.load(); // or it would go on downloading
   }
