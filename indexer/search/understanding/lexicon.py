@@ -133,10 +133,14 @@ class Lexicon:
     def has_dates(self) -> bool:
         return self.greatest("taken") != MISSING
 
+    @property
+    def has_text(self) -> bool:
+        return bool(self._generation.field_terms("text"))
+
     def has_phrase(self, words: Sequence[str]) -> bool:
-        """Whether people wrote these very words on some photo, side by side."""
+        """Whether some photo has these very words side by side, other than as its place or people."""
         return bool(self._generation.postings("tag", " ".join(words))) or any(
-            self._holders(field, words) for field in ("keyword", "caption", "name", "folder")
+            self._holders(field, words) for field in ("keyword", "caption", "name", "folder", "text")
         )
 
     def written(self, words: Sequence[str], fields: Sequence[str], most: float = 1) -> Iterator[str]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
-from annotate.wording import words
 from indexer.files.places.names import country_name, other_names
 from indexer.search.query import WORDS, quoted
 from indexer.search.understanding import english
+from indexer.search.understanding.as_written import as_written
 from indexer.search.understanding.dates import DateReader
 from indexer.search.understanding.doubts import Certainty, Neighbours
 from indexer.search.understanding.filler import with_filler_as_links
@@ -16,11 +16,9 @@ from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.names import read_names
 from indexer.search.understanding.sentence import Sentence, Word, WordReading
 from indexer.search.understanding.slips import with_slips_put_right
-from indexer.search.understanding.wording import REQUEST, SET_PHRASES, VAGUE, WHEN_LEADS
+from indexer.search.understanding.wording import REQUEST, SET_PHRASES, VAGUE
 
 LONGEST_CONCEPT = 3
-MOST_IN_ONE_FOLDER = 0.5
-"""A folder that holds more of the library, such as "Backup 2021", says nothing of its photos."""
 _SET_PHRASES = "|".join(SET_PHRASES)
 
 
@@ -110,39 +108,7 @@ class SentenceReader:
             alternatives.append(f"{WORDS}:{quoted(typed)}")
             label += f", or “{typed}”"
         else:
-            alternatives += [query for each in kept for query in self._as_written(each)]
+            alternatives += [
+                query for each in kept for query in as_written(each, self.sentence, self._lexicon)
+            ]
         return replace(first, alternatives=tuple(dict.fromkeys(alternatives)), label=label)
-
-    def _as_written(self, reading: WordReading) -> Iterator[str]:
-        """People also put a year, place or name in keywords, folders and titles. Those photos count too."""
-        sentence = self.sentence
-        said = words(" ".join(word.key for word in sentence.words[reading.start : reading.end]))
-        is_alone = all(
-            reading.start <= at < reading.end or word.is_link for at, word in enumerate(sentence.words)
-        )
-        fields = ["tag", "keyword", "folder", "caption", "name"]
-        if reading.subject == "date" and len(said) == 1 and sentence.key(reading.start - 1) in WHEN_LEADS:
-            fields = []
-        elif reading.subject in ("type", "rating"):
-            fields = ["tag", *["folder"] * (reading.subject == "rating")]
-        elif (
-            reading.doubt
-        ):  # "Rose" is not in the keyword "rose garden", nor in the model's tag for the flower
-            is_concept = self._lexicon.concept_list.named(" ".join(said)) and reading.subject != "date"
-            fields = [] if is_concept else ["tag", *["folder"] * (reading.subject != "person")]
-        elif reading.subject == "person" and not is_alone:
-            fields = ["tag"]
-        elif reading.subject == "date" and len(said) == 1 and not is_alone:
-            fields = ["tag", "keyword", "folder"]  # IMG_2019 is a name
-        if said and fields:
-            if reading.subject == "place" and self._is_in_a_longer_place(said):
-                fields = ["tag"]
-            yield from self._lexicon.written(said, fields, 1 if is_alone else MOST_IN_ONE_FOLDER)
-            if reading.subject == "date" and len(said) == 3 and "".join(said).isdigit():
-                yield f'"{" ".join(said)}"'  # it may be printed on a receipt
-
-    def _is_in_a_longer_place(self, said: Sequence[str]) -> bool:
-        """York must not find the folder New York."""
-        return any(
-            self._lexicon.names(" ".join((start, *said))) for start in ("new", "new south", "north", "south")
-        )

@@ -80,6 +80,8 @@ def found(library, query):
         ("receipt 190.50", "a"),
         # Dates and codes
         ("text:25.12.2018", "a"),
+        ("25/12/2018", "a"),
+        ("3 March 2018", "b"),
         ("text:2018-12-25", "a"),
         ("text:25/12/18", "a"),
         ("text:3/3/2018", "b"),
