@@ -29,6 +29,7 @@ class KeywordGeneration:
         self.visible: Array = self.moments != MISSING
         self.visible.flags.writeable = False
         self.postings = lru_cache(CACHED_TERMS)(self._postings)
+        self.has = lru_cache(CACHED_TERMS)(self._has)
         self.holders = lru_cache(CACHED_UNIONS)(self._holders)
 
     def _column(self, name: str) -> Array:
@@ -58,6 +59,9 @@ class KeywordGeneration:
             for segment, current in self.segments
             if (found := segment.postings(field, term))
         )
+
+    def _has(self, field: str, term: str) -> bool:
+        return any(segment.has(field, term, current) for segment, current in self.segments)
 
     def _holders(self, field: str, terms: tuple[str, ...]) -> Array:
         """The ids of the photos that have any of the terms, rising."""

@@ -122,6 +122,11 @@ class WhooshSegment:
                 yield matcher
                 matcher.next()
 
+    def has(self, field: str, term: str, among: Array) -> bool:
+        """Whether a document that `among` marks has the term. It stops at the first."""
+        with self._lock:
+            return any(among[matcher.id()] for matcher in self._matches(field, term))
+
     def _postings(self, field: str, term: str) -> Postings | None:
         with self._lock:
             found = [(matcher.id(), matcher.weight()) for matcher in self._matches(field, term)]

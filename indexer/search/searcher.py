@@ -71,7 +71,7 @@ class Searcher:
             total=len(ids),
             hits=self._hits(page, scores, Reasons(tree, evaluation)),
             facets=self._facets(ids, scores, generation, evaluation) if facets and len(ids) else {},
-            suggestion=self._suggestion(query, generation, evaluation.is_doubtful or not len(ids)),
+            suggestion=self._suggestion(query, generation, evaluation.is_doubtful, bool(len(ids))),
             message=" ".join(filter(None, ("Nothing matched." * (not len(ids)), question.remark))) or None,
             understood=question.understood,
             months=months(ids, generation, sort == "oldest") if facets and runs_by_date(query, sort) else (),
@@ -88,6 +88,7 @@ class Searcher:
     def warm_up(self) -> None:
         """Load what a first search would have to wait for."""
         self.search("", 0, 0, "relevance", facets=True)
+        self._question("dogs in the UK last summer, not 5 stars", self._keywords.current())
         self.search("a photo of something ordinary", 0, 0, "relevance", facets=False)
 
     def matching(self, query: str) -> Array:
@@ -205,10 +206,12 @@ class Searcher:
         facets["tag"] = sorted(recounted, key=lambda facet: -facet.count)
         return {kind: tuple(values) for kind, values in facets.items()}
 
-    def _suggestion(self, query: str, generation: KeywordGeneration, is_doubtful: bool) -> str | None:
+    def _suggestion(
+        self, query: str, generation: KeywordGeneration, is_doubtful: bool, has_hits: bool
+    ) -> str | None:
         is_unknown = Lexicon(generation, self._concept_list()).may_be_mistyped
         return with_true_fields(query) or respelt(
-            query, lambda: facet_table(generation).spellings, is_unknown, is_doubtful
+            query, lambda: facet_table(generation).spellings, is_unknown, is_doubtful, has_hits
         )
 
 

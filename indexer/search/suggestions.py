@@ -7,7 +7,7 @@ from annotate.wording import name_key
 from indexer.records import Completion, Understood
 from indexer.search.facets import FacetTable
 from indexer.search.fields import FACETS, TYPED_FIELDS
-from indexer.search.query import MAX_LENGTH, WORDS
+from indexer.search.query import MAX_LENGTH, WORDS, field_query, quoted
 from indexer.search.understanding import english
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.wording import LINKS
@@ -57,4 +57,9 @@ def finish(text: str, table: FacetTable, lexicon: Lexicon) -> Understood | None:
         return None
     likeliest = next((each for each in complete(text, table, 8) if each.count), None)
     literal = f'{before}"{match[0]}"' if before.endswith((":", "=")) else f"{before}{WORDS}:{match[0]}"
-    return Understood(match[0], likeliest.query, likeliest.label, literal) if likeliest else None
+    if not likeliest:
+        return None
+    query, as_tag = likeliest.query, field_query("tag", likeliest.label)
+    if query.endswith(as_tag) and not before.endswith(":"):  # the word itself also finds by meaning
+        query = f"{query.removesuffix(as_tag)}{WORDS}:{quoted(likeliest.label)}"
+    return Understood(match[0], query, likeliest.label, literal)

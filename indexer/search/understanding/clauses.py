@@ -168,12 +168,14 @@ class Clauses:
         return done
 
     def _can_negate(self, negation: Piece, target: Piece) -> bool:
-        """In a description, only of a plain thing at its end: it is "not far from" in the middle of one."""
+        """In a description, only at its end: it is "not far from" in the middle of one."""
         if not self._is_description or target.role != "words":
             return True
-        is_last = all(word.is_link for word in self._sentence.words[target.end :])
+        words = self._sentence.words
+        is_last = all(word.is_link for word in words[target.end :])
         is_a_thing = self._lexicon.concept_list.named(self.typed(target.start, target.end))
-        return is_last and bool(is_a_thing) and self._key(negation.start) in ("no", "without", "and")
+        is_brief = sum(not word.is_link for word in words[: negation.start]) <= 2
+        return is_last and (is_brief or (bool(is_a_thing) and self._key(negation.start) != "not"))
 
     def _cut(self, target: Piece) -> list[Piece]:
         """In "no people beach", what is not wanted ends at the plural."""

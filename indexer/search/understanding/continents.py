@@ -28,6 +28,7 @@ _CODES = {
     "South America": "AR BO BR CL CO EC FK GF GY PE PY SR UY VE",
     "Oceania": "AS AU CK FJ FM GU KI MH MP NC NR NU NZ PF PG PW SB TO TV VU WF WS",
 }
+CONTINENTS = frozenset(map(str.lower, _CODES))
 
 
 @cache

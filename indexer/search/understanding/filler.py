@@ -25,15 +25,10 @@ _FILLER = (
     r"(?<=<place> )(?:area|region|city|cent(?:re|er))(?! [a-z])",
     r"(?<=<person> )(?:alone|by (?:her|him)self|on (?:her|his) own)",
     r"(?:mr|mrs|ms|dr|aunt|uncle)(?= <person>)",
-    r"(?:shot|made)(?= (?:in|on) <)|not only",
+    r"(?:shot|made)(?= (?:in|on) <)",
     rf"(?<=> ){_PHOTO}(?= (?:of |from |<|$))|(?:^|(?<=^a )){_PHOTO}(?= (?:of|from|with) <)",
 )
-_MEANS = {
-    "|".join(_NEGATIONS): "not",
-    "nobody|no[- ]one": NOBODY,
-    "and/or": "or",
-    "|".join(_FILLER): _ANY_LINK,
-}
+_MEANS = {"|".join(_NEGATIONS): "not", "nobody|no[- ]one": NOBODY, "and/or": "or", "not only": _ANY_LINK}
 
 
 def with_filler_as_links(sentence: Sentence, readings: Sequence[WordReading]) -> Sentence:
@@ -43,9 +38,10 @@ def with_filler_as_links(sentence: Sentence, readings: Sequence[WordReading]) ->
         key = f"<{'season' if reading.unit == 'season' else reading.subject}>"
         for at in range(reading.start, reading.end):
             words[at] = replace(words[at], key=key, is_possessive=False)
+    means = _MEANS | ({"|".join(_FILLER): _ANY_LINK} if readings else {})
     outline, at = Sentence(list(words)), 0
     while at < len(words):
-        found = ((match[1], key) for pattern, key in _MEANS.items() if (match := outline.match(pattern, at)))
+        found = ((match[1], key) for pattern, key in means.items() if (match := outline.match(pattern, at)))
         end, key = next(found, (at + 1, None))
         for each in range(at, end) if key else ():
             words[each] = replace(words[each], key=key if key and each == at else _ANY_LINK)

@@ -13,6 +13,8 @@ from indexer.search.understanding import english
 SIMILARITY = 0.75
 """Lets two letters of eight be wrong."""
 MOST_RESPELT = 8
+SHORT_WORD = 4
+"""Letters. Nearly any such word is a letter from another, and "Hund" finds dogs without being a hand."""
 OTHER_NAMES = {
     "taken": "year date month day when time created season",
     "place": "city town country state region location where loc in at near",
@@ -57,14 +59,18 @@ def with_true_fields(query: str) -> str | None:
 
 
 def respelt(
-    query: str, spellings: Callable[[], Collection[str]], is_unknown: Callable[[str], bool], is_doubtful: bool
+    query: str,
+    spellings: Callable[[], Collection[str]],
+    is_unknown: Callable[[str], bool],
+    is_doubtful: bool,
+    has_hits: bool,
 ) -> str | None:
     """The query with each unknown word replaced by a near one that the library has; None if there is none.
 
     Unless the hits are doubtful, most of its words must be known: else it is likely in another language.
     """
     unknown = [is_unknown(name_key(word)) for word in _SPELLABLE.findall(query)[:MOST_RESPELT]]
-    if not any(unknown) or not (is_doubtful or 2 * sum(unknown) < len(unknown)):
+    if not any(unknown) or (has_hits and not is_doubtful and 2 * sum(unknown) >= len(unknown)):
         return None
 
     def nearest(match: re.Match[str]) -> str:
@@ -74,6 +80,8 @@ def respelt(
             return match[0]
         known = spellings()
         slips = [each for each in english.slips(word) if each in known and len(each) > 2]
+        if has_hits and len(word) <= SHORT_WORD:
+            return next((each for each in slips if sorted(each) == sorted(word)), match[0])
         if slips:  # two letters in the wrong order are the likeliest
             return min(slips, key=lambda each: (sorted(each) != sorted(word), each[0] != word[0], each))
         return next(iter(difflib.get_close_matches(word, known, 1, SIMILARITY)), match[0])

@@ -47,7 +47,9 @@ _QUERIES = {
 
 
 def read_kind(sentence: Sentence, at: int, lexicon: Lexicon) -> WordReading | None:
-    if found := sentence.match(_STARS, at):
+    if any(sign in sentence.text for sign in ("star", "rat", "★", "⭐")) and (
+        found := sentence.match(_STARS, at)
+    ):
         return _stars(found[0].groupdict(), at, found[1])
     if not (found := sentence.match(_KINDS, at)):
         return None
