@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from indexer.search.query import Lexeme, lexemes, tidy
+from indexer.search.tree import Plain
 
 _NEGATIONS = ("-", "not", "no", "without", "except")
 
@@ -10,7 +11,9 @@ _NEGATIONS = ("-", "not", "no", "without", "except")
 def narrowed(query: str, term: str) -> str:
     # Side by side binds tighter than OR, which would leave one side of it as wide as before.
     query = tidy(query)
-    return f"({query}) {term}" if _has_alternatives(lexemes(query)) else f"{query} {term}".strip()
+    found = lexemes(query)
+    has_plain_or = any(found[at].value in (Plain("or"), Plain("Or")) for at in _outside_brackets(found))
+    return f"({query}) {term}" if has_plain_or or _has_alternatives(found) else f"{query} {term}".strip()
 
 
 def without(query: str, term: str) -> str | None:

@@ -35,7 +35,10 @@ _ONWARDS = (
     r"| (?:and|or) (?:later|after|newer|(?P<until>earlier|before|older)))(?= )"
 )
 _THIRD = r"(?:(?P<early>early|(?:beginning|start) of)|(?P<late>late|end of)|mid|middle of)[- ](?:the |in )?"
-_NUMBERED = r"img|dsc[nf]?|room|number|no|nr|#|route|flight|bib|runner|model|page|frame|invoice|order|windows"
+_NUMBERED = (
+    r"img|dsc[nf]?|frame|no|nr|#|number|code|pin|size|model|windows|room|route|flight|bib|runner|page"
+    r"|invoice|order"
+)
 _MEASURES = r"(?:pieces?|px|pixels|m|met(?:re|er)s?|ft|feet|km|miles?|steps|calories|dollars|euros|pounds|x)"
 
 

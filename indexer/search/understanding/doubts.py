@@ -84,6 +84,8 @@ class Neighbours:
         )
         if is_led and (self._is_open_after(reading) or self._is_before_a_verb(reading)):
             return Certainty.CUED
+        if doubt != "verb" and self._is_beside(reading.start - 1, "place") and self._is_scenery(reading.end):
+            return Certainty.EITHER  # "Italy summer beach"
         if before in ARTICLES or not self._is_open_after(reading) or (is_month and self.is_description):
             return Certainty.WORDS
         if not self._content and self._has_company(reading):

@@ -26,7 +26,7 @@ LINKS = (
     | _set("of with by and or but either both all only just together also then please")
     | _set("taken took dated showing featuring containing including contain contains have has having")
     | _set("do does did go went visited been what")
-    | _set("is are was were which where when who while there here back he she they it him them")
+    | _set("be is are was were which where when who while there here back he she they it him them")
 )
 """Words that say nothing of what is in a picture. Next to a reading, and at the ends, they are dropped."""
 COLOURS = _set(
@@ -40,7 +40,7 @@ RELATIVES = _set(
 PLACE_PREFIXES = _set("san santa santo sao saint sainte st los las el la le les al abu puerto porto monte")
 
 REQUEST = (
-    r"(?:please |(?:can|could) you )*"
+    r"(?:please |(?:can|could) you |i'?m |i am )*"
     r"(?:(?:show|find|get|give) me|(?:search|look|looking) for|i want(?: to see)?|where (?:are|is)"
     rf"|(?:show|find|get|search|list|display|see)(?= (?:(?:all|my|the|any) |(?:{'|'.join(PHOTOS)}|videos)\b))"
     r"|everything|anything"

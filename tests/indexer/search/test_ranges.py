@@ -103,11 +103,12 @@ def test_removing_a_term_leaves_a_whole_query(query, left):
 
 
 def test_a_term_narrows_all_of_a_query():
-    queries = ["", "dog", "dog OR cat", "(dog)OR(cat)", "(dog OR cat)"]
+    queries = ["", "dog", "dog OR cat", "(dog)OR(cat)", "(dog OR cat)", "dog or cat"]
     assert [narrowed(query, "x:y") for query in queries] == [
         "x:y",
         "dog x:y",
         "(dog OR cat) x:y",
         "((dog)OR(cat)) x:y",
         "(dog OR cat) x:y",
+        "(dog or cat) x:y",
     ]
