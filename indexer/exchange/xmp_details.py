@@ -6,6 +6,7 @@ from indexer.exchange.xmp_editing import XmpPacket
 from indexer.exchange.xmp_keywords import Rewritten
 from indexer.files.metadata import fields
 from indexer.files.metadata.exported_details import PROPERTIES, RECORD, WrittenValue, record_of, written_in
+from indexer.metadata import Detail
 from indexer.records import Photo
 
 ONLY_REPLACED = ("exif:GPSLatitudeRef", "exif:GPSLongitudeRef")
@@ -16,7 +17,7 @@ def entered_values(photo: Photo) -> dict[str, str]:
     """By XMP property. An empty value says that the photo has none."""
     said = photo.metadata
     latitude, longitude = _coordinate(said.latitude, "NS"), _coordinate(said.longitude, "EW")
-    by_detail = {
+    by_detail: dict[Detail, Mapping[str, str | None]] = {
         "rating": {"xmp:Rating": str(said.rating or 0)},
         "caption": {"dc:description": said.description},
         "taken": dict.fromkeys(("exif:DateTimeOriginal", "photoshop:DateCreated"), said.taken_as_known()),

@@ -12,6 +12,7 @@ from indexer.files.containers.blocks import Size
 from indexer.files.metadata import fields, rdf
 from indexer.files.metadata.exported_details import NAMES, RECORD, WrittenName, record_of, written_in
 from indexer.files.metadata.people import drawn_size, mentions_in, turn_of_regions
+from indexer.files.metadata.statement import Mention
 from indexer.files.orientation import remaining, upright_box
 from indexer.metadata import Person
 
@@ -58,7 +59,7 @@ def with_people(
     return Rewritten(new, tuple(sorted(has - had)), tuple(sorted(had - has)))
 
 
-def _regions(packet: bytes) -> set[object]:
+def _regions(packet: bytes) -> set[Mention]:
     return set(mentions_in(rdf.parse(packet)))
 
 

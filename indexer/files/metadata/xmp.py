@@ -32,8 +32,8 @@ def read_xmp(packet: bytes) -> Statement:
         return Statement()
     xmp = rdf.parse(packet)
     values, names = exported_details.written_in(xmp.texts[exported_details.RECORD])
-    libraries = list(dict.fromkeys(each.library for each in (*values, *names)))[:MAX_LIBRARIES]
-    unexported = {library: _without_export(xmp, library) for library in libraries}
+    libraries = sorted({each.library for each in values} | {each.library for each in names})
+    unexported = {library: _without_export(xmp, library) for library in libraries[:MAX_LIBRARIES]}
     return replace(_statement(xmp), unexported=unexported)
 
 

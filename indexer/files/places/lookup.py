@@ -65,7 +65,7 @@ def _known(name: str, wider: Sequence[str]) -> Metadata | None:
                 round(float(axis[row]), POSITION_DECIMALS) for axis in (places.latitudes, places.longitudes)
             )
             return with_places(Metadata(latitude=latitude, longitude=longitude), town)
-    return region and with_places(Metadata(), region)
+    return with_places(Metadata(), region) if region else None
 
 
 def _holds(region: Locality, town: Locality) -> bool:
