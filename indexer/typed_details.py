@@ -23,7 +23,10 @@ _CLOCK = r"(?:(?:t|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?)?"
 _DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[^\W\d]+)\.?", r"(?P<year>\d{4})"
 _DATES = (
     rf"{_YEAR}(?:[-/.:](?P<month>\d\d?)(?:[-/.:](?P<day>\d\d?){_CLOCK})?)?",
-    rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}{_CLOCK}",  # with slashes, nobody can tell which comes first
+    rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}{_CLOCK}",
+    # With slashes, only a day above 12 tells which comes first.
+    rf"(?P<day>1[3-9]|[23]\d)/(?P<month>\d\d?)/{_YEAR}{_CLOCK}",
+    rf"(?P<month>\d\d?)/(?P<day>1[3-9]|[23]\d)/{_YEAR}{_CLOCK}",
     rf"{_DAY} {_MONTH},? {_YEAR}{_CLOCK}",
     rf"{_MONTH} {_DAY},? {_YEAR}{_CLOCK}",
     rf"{_MONTH},? {_YEAR}",

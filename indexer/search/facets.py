@@ -1,6 +1,6 @@
 """Counts of the values of each kind of facet, over any set of photos."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,6 +14,8 @@ from indexer.search.fields import FACETS, TYPED_FIELDS
 from indexer.search.query import exact_key, field_query
 
 MENU_VALUES = 12
+CACHED_KEYS = 2**15
+"""Each correction makes a new generation, whose values are nearly all those of the last."""
 
 _tables: WeakKeyDictionary[KeywordGeneration, "FacetTable"] = WeakKeyDictionary()
 
@@ -25,6 +27,12 @@ def facet_table(generation: KeywordGeneration) -> "FacetTable":
     return _tables[generation]
 
 
+@lru_cache(CACHED_KEYS)
+def _column_key(term: str) -> tuple[str, str]:
+    kind, _, value = term.partition(":")
+    return kind, exact_key(value) if FACETS[kind][1].exact else name_key(value)
+
+
 class FacetTable:
     """A sparse matrix of photos by values, so that counting costs what the hits do, not the library."""
 
@@ -34,12 +42,19 @@ class FacetTable:
         # Spellings that one query finds, such as "Beach" and "beach", share a column.
         self._terms: dict[tuple[str, str], list[str]] = {}
         for term in dict.fromkeys(term for segment, _ in self._segments for term in segment.facet_terms):
-            kind, _, value = term.partition(":")
-            key = exact_key(value) if FACETS[kind][1].exact else name_key(value)
-            self._terms.setdefault((kind, key), []).append(term)
-        self._values = [terms[0].partition(":")[2] for terms in self._terms.values()]
+            self._terms.setdefault(_column_key(term), []).append(term)
+        self._values = [self._usual(terms).partition(":")[2] for terms in self._terms.values()]
         kinds = np.array([kind for kind, _ in self._terms], str)
         self._columns = {kind: np.flatnonzero(kinds == kind) for kind in FACETS}
+
+    def _usual(self, terms: list[str]) -> str:
+        """The spelling that most photos have now. Older segments keep one that has been corrected."""
+
+        def holders(term: str) -> int:
+            found = ((segment.postings("facet", term), current) for segment, current in self._segments)
+            return sum(int(current[postings[0]].sum()) for postings, current in found if postings)
+
+        return terms[0] if len(terms) == 1 else max(terms, key=holders)
 
     def terms(self, field: str, key: str) -> list[str]:
         """The index's terms for the values of a field that have this `exact_key`."""

@@ -103,8 +103,9 @@ def test_names_are_added_removed_renamed_and_undone(library):
     assert library.photos.get(4).people == (Person("Anna Berg"),)
     library.corrections.undo(renaming)
     assert found(library, "person:=Anna") == [1, 3]
-    library.rename_person("bo", "BO")
-    assert library.photos.get(1).people[0] == Person("BO")
+    library.sync_indexes()
+    library.rename_person("bo", "Bö")
+    assert [each.value for each in library.portraits.everyone()] == ["Anna", "Anna Berg", "Bö"]
     with pytest.raises(NotFoundError, match="Nobody"):
         library.rename_person("Cy", "Di")
 

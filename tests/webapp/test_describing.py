@@ -3,6 +3,8 @@
 import html
 import re
 
+import pytest
+
 from indexer.metadata import Person
 from tests.describing import COLOSSEUM, ROME, found, say
 
@@ -83,8 +85,9 @@ def test_a_date_is_shown_as_far_as_it_is_known_with_its_source(library, client):
         assert re.findall(r'class="month"[^>]*><h2>(.*?)<', page) == headings
 
 
-def test_a_chosen_year_leaves_the_others_on_offer(library, client):
-    page = client.get("/search?q=name:ball+taken:2016").text
+@pytest.mark.parametrize("year", ["taken:2016", "2016"])
+def test_a_chosen_year_leaves_the_others_on_offer(client, year):
+    page = client.get(f"/search?q=name:ball+{year}").text
     links = dict(
         map(reversed, re.findall(r'class="choice" href="(.*?)"[^>]*>\s*<span class="grow">(.*?)<', page))
     )

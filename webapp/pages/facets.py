@@ -7,7 +7,7 @@ from flask import Blueprint, request
 from werkzeug import Response
 
 from annotate.wording import name_key
-from indexer.records import Facet
+from indexer.records import Facet, Results
 from indexer.search.facets import MENU_VALUES
 from indexer.search.fields import FACETS
 from webapp.arguments import parse_choice
@@ -40,29 +40,41 @@ class FacetMenu:
 
 
 @blueprint.app_template_global()
-def facet_menus(listing: KeywordSearch, facets: Mapping[str, Sequence[Facet]]) -> Iterator[FacetMenu]:
+def facet_menus(listing: KeywordSearch, results: Results) -> Iterator[FacetMenu]:
+    # A value may also have been chosen in plain words: "2019" for taken:2019.
+    typed = {reading.query: reading.text for reading in results.understood}
     for kind, (_, facet) in FACETS.items():
-        values, base = facets.get(kind, ()), listing
-        if facet.listing == "all" and (
-            wider := next(filter(None, (listing.without(f.query) for f in values)), None)
-        ):
-            # A photo has one year, so the others are offered in its place.
-            values, base = current_library().searcher.facet(kind, wider.query), wider
+        values, base = results.facets.get(kind, ()), listing
+        chosen = _chosen(values, listing, typed)
+        if facet.listing == "all" and chosen:
+            base = next(iter(chosen.values()))  # a photo has one year, so the others are offered in its place
+            values = tuple(current_library().searcher.facet(kind, base.query))
         if values:
             is_cut = facet.listing != "all" and len(values) >= MENU_VALUES
             rest_url = listing.url("facets.listing", kind=kind) if is_cut else None
-            yield FacetMenu(facet.heading, _entries(kind, values, listing, base), rest_url)
+            yield FacetMenu(facet.heading, _entries(kind, values, chosen, base), rest_url)
+
+
+def _chosen(
+    values: Sequence[Facet], listing: KeywordSearch, typed: Mapping[str, str]
+) -> dict[str, KeywordSearch]:
+    """By the query of each value that the search is narrowed to, the search without it."""
+    terms = ((each.query, term) for each in values for term in (each.query, typed.get(each.query)) if term)
+    return {query: wider for query, term in terms if (wider := listing.without(term))}
 
 
 def _entries(
-    kind: str, values: Sequence[Facet], listing: KeywordSearch, base: KeywordSearch
+    kind: str, values: Sequence[Facet], chosen: Mapping[str, KeywordSearch], base: KeywordSearch
 ) -> list[MenuEntry]:
-    def entry(facet: Facet) -> MenuEntry:
-        wider = listing.without(facet.query)
-        label = stars(int(facet.value)) if kind == "rating" else facet.value
-        return MenuEntry(label, facet.count, (wider or base.narrowed(facet.query)).url(), bool(wider))
-
-    return list(map(entry, values))
+    return [
+        MenuEntry(
+            stars(int(each.value)) if kind == "rating" else each.value,
+            each.count,
+            (chosen.get(each.query) or base.narrowed(each.query)).url(),
+            each.query in chosen,
+        )
+        for each in values
+    ]
 
 
 @blueprint.get("/search/facets")
@@ -77,7 +89,7 @@ def listing() -> Response:
         listing=search,
         kind=kind,
         heading=FACETS[kind][1].heading,
-        entries=_entries(kind, page.entries, search, search),
+        entries=_entries(kind, page.entries, _chosen(page.entries, search, {}), search),
         page=page,
         wanted=wanted,
     )
