@@ -33,6 +33,7 @@ from indexer.catalog.photos import Photos
 from indexer.catalog.renaming import TagNaming
 from indexer.catalog.saved_searches import SavedSearch, SavedSearches
 from indexer.catalog.shares import Shares
+from indexer.catalog.stacks import Stacks
 from indexer.catalog.store import FeatureStore
 from indexer.indexes.keyword_index import KeywordIndex
 from indexer.indexes.visual_indexes import VisualIndexes
@@ -44,6 +45,7 @@ from indexer.jobs.model_move import ModelMove
 from indexer.jobs.new_files import NewFiles
 from indexer.jobs.passes import Passes
 from indexer.jobs.runner import Jobs
+from indexer.jobs.stacking import Stacking
 from indexer.jobs.survey import Surveyor
 from indexer.jobs.tagging import Tagging
 from indexer.jobs.triage import Triaging
@@ -63,6 +65,7 @@ from indexer.records import (
     Progress,
     Results,
     Sort,
+    StackFile,
     Status,
     TextScope,
     no_progress,
@@ -74,12 +77,14 @@ from indexer.search.occasions import Occasions
 from indexer.search.portraits import Portraits
 from indexer.search.query import field_query
 from indexer.search.searcher import Searcher
+from indexer.search.stacks import files_of_stack
 
 if TYPE_CHECKING:
     from indexer.exchange.exchange import Exchange
     from indexer.learning.retraining import Retraining
     from indexer.learning.teacher import Teacher
     from indexer.search.by_example.example_search import ExampleFinder
+    from indexer.search.duplicates.background import BackgroundDuplicates
     from indexer.search.duplicates.finding import DuplicateFinder
     from indexer.search.duplicates.records import DuplicateGroup
 
@@ -109,6 +114,7 @@ class Library:
         self.photos = photos = Photos(catalog, folders, store, concept_list, line_readers)
         self.corrections = Corrections(catalog, store, photos.region_map)
         self.details, self.people = Details(catalog), People(catalog)
+        self.stacks = Stacks(catalog)
         self.tag_naming = TagNaming(catalog)
         self.models = Models(catalog, store)
         self.saved_searches, self.shares = SavedSearches(catalog), Shares(catalog)
@@ -141,6 +147,7 @@ class Library:
         self.searcher = Searcher(
             self.keywords,
             photos,
+            self.stacks.with_versions,
             concept_list,
             self.corrections.edits,
             lambda: meaning if store.has_text_model else None,
@@ -167,7 +174,7 @@ class Library:
         from indexer.search.by_example.example_search import ExampleFinder
 
         return ExampleFinder(
-            self.store, self.photos, self.pictures, self.describers, self.visual, self.searcher.matching
+            self.store, self.photos, self.pictures, self.describers, self.visual, self.searcher.matches
         )
 
     @cached_property
@@ -237,8 +244,26 @@ class Library:
         self.searcher.matching(search.query)  # a malformed query is refused now, with its hint
         return self.saved_searches.add(search)
 
-    def duplicates(self) -> Sequence["DuplicateGroup"]:
-        return self._duplicate_finder.groups(self.searcher.matching(""))
+    def stack_files(self, photo_id: int) -> list[StackFile]:
+        """In the order in which they were taken. A photo that is in no stack has none."""
+        photo = self.photos.get(photo_id)
+        return (
+            files_of_stack(self.photos.many(photo.stacking.files)) if photo.stacking and photo.stack else []
+        )
+
+    def duplicates(self, progress: Progress = no_progress) -> list["DuplicateGroup"]:
+        return self._duplicate_finder.groups(self.searcher.matching(""), progress)
+
+    @cached_property
+    def duplicates_in_background(self) -> "BackgroundDuplicates":
+        from indexer.search.duplicates.background import BackgroundDuplicates
+
+        return BackgroundDuplicates(self.duplicates, self.photos.hidden_ids)
+
+    def hide_spare_copies(self, groups: Iterable["DuplicateGroup"]) -> tuple[list[int], int | None]:
+        """The photos that it hid, and an undo token if there were any."""
+        ids = [photo_id for group in groups for photo_id in group.to_hide]
+        return ids, self.corrections.hide_photos(ids) if ids else None
 
     @cached_property
     def _duplicate_finder(self) -> "DuplicateFinder":
@@ -255,7 +280,7 @@ class Library:
 
     def rename_person(self, name: str, new_name: str) -> int:
         """In every photo that has the name now, hidden ones too. Returns an undo token."""
-        shown = self.searcher.ranked_ids(field_query("person", clean_person_name(name))).tolist()
+        shown = self.searcher.matching(field_query("person", clean_person_name(name))).nonzero()[0].tolist()
         return self.people.rename(name, new_name, self.photos.each(shown + self.photos.hidden_ids()))
 
     def count(self) -> int:
@@ -306,12 +331,14 @@ class Library:
         intake = Intake(catalog, self.folders, store, self.thumbnails, report, progress)
         surveyor = Surveyor(self.folders, self.files, self.path)
         new_files = NewFiles(catalog, self.folders, surveyor, intake, passes, report, progress)
+        stacking = Stacking(catalog, self.pictures.thumbnail, report)
         Indexing(
             catalog,
             store,
             self.models,
             new_files,
             passes,
+            stacking,
             self._tagging,
             self._learning,
             self.model_move,
@@ -321,6 +348,7 @@ class Library:
             self.jobs.is_awaited,
         ).run(folders, options, report, progress)
         self._purge(self.identities.long_gone())
+        stacking.catch_up(progress)
         self.sync_indexes(progress, afresh=options.rebuild)
         report.failed, report.skipped = self.problems("failed"), self.problems("skipped")
         return report.retrained or changes.latest() != first_change

@@ -94,6 +94,8 @@ class Metadata:
     """The program that it came from kept it out of sight: locked, hidden or in the bin."""
     live_id: str | None = None
     """What Apple's cameras write into both the still and the clip of a Live Photo."""
+    burst_id: str | None = None
+    """What a camera writes into each frame of one burst."""
     motion: bool = False
     """A clip follows the picture in its file, as in Google's and Samsung's motion photos."""
     exported: tuple[ExportedTag, ...] = ()

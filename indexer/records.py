@@ -12,6 +12,8 @@ Sort = Literal["relevance", "newest", "oldest", "rating"]
 Kind = Literal["photo", "video"]
 TextScope = Literal["likely", "all", "none"]
 """The photos whose text is read."""
+StackRole = Literal["copy", "raw", "original", "edit"]
+"""What a file is to its shot. The later leads the earlier."""
 Origin = Literal["installed", "learned", "taught"]
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done, and the steps in all (0 when that is unknown)."""
@@ -37,6 +39,22 @@ class Line:
     box: Box
     at: float | None = None
     """The second of a video."""
+
+
+@dataclass(frozen=True)
+class StackPlace:
+    """Where a file stands among those that were found to belong with it."""
+
+    files: tuple[int, ...]
+    """The visible photos of its stack, itself too, in the order in which they were taken."""
+    stack: int | None
+    shot: int | None
+    """These two are equal for the files of one stack or shot. They may tell of hidden photos."""
+    role: StackRole
+    precedence: int
+    leads: bool
+    """By a person's choice."""
+    is_split_off: bool
 
 
 @dataclass(frozen=True)
@@ -77,10 +95,16 @@ class Photo:
     """Those of `people` whom a person named here."""
     not_there: tuple[str, ...] = ()
     """Names in its files that a person took off it."""
+    stacking: StackPlace | None = None
 
     @property
     def path(self) -> str:
         return self.paths[0]
+
+    @property
+    def stack(self) -> tuple[int, ...]:
+        """The other visible photos of its stack."""
+        return tuple(each for each in self.stacking.files if each != self.id) if self.stacking else ()
 
     @property
     def taken(self) -> str | None:
@@ -97,6 +121,13 @@ class Photo:
     @property
     def rating(self) -> int | None:
         return self.metadata.rating
+
+
+@dataclass(frozen=True)
+class StackFile:
+    photo: Photo
+    role: StackRole
+    leads: bool
 
 
 @dataclass(frozen=True)

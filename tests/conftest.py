@@ -9,6 +9,7 @@ from indexer.library import Library
 from indexer.records import IndexOptions
 from tests.filming import MOTION_XMP, film, jpeg_of, save_live_photo, save_video, shot
 from tests.painting import THINGS, save_photo
+from tests.shooting import save_stacks
 
 SIFT = IndexOptions(features="sift", jobs=1)
 
@@ -39,6 +40,17 @@ def indexed(tmp_path_factory):
                 keywords=("holiday", "New York") if seed == 0 else (),
                 mtime=1_000_000_000 + 10 * seed + number,
             )
+    library = Library(home / "library")
+    library.index([home / "photos"], SIFT)
+    library.close()
+    return home
+
+
+@pytest.fixture(scope="session")
+def indexed_stacks(tmp_path_factory):
+    """Read-only, as `indexed`, which a file of tests can replace with it. See `save_stacks`."""
+    home = tmp_path_factory.mktemp("stacks")
+    save_stacks(home / "photos")
     library = Library(home / "library")
     library.index([home / "photos"], SIFT)
     library.close()

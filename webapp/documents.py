@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from indexer.search.portraits import Portraits
 
 INTERNAL: dict[type, tuple[str, ...]] = {
-    Metadata: ("private", "exported", "unexported", "orientation", "live_id", "motion")
+    Metadata: ("private", "exported", "unexported", "orientation", "live_id", "burst_id", "motion")
 }
 """Fields that no answer has. They would tell a viewer what was once locked away, hidden or withdrawn."""
 
@@ -50,6 +50,7 @@ class PhotoDocument:
     lines: tuple[records.Line, ...]
     corrected: tuple[Detail, ...]
     inferred: tuple[Detail, ...]
+    stack: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,19 @@ class DuplicateGroupDocument:
 class DuplicatesDocument:
     total: int
     groups: list[DuplicateGroupDocument]
+
+
+@dataclass(frozen=True)
+class StackFileDocument:
+    id: int
+    path: str
+    role: records.StackRole
+    leads: bool
+
+
+@dataclass(frozen=True)
+class StackDocument:
+    files: list[StackFileDocument]
 
 
 @dataclass(frozen=True)
@@ -174,6 +188,12 @@ def duplicate_group(group: DuplicateGroup) -> DuplicateGroupDocument:
 
     return DuplicateGroupDocument(
         group.best, [copy(found) for found in group.copies], group.spare_bytes, group.why
+    )
+
+
+def stack(files: Iterable[records.StackFile]) -> StackDocument:
+    return StackDocument(
+        [StackFileDocument(each.photo.id, each.photo.path, each.role, each.leads) for each in files]
     )
 
 

@@ -59,7 +59,10 @@ class Details:
                 for detail in (*rows, *edit.reset):
                     change.put("overrides", [photo_id, detail], rows.get(detail))
             if edit.shift is not None:
-                for photo_id, said, _ in stated(self._catalog, photo_ids):
+                inferred = stored_details(self._catalog, "inferences", photo_ids)
+                for photo_id, said, entered in stated(self._catalog, photo_ids):
+                    if "taken" not in entered:  # an edit may have its original's date
+                        said = inferred.get(photo_id, {}).get("taken", said)
                     shifted = _shifted(photo_id, said, edit.shift)
                     change.put("overrides", [photo_id, "taken"], [shifted.to_json()])
             infer_places(self._catalog)

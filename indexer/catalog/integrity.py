@@ -74,6 +74,7 @@ DAMAGES = (
         (
             f"INSERT INTO changed {_BAD_PLACES}",
             f"DELETE FROM timeline WHERE photo_id IN ({_BAD_PLACES})",
+            f"DELETE FROM stack_clues WHERE photo_id IN ({_BAD_PLACES})",
             f"DELETE FROM inferences WHERE {_BAD_VALUE}",
         ),
     ),

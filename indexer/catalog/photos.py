@@ -22,6 +22,7 @@ from indexer.catalog.database import AMONG, Catalog, among
 from indexer.catalog.folders import Folders
 from indexer.catalog.masks import regions_under
 from indexer.catalog.settling import Settling
+from indexer.catalog.stacks import Stacks
 from indexer.catalog.store import FeatureStore
 from indexer.catalog.tag_edits import TagEdits
 from indexer.metadata import Metadata
@@ -173,6 +174,7 @@ class Photos:
             corrections = by_photo(
                 f"SELECT photo_id, name, verdict, mask FROM corrections WHERE photo_id {AMONG} ORDER BY id"
             )
+            stack_places = Stacks(self._catalog).places(ids)
             settling = Settling(self._catalog, ids, library_id)
             lines = [self._store.frames(name, ids, read) for name, read in self._line_readers.items()]
 
@@ -216,6 +218,7 @@ class Photos:
                 inferred=settled.inferred,
                 named=settled.named,
                 not_there=settled.not_there,
+                stacking=stack_places.get(photo_id),
             )
 
         return [photo(photo_id) for photo_id in ids if photo_id in files]

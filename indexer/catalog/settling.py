@@ -34,10 +34,10 @@ class Settling:
         entered, inferred = self._entered.get(photo_id, {}), self._inferred.get(photo_id, {})
         metadata = overruled(merged(copies, self._library_id), entered)
         # The files may have gained a place since the inference was last worked out.
-        if inferred and not ("place" in entered or any(fields_of(metadata, "place").values())):
+        if inferred:
+            known = {*entered, *["place"] * any(fields_of(metadata, "place").values())}
+            inferred = {detail: value for detail, value in inferred.items() if detail not in known}
             metadata = overruled(metadata, inferred)
-        else:
-            inferred = {}
         if not (namings := self._namings.get(photo_id)):
             return Settled(metadata, tuple(entered), tuple(inferred))
         named = [each.person for each in namings if each.present]

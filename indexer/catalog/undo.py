@@ -29,6 +29,7 @@ SUBJECTS = {
     "corrections": Subject(("photo_id", "key"), ("name", "verdict", "mask", "at", "lesson")),
     "overrides": Subject(("photo_id", "field"), ("value",)),
     "people": Subject(("photo_id", "key"), ("name", "verdict", "box", "at")),
+    "stack_choices": Subject(("photo_id",), ("apart", "leads")),
     "photos": Subject(("id",), ("hidden",), in_place=True),
     "tag_renames": Subject(("key",), ("name", "shown", "earlier"), inseparable=True),
     "hidden_tags": Subject(("key",), ("name",)),

@@ -14,6 +14,7 @@ from indexer.catalog.identities import Identities, Identity
 from indexer.catalog.models import Models
 from indexer.catalog.people import Naming, People
 from indexer.catalog.saved_searches import SavedSearch, SavedSearches
+from indexer.catalog.stacks import StackChoice, Stacks
 from indexer.catalog.tag_edits import Rename
 from indexer.metadata import Detail, Metadata
 
@@ -30,6 +31,7 @@ class PhotoEntry:
     """By which the picture is recognised after its file has been edited."""
     details: Mapping[Detail, Metadata] = field(default_factory=dict)
     namings: tuple[Naming, ...] = ()
+    stack_choice: StackChoice | None = None
 
     @property
     def label(self) -> str:
@@ -68,6 +70,7 @@ def gather(
         ids = [photo.id for photo in known]
         miniatures = Identities(catalog).miniatures(ids)
         details, namings = Details(catalog).stored(ids), People(catalog).stored(ids)
+        stack_choices = Stacks(catalog).choices(ids)
         photos = [
             PhotoEntry(
                 photo.identity,
@@ -78,6 +81,7 @@ def gather(
                 miniatures[photo.id].data if photo.id in miniatures else b"",
                 details.get(photo.id, {}),
                 tuple(namings.get(photo.id, ())),
+                stack_choices.get(photo.id),
             )
             for photo in known
         ]

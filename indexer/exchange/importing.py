@@ -17,6 +17,7 @@ from indexer.catalog.inferred_places import infer_places
 from indexer.catalog.people import People
 from indexer.catalog.renaming import TagNaming
 from indexer.catalog.saved_searches import SavedSearches
+from indexer.catalog.stacks import Stacks
 from indexer.catalog.tag_edits import Rename
 from indexer.exchange.entries import Entries, PhotoEntry
 from indexer.exchange.matching import Matcher
@@ -77,6 +78,7 @@ class Importer:
                     self._enter(entry, photo_id, shown_names)
                     self._enter_details(entry, photo_id)
                     self._enter_names(entry, photo_id)
+                    self._enter_stack_choice(entry, photo_id)
                     if not self._identities.get(photo_id).vanished:
                         present.add(photo_id)
                     else:
@@ -142,6 +144,20 @@ class Importer:
             self._people.adopt(photo_id, naming)
             self._report.details += is_new
             self._report.unchanged += not is_new
+
+    def _enter_stack_choice(self, entry: PhotoEntry, photo_id: int) -> None:
+        if entry.stack_choice is None:
+            return
+        stacks = Stacks(self._catalog)
+        if (known := stacks.choices([photo_id]).get(photo_id)) is None:
+            stacks.adopt(photo_id, entry.stack_choice)
+            self._report.details += 1
+        elif known == entry.stack_choice:
+            self._report.unchanged += 1
+        else:
+            self._report.kept.append(
+                Problem(entry.label, "Its place in its stack stays as it was chosen here.")
+            )
 
     def _renames(self, renames: Sequence[Rename]) -> None:
         for rename in renames:

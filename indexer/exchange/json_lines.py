@@ -18,6 +18,7 @@ from indexer.catalog.corrections import StoredVerdict
 from indexer.catalog.identities import Identity
 from indexer.catalog.renaming import clean_name
 from indexer.catalog.saved_searches import SavedSearch
+from indexer.catalog.stacks import Apart, StackChoice
 from indexer.catalog.tag_edits import Rename
 from indexer.exchange import detail_records
 from indexer.exchange.entries import Entries, PhotoEntry
@@ -26,7 +27,7 @@ from indexer.records import Photo, Sort
 
 FORMAT = 2
 MAX_MASK_CELLS = 1024 * 1024  # a segment map has a few thousand
-KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list"}
+KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
 
 T = TypeVar("T")
 
@@ -53,6 +54,8 @@ def _records(entries: Entries) -> Iterator[dict[str, Any]]:
         record["rejected"] = [said.name for said in photo.verdicts if not said.confirmed]
         record["hidden"] = photo.hidden
         record |= detail_records.details_record(photo.details, photo.namings)
+        if photo.stack_choice:
+            record["stack"] = photo.stack_choice._asdict()
         if photo.last_path:
             record["last_path"] = photo.last_path
         if photo.identity:
@@ -131,7 +134,7 @@ def _saved_search(record: dict[str, Any]) -> SavedSearch:
 
 
 def _photo(record: dict[str, Any]) -> PhotoEntry:
-    known = {"type", "paths", "last_path", "confirmed", "rejected", "hidden", "masks", "miniature"}
+    known = {"type", "paths", "last_path", "confirmed", "rejected", "hidden", "masks", "miniature", "stack"}
     if unknown := sorted(set(record) - known - {*Identity.__annotations__, *detail_records.KEYS}):
         raise SightwordsError(f'a photo has no "{unknown[0][:40]}". Its tags are "confirmed" or "rejected".')
     masks = {_name(mask): _mask(_texts(mask, "rows")) for mask in _field(record, "masks", list, [])}
@@ -146,8 +149,24 @@ def _photo(record: dict[str, Any]) -> PhotoEntry:
     details = detail_records.read_details(record)
     namings = detail_records.read_namings(_field(record, "people", list, []), _texts(record, "not_there"))
     return PhotoEntry(
-        identity, paths, tuple(said), hidden, last_path or None, _miniature(record), details, namings
+        identity,
+        paths,
+        tuple(said),
+        hidden,
+        last_path or None,
+        _miniature(record),
+        details,
+        namings,
+        _stack_choice(record),
     )
+
+
+def _stack_choice(record: dict[str, Any]) -> StackChoice | None:
+    given = _field(record, "stack", dict, {})
+    if given.keys() - {*StackChoice._fields} or given.get("apart") not in (None, *get_args(Apart)):
+        raise SightwordsError('"stack" may have "apart", which is "shot" or "file", and "leads".')
+    choice = StackChoice(given.get("apart"), _field(given, "leads", bool, False))
+    return choice if any(choice) else None
 
 
 def _miniature(record: dict[str, Any]) -> bytes:

@@ -45,7 +45,7 @@ class ImportReport:
     tags: int = 0
     """Confirmations and rejections that are new to it."""
     details: int = 0
-    """Dates, places, captions, ratings and people's names that are new to it."""
+    """Dates, places, captions, ratings, people's names and places in stacks that are new to it."""
     unchanged: int = 0
     """Those of both kinds that it had already."""
     renamed: int = 0

@@ -20,7 +20,7 @@ METADATA = (
 )
 COLUMNS = (
     *("path", "tags", "rejected", "model_tags", "hidden", "id", "width", "height"),
-    *(*METADATA, "people", "text"),
+    *(*METADATA, "people", "text", "stack"),
 )
 LONGEST_CELL = 32_000
 """Excel spills a longer one into the rows below."""
@@ -45,8 +45,8 @@ def _row(photo: Photo, path: str) -> Sequence[object]:
     models = join_list([tag.name for tag in photo.tags if not _by_person(tag)])
     facts = [photo.id, photo.width, photo.height, *(getattr(photo.metadata, name) for name in METADATA)]
     facts.append(join_list([person.name for person in photo.people]))
-    text = photo.text[:LONGEST_CELL]
-    return [path, people, join_list(photo.rejected), models, "yes" if photo.hidden else "", *facts, text]
+    facts += [photo.text[:LONGEST_CELL], join_list([str(each) for each in photo.stack])]
+    return [path, people, join_list(photo.rejected), models, "yes" if photo.hidden else "", *facts]
 
 
 def _by_person(tag: Tag) -> bool:

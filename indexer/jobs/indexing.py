@@ -15,6 +15,7 @@ from indexer.jobs.choosing import choose_analysers
 from indexer.jobs.model_move import ModelMove
 from indexer.jobs.new_files import NewFiles
 from indexer.jobs.passes import Keys, Passes, by_priority
+from indexer.jobs.stacking import Stacking
 from indexer.jobs.tagging import Tagging
 from indexer.jobs.triage import Triaging
 from indexer.learning.schedule import LearningSchedule
@@ -30,6 +31,7 @@ class Indexing:
     models: Models
     new_files: NewFiles
     passes: Passes
+    stacking: Stacking
     tagging: Tagging
     learning: LearningSchedule
     model_move: ModelMove
@@ -56,10 +58,12 @@ class Indexing:
         ):
             # Learning on the new words comes first, so that no new photo needs the old ones.
             report.retrained = self.learning.learn_if_due(progress)
+        self.stacking.catch_up(progress)
         first, *later = by_priority(self._needed(chosen))
         self.new_files.describe_photos(unknown, first, self._publish)
         # A copy that was entered just now may have a sidecar that turns its photo.
         self.passes.complete(first, "Computing features", first=True, committed=lambda: None)
+        self.stacking.catch_up(progress)
         report.retrained |= self.learning.learn_if_due(progress)
         self.tagging.catch_up(progress)
         if any(found.is_video for found in unknown):
@@ -97,6 +101,7 @@ class Indexing:
                     self.models.tag_all_again()  # region numbers follow the new region maps
 
     def _publish(self) -> None:
+        self.stacking.catch_up()
         self.learning.ensure_starter()
         self.tagging.catch_up()
         self.sync_indexes()

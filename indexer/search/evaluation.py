@@ -15,6 +15,7 @@ from indexer.search.documents import SCHEMA
 from indexer.search.facets import facet_table
 from indexer.search.meaning import Meaning
 from indexer.search.plain_words import PlainWords, either
+from indexer.search.stacks import stack_index
 from indexer.search.tag_names import TagNames
 from indexer.search.tree import And, Exactly, Node, Not, Or, Phrase, Plain, QueryError, Within
 from indexer.search.writing.matching import TextMatcher
@@ -56,6 +57,8 @@ class QueryEvaluator:
                 return self._any(parts, allowed)
             case And(parts):
                 return self._all(parts, allowed)
+            case Within("stack", bounds):
+                found = stack_index(self._generation).within(bounds).astype(np.float32)
             case Within(_, bounds):
                 found = np.ones(self._generation.size, np.float32)
                 for name, least, beyond in bounds:
@@ -200,10 +203,11 @@ class QueryEvaluator:
             for leaf, found in self.found_by_words.items()
         )
 
-    def count_tagged(self, key: str, within: Array) -> int:
-        """How many of these photos `tag:` finds."""
+    def tagged(self, key: str, within: Array) -> Array:
+        """The ids of those of these photos that `tag:` finds."""
         ids, rejecters = self._generation.holders("tag", self.tag_keys(key)), self._rejecters(key)
-        return int(np.count_nonzero(within.take(np.setdiff1d(ids, rejecters) if len(rejecters) else ids)))
+        ids = np.setdiff1d(ids, rejecters) if len(rejecters) else ids
+        return ids.compress(within.take(ids))
 
     def _all_words(self, run: list[str]) -> Array | None:
         """Each word is found on its own, or with its neighbours as a tag. The score is the product.

@@ -12,6 +12,7 @@ from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Facet
 from indexer.search.fields import FACETS, TYPED_FIELDS
 from indexer.search.query import exact_key, field_query
+from indexer.search.stacks import StackIndex, stack_index
 
 MENU_VALUES = 12
 CACHED_KEYS = 2**15
@@ -38,7 +39,7 @@ class FacetTable:
 
     def __init__(self, generation: KeywordGeneration) -> None:
         self._segments, self._size = generation.segments, generation.size
-        self._visible = int(generation.visible.sum())
+        self._visible, self._stacks = np.flatnonzero(generation.visible), stack_index(generation)
         # Spellings that one query finds, such as "Beach" and "beach", share a column.
         self._terms: dict[tuple[str, str], list[str]] = {}
         for term in dict.fromkeys(term for segment, _ in self._segments for term in segment.facet_terms):
@@ -79,12 +80,25 @@ class FacetTable:
 
     @cached_property
     def _everything(self) -> Array:
-        return np.bincount(self._matrix.indices, minlength=self._matrix.shape[1])
+        return self._count(self._visible, self._stacks)
 
-    def counts(self, photo_ids: Array) -> Array:
-        if len(photo_ids) == self._visible:
-            return self._everything
-        return np.bincount(self._matrix[photo_ids].indices, minlength=len(self._everything))
+    def counts(self, photo_ids: Array, stacks: StackIndex) -> Array:
+        """Of hits: a stack counts once for each value that any of these of its files has."""
+        is_everything = len(photo_ids) == len(self._visible) and stacks is self._stacks
+        return self._everything if is_everything else self._count(photo_ids, stacks)
+
+    def _count(self, photo_ids: Array, stacks: StackIndex) -> Array:
+        from scipy.sparse import csr_array
+
+        if stacks.has_any:
+            files, starts = (each.astype(np.int32) for each in stacks.by_stack(photo_ids))
+            ends = np.append(starts, np.int32(len(files)))
+            rows = (
+                csr_array((np.ones(len(files), bool), files, ends), (len(starts), self._size)) @ self._matrix
+            )
+        else:
+            rows = self._matrix[photo_ids]
+        return np.bincount(rows.indices, minlength=self._matrix.shape[1])
 
     def commonest(self, kind: str, counts: Array, limit: int | None = None) -> list[Facet]:
         columns = self._columns[kind][counts[self._columns[kind]] > 0]
@@ -102,14 +116,14 @@ class FacetTable:
             values.sort(key=lambda each: (each.value.isdigit(), each.value), reverse=True)
         return values
 
-    def menus(self, photo_ids: Array) -> dict[str, list[Facet]]:
+    def menus(self, photo_ids: Array, stacks: StackIndex) -> dict[str, list[Facet]]:
         """By kind, the values to offer for narrowing these photos down."""
-        counts, menus = self.counts(photo_ids), {}
+        counts, hits, menus = self.counts(photo_ids, stacks), stacks.count(photo_ids), {}
         for kind, (_, facet) in FACETS.items():
             if facet.listing == "all":
                 menus[kind] = self.listed(kind, counts)
             elif facet.listing == "narrowing":
-                narrowing = self.commonest(kind, np.where(counts < len(photo_ids), counts, 0), MENU_VALUES)
+                narrowing = self.commonest(kind, np.where(counts < hits, counts, 0), MENU_VALUES)
                 menus[kind] = narrowing or sorted(self.listed(kind, counts), key=lambda f: len(f.value))[-1:]
             else:
                 menus[kind] = self.commonest(kind, counts, MENU_VALUES)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from indexer.records import Photo
-from indexer.search import areas, choices, periods, places
+from indexer.search import areas, choices, periods, places, stacks
 from indexer.search.tree import Bounds
 
 UNDATED = "Undated"
@@ -184,6 +184,15 @@ FIELDS = (
         bounds=choices.type_bounds,
         reason=lambda photo: f"a {choices.types_of(photo)[-1].replace('raw', 'RAW file')}",
         facet=FacetKind("type", "Types", choices.types_of, exact=False, listing="narrowing"),
+    ),
+    Field(
+        "stack",
+        "stack",
+        stacks.STACK_HELP,
+        "stack:open",
+        columns=stacks.COLUMNS,
+        bounds=stacks.stack_bounds,
+        reason=lambda photo: "",
     ),
 )
 TYPED_FIELDS = {each.name: each for each in FIELDS if each.help}

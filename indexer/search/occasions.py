@@ -14,6 +14,7 @@ from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Photo
 from indexer.search.areas import STEPS_PER_DEGREE
+from indexer.search.stacks import stack_index
 from indexer.search.trips import find_trips
 
 DAY_SECONDS = 24 * 3600
@@ -87,7 +88,8 @@ def _occasion(title: str, ids: Array, generation: KeywordGeneration) -> Occasion
     within = (taken >= first * DAY_SECONDS) & (generation.column("taken_until") < (last + 1) * DAY_SECONDS)
     best = ids[ratings == ratings.max()]
     days = ((EPOCH + timedelta(day)).date().isoformat() for day in (first, last))
-    return Occasion(title, next(days), next(days), int(within.sum()), int(best[len(best) // 2]))
+    count = stack_index(generation).count(np.flatnonzero(within))
+    return Occasion(title, next(days), next(days), count, int(best[len(best) // 2]))
 
 
 def _destination(photos: Sequence[Photo]) -> str:

@@ -6,6 +6,7 @@ from annotate.arrays import Array, highest
 from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Photo, Sort
+from indexer.search.stacks import says_only_stacks
 
 UNDATED_OFFSET = -(10**11)
 """Seconds. It puts any file's time before the earliest date that a photo can have."""
@@ -20,7 +21,9 @@ def sorting_moment(photo: Photo) -> int:
 
 
 def runs_by_date(query: str, sort: Sort) -> bool:
-    return sort in ("newest", "oldest") or (sort == "relevance" and not query.strip())
+    return sort in ("newest", "oldest") or (
+        sort == "relevance" and (not query.strip() or says_only_stacks(query))
+    )
 
 
 def ranked(ids: Array, scores: Array, generation: KeywordGeneration, sort: Sort, count: int) -> Array:

@@ -51,7 +51,7 @@ class Reasons:
             else:
                 reasons += self._in_words(photo, leaf)
         reasons += [f"reads “{line.text}”" for line in self._passages(photo)]
-        return ", ".join(dict.fromkeys(reasons)) or "in the library"
+        return ", ".join(dict.fromkeys(filter(None, reasons))) or "in the library"
 
     def moments(self, photos: Sequence[Photo]) -> dict[int, tuple[float, ...]]:
         """For the videos that matched by what they show: the seconds at which they do, the best first."""

@@ -12,6 +12,7 @@ from annotate.errors import SightwordsError
 from annotate.wording import name_key
 from indexer.catalog.photos import Photos
 from indexer.catalog.tag_edits import TagEdits
+from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.indexes.keyword_index import KeywordIndex
 from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort, Understood
@@ -22,6 +23,7 @@ from indexer.search.meaning import Meaning
 from indexer.search.ordering import ranked, runs_by_date
 from indexer.search.query import parse
 from indexer.search.reasons import Reasons
+from indexer.search.stacks import Matches, StackIndex, stack_index, stacks_for
 from indexer.search.suggestions import complete, finish
 from indexer.search.tag_names import TagNames
 from indexer.search.timeline import months
@@ -39,12 +41,13 @@ class Searcher:
         self,
         keywords: KeywordIndex,
         photos: Photos,
+        with_versions: Callable[[Sequence[int]], list[int]],
         concept_list: Callable[[], ConceptList],
         edits: Callable[[], TagEdits],
         meaning: Callable[[], Meaning | None],
     ) -> None:
         """The last three are asked at each search, since any process may change them."""
-        self._keywords, self._photos = keywords, photos
+        self._keywords, self._photos, self._with_versions = keywords, photos, with_versions
         self._concept_list, self._edits, self._meaning = concept_list, edits, meaning
 
     def _evaluator(self, generation: KeywordGeneration) -> QueryEvaluator:
@@ -64,13 +67,14 @@ class Searcher:
             return Results(0, (), message="The library has no photos yet.")
         tree = question.tree
         evaluation = self._evaluator(generation)
-        scores = evaluation.scores(tree, generation.visible)
+        stacks, by_file = stacks_for(tree, generation), evaluation.scores(tree, generation.visible)
+        scores = stacks.collapsed(by_file)
         ids = np.flatnonzero(scores > 0)
         page = ranked(ids, scores, generation, sort, offset + limit)[offset:]
         results = Results(
             total=len(ids),
             hits=self._hits(page, scores, Reasons(tree, evaluation)),
-            facets=self._facets(ids, scores, generation, evaluation) if facets and len(ids) else {},
+            facets=self._facets(by_file > 0, stacks, generation, evaluation) if facets and len(ids) else {},
             suggestion=self._suggestion(query, generation, evaluation.is_doubtful, bool(len(ids))),
             message=" ".join(filter(None, ("Nothing matched." * (not len(ids)), question.remark))) or None,
             understood=question.understood,
@@ -91,49 +95,65 @@ class Searcher:
         self._question("dogs in the UK last summer, not 5 stars", self._keywords.current())
         self.search("a photo of something ordinary", 0, 0, "relevance", facets=False)
 
-    def matching(self, query: str) -> Array:
-        """A mask by photo id. It ends at the greatest id in the library, and leaves out hidden photos."""
+    def matches(self, query: str) -> Matches:
         generation = self._keywords.current()
-        if not query.strip():
-            return generation.visible.copy()
-        return (
-            self._evaluator(generation).scores(self._question(query, generation).tree, generation.visible) > 0
-        )
+        return self._matches(query, generation, self._evaluator(generation))
+
+    def _matches(self, query: str, generation: KeywordGeneration, evaluation: QueryEvaluator) -> Matches:
+        tree = self._question(query, generation).tree
+        return Matches(evaluation.scores(tree, generation.visible), stacks_for(tree, generation))
+
+    def matching(self, query: str) -> Array:
+        """A mask of files, by photo id. It ends at the greatest id, and leaves out hidden photos."""
+        return self.matches(query).files if query.strip() else self._keywords.current().visible.copy()
 
     def ranked_ids(self, query: str, sort: Sort = "relevance") -> Array:
-        """Every match in order, for those who need more than a page."""
+        """Every hit in order, one for each stack, for those who need more than a page."""
         generation = self._keywords.current()
-        scores = self._evaluator(generation).scores(
-            self._question(query, generation).tree, generation.visible
-        )
+        found = self._matches(query, generation, self._evaluator(generation))
+        scores = found.stacks.collapsed(found.scores)
         ids = np.flatnonzero(scores > 0)
         return ranked(ids, scores, generation, sort, len(ids))
 
     def positions(self, query: str) -> Positions:
         generation = self._keywords.current()
-        tree = self._question(query, generation).tree
-        matched = self._evaluator(generation).scores(tree, generation.visible) > 0
-        return Positions.of(np.flatnonzero(matched), generation)
+        found = self._matches(query, generation, self._evaluator(generation))
+        # The edit that leads a stack may have lost its position.
+        placed = found.files & (generation.column("latitude") != MISSING)
+        return Positions.of(np.flatnonzero(found.stacks.collapsed(placed)), generation)
 
     def facet(self, kind: str, query: str = "") -> list[Facet]:
-        """Every value of one kind among a query's matches, where a search gives only the commonest."""
+        """Every value of one kind among a query's hits, where a search gives only the commonest."""
         generation = self._keywords.current()
         table, evaluation = facet_table(generation), self._evaluator(generation)
-        matched = evaluation.scores(self._question(query, generation).tree, generation.visible) > 0
-        values = table.listed(kind, table.counts(np.flatnonzero(matched)))
-        if kind == "tag":
-            values = sorted(
-                (_recounted(each, matched, evaluation) for each in values), key=lambda f: -f.count
-            )
-        return values
+        found = self._matches(query, generation, evaluation)
+        values = table.listed(kind, table.counts(np.flatnonzero(found.files), found.stacks))
+        return _recounted(values, found.files, found.stacks, evaluation) if kind == "tag" else values
 
-    def all_hits(self, query: str, sort: Sort = "relevance") -> list[int]:
-        """For changing or handing out what a query finds. A blank query is refused as a likely mistake."""
+    def all_tiles(self, query: str, sort: Sort = "relevance") -> list[int]:
+        """For showing others what a query finds. A blank query is refused as a likely mistake."""
         if query.strip() != EVERY_PHOTO and parse(query) == parse(""):
             raise SightwordsError(f"The query is empty. For every photo, give {EVERY_PHOTO}")
         if not (ids := self.ranked_ids(query, sort).tolist()):
             raise SightwordsError(f"No photo matches {query[:200]}")
         return list(ids)
+
+    def all_hits(self, query: str, sort: Sort = "relevance") -> list[int]:
+        """As `all_tiles`, with the files behind each: for changing them or taking them away."""
+        return self.files_behind(self.all_tiles(query, sort), query)
+
+    def files_behind(self, hits: Sequence[int], query: str) -> list[int]:
+        """These hits, the other files of their stacks that match, and the other versions of all those.
+
+        So a RAW file goes with its JPEG, but the search for a burst's worst frames does not take its best.
+        """
+        found = self.matches(query)
+        if not found.stacks.has_any:
+            return list(hits)
+        chosen = np.isin(np.arange(len(found.scores)), hits)
+        return self._with_versions(
+            [*hits, *np.flatnonzero(found.stacks.whole(chosen) & found.files).tolist()]
+        )
 
     def complete(self, text: str, limit: int = 8) -> list[Completion]:
         return complete(text, facet_table(self._keywords.current()), limit)
@@ -145,25 +165,20 @@ class Searcher:
     def tag_counts(self) -> list[Facet]:
         """Every shown tag, commonest first, with the number of photos that a search for it finds."""
         generation = self._keywords.current()
-        evaluation = self._evaluator(generation)
-        tags = [
-            _recounted(facet, generation.visible, evaluation)
-            for facet in facet_table(generation).in_library["tag"]
-        ]
-        return sorted(tags, key=lambda facet: -facet.count)
+        tags = facet_table(generation).in_library["tag"]
+        return _recounted(tags, generation.visible, stack_index(generation), self._evaluator(generation))
 
     def tag_covers(self, limit: int, among: Sequence[Facet] | None = None) -> list[tuple[Facet, Photo]]:
         """The commonest tags, each with the surest of its photos: if it can, one that no earlier tag took."""
         generation = self._keywords.current()
-        evaluation = self._evaluator(generation)
+        evaluation, stacks = self._evaluator(generation), stack_index(generation)
         covers: list[tuple[Facet, int]] = []
         for facet in (facet_table(generation).in_library["tag"] if among is None else among)[:limit]:
             if postings := generation.postings("tag", name_key(facet.value)):
                 ids, weights = postings
-                taken = np.isin(ids, [photo_id for _, photo_id in covers])
-                covers.append(
-                    (_recounted(facet, generation.visible, evaluation), int(ids[(weights - taken).argmax()]))
-                )
+                taken = np.isin(stacks.leader[ids], stacks.leader[[photo_id for _, photo_id in covers]])
+                (counted,) = _recounted([facet], generation.visible, stacks, evaluation)
+                covers.append((counted, int(ids[(weights - taken).argmax()])))
         photos = {photo.id: photo for photo in self._photos.many({photo_id for _, photo_id in covers})}
         return [(facet, photos[photo_id]) for facet, photo_id in covers if photo_id in photos]
 
@@ -188,8 +203,8 @@ class Searcher:
         """How many photos follow the hits, which have these scores, and some of them, likeliest first."""
         if not (strict.plain_words and has_plain_words(tree)):
             return 0, ()
-        evaluation, is_hit = strict.guessing(), scores > 0
-        chances = evaluation.scores(tree, generation.visible & ~is_hit)
+        evaluation, is_hit, stacks = strict.guessing(), scores > 0, stacks_for(tree, generation)
+        chances = stacks.collapsed(evaluation.scores(tree, generation.visible & ~stacks.whole(is_hit)))
         ids = np.flatnonzero(chances > 0)
         page = ranked(ids, chances, generation, "relevance", wanted.stop)[wanted]
         # One thing of two may be sure, which gives a guess a higher product than a hit with two likely ones.
@@ -198,12 +213,10 @@ class Searcher:
         return len(ids), tuple(replace(hit, why="a guess", guess=True) for hit in hits)
 
     def _facets(
-        self, ids: Array, scores: Array, generation: KeywordGeneration, evaluation: QueryEvaluator
+        self, matched: Array, stacks: StackIndex, generation: KeywordGeneration, evaluation: QueryEvaluator
     ) -> dict[str, tuple[Facet, ...]]:
-        facets = facet_table(generation).menus(ids)
-        matched = scores > 0
-        recounted = [_recounted(facet, matched, evaluation) for facet in facets["tag"]]
-        facets["tag"] = sorted(recounted, key=lambda facet: -facet.count)
+        facets = facet_table(generation).menus(np.flatnonzero(matched), stacks)
+        facets["tag"] = _recounted(facets["tag"], matched, stacks, evaluation)
         return {kind: tuple(values) for kind, values in facets.items()}
 
     def _suggestion(
@@ -215,6 +228,11 @@ class Searcher:
         )
 
 
-def _recounted(facet: Facet, within: Array, evaluation: QueryEvaluator) -> Facet:
-    """A search for a tag also finds its synonyms and the kinds of it, so its count must too."""
-    return Facet(facet.value, evaluation.count_tagged(name_key(facet.value), within), facet.query)
+def _recounted(
+    tags: Sequence[Facet], within: Array, stacks: StackIndex, evaluation: QueryEvaluator
+) -> list[Facet]:
+    """Commonest first. A search for a tag also finds its synonyms and its kinds, so its count must too."""
+    counted = (
+        replace(tag, count=stacks.count(evaluation.tagged(name_key(tag.value), within))) for tag in tags
+    )
+    return sorted(counted, key=lambda tag: -tag.count)

@@ -12,6 +12,7 @@ from webapp.api import (
     photos,
     saved_searches,
     searching,
+    stacks,
     taught_tags,
 )
 from webapp.api.routes import Routes, spectree
@@ -42,6 +43,7 @@ for topic in (
     photos,
     correcting,
     describing,
+    stacks,
     saved_searches,
     handing_out,
     taught_tags,

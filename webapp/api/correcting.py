@@ -94,9 +94,17 @@ def list_tag_edits() -> TagEditsDocument:
 
 
 @routes.add("POST", "/photos/hide", "operator")
-def hide_photos(photos: SomePhotos = (), q: Matching = None, hidden: Hidden = True) -> ChangeDocument:
-    """Hide photos from viewers and from results."""
-    return ChangeDocument(current_library().corrections.hide_photos(chosen_ids(photos, q), hidden))
+def hide_photos(
+    photos: SomePhotos = (),
+    q: Matching = None,
+    hidden: Hidden = True,
+    alone: Annotated[bool, parameters.flag("Leave the RAW files and edits of `photos` as they are.")] = False,
+) -> ChangeDocument:
+    """Hide photos from viewers and from results, with the other versions of their shots."""
+    library, ids = current_library(), chosen_ids(photos, q)
+    if photos and hidden and not alone:
+        ids = library.stacks.with_versions(ids)
+    return ChangeDocument(library.corrections.hide_photos(ids, hidden))
 
 
 @routes.add("GET", "/photos/hidden", "operator")

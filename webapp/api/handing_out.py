@@ -47,7 +47,7 @@ def get_archive(
     ] = "originals",
 ) -> Response:
     """Download some photos, or all the hits of a query, as a ZIP file."""
-    return zip_response(photos_to_send(chosen_ids(photos, q)), size)
+    return zip_response(photos_to_send(chosen_ids(photos, q, one_a_stack=size == "resized")), size)
 
 
 @routes.add("POST", "/shares", "operator", status=201)
@@ -58,7 +58,7 @@ def add_share(
     days: Annotated[int, parameters.integer("How long it lasts.", MOST_DAYS)] = USUAL_DAYS,
 ) -> ShareDocument:
     """Make a link to these photos. The server must have a password."""
-    return _document(share_photos(chosen_ids(photos, q), title, days))
+    return _document(share_photos(chosen_ids(photos, q, one_a_stack=True), title, days))
 
 
 @routes.add("GET", "/shares", "operator")

@@ -76,7 +76,7 @@ def status() -> OperatorStatusDocument | ViewerStatusDocument:
     if is_operator():
         return OperatorStatusDocument(**vars(library.status()), busy=busy)
     return ViewerStatusDocument(
-        library.store.features, library.search("", limit=0).total, busy, library.pending()
+        library.store.features, int(library.searcher.matching("").sum()), busy, library.pending()
     )
 
 

@@ -104,13 +104,14 @@ def photo_ids(description: str) -> PlainValidator:
     return repeated(description, _Ids, parse)
 
 
-def chosen_ids(photos: Sequence[int], query: str | None) -> Sequence[int]:
+def chosen_ids(photos: Sequence[int], query: str | None, one_a_stack: bool = False) -> Sequence[int]:
     """For a route that takes `SomePhotos` and `Matching`."""
     if query is None and not photos:
         raise SightwordsError("photos is missing.")
     if query is not None and photos:
         raise SightwordsError("Give either photos or q.")
-    return photos if query is None else current_library().searcher.all_hits(query)
+    searcher = current_library().searcher
+    return photos if query is None else (searcher.all_tiles if one_a_stack else searcher.all_hits)(query)
 
 
 SomePhotos = Annotated[Sequence[int], photo_ids("The photos' ids.")]

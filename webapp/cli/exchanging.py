@@ -60,7 +60,8 @@ def export(
     if (model_tags or dry_run) and not xmp:
         raise click.UsageError(f"{'--model-tags' if model_tags else '--dry-run'} goes with --xmp.")
     library = open_library()
-    only = None if query is None else library.searcher.all_hits(query)
+    choose = library.searcher.all_tiles if resized else library.searcher.all_hits
+    only = None if query is None else choose(query)
     if xmp:
         report = library.exchange.export_sidecars(model_tags, dry_run, only)
         emit(to_json(report), _sidecar_lines(report))
@@ -68,7 +69,8 @@ def export(
     file = file or f"{_dated_name('export')}.{format or 'jsonl'}"
     if is_zip:
         contents: Contents = "resized" if resized else "originals"
-        exported = library.exchange.export_archive(file, contents, only or library.photos.ids())
+        everything = library.searcher.ranked_ids("").tolist() if resized else library.photos.ids()
+        exported = library.exchange.export_archive(file, contents, only or everything)
     else:
         exported = library.exchange.export(file, format, only)
     summary = f"Exported {count(exported.photos, 'photo')} to {exported.path}."

@@ -14,6 +14,7 @@ COMMANDS = {
     "similar": "searching:similar",
     "show": "searching:show",
     "duplicates": "searching:duplicates",
+    "stack": "stacks:stack",
     "tag": "tagging:tag",
     "hide": "tagging:hide_photos",
     "people": "describing:people",

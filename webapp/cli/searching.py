@@ -17,7 +17,7 @@ from indexer.search.duplicates.records import DuplicateGroup
 from webapp import documents
 from webapp.arguments import DEFAULT_LIMIT, MAX_ID, SORTS, parse_box, parse_second
 from webapp.cli.command import Command, Parsed, open_library
-from webapp.cli.output import count, emit, emit_paths, note, table, wants_json
+from webapp.cli.output import count, emit, emit_change, emit_paths, note, table, wants_json
 from webapp.documents import to_json
 
 if TYPE_CHECKING:
@@ -116,6 +116,8 @@ def _example(library: "Library", image: str) -> Path | int:
 
 
 def _why(hit: Hit) -> str:
+    if hit.photo.stack:
+        return f"{hit.why} (a stack of {len(hit.photo.stack) + 1})"
     return hit.why if hit.at is None else f"at {hit.at:.1f} s: {hit.why}"
 
 
@@ -154,6 +156,8 @@ def _photo_lines(photo: Photo) -> Iterator[str]:
     facts += [
         (kind, ", ".join(getattr(photo, kind))) for kind in ("corrected", "inferred") if getattr(photo, kind)
     ]
+    if photo.stack:
+        facts.append(("stack", ", ".join(map(str, photo.stack))))
     if photo.hidden:
         facts.append(("hidden", "yes"))
     yield from table((), facts)
@@ -166,9 +170,33 @@ def _photo_lines(photo: Photo) -> Iterator[str]:
 
 
 @click.command(cls=Command)
-def duplicates() -> None:
+@click.option("--paths", is_flag=True, help="Print the paths of the spare copies alone.")
+@click.option("--print0", is_flag=True, help="As --paths, but end each with a zero byte, for `xargs -0`.")
+@click.option("--hide", is_flag=True, help="Hide the resized and re-saved copies that are spare.")
+def duplicates(paths: bool, print0: bool, hide: bool) -> None:
     """List groups of exact, resized and re-saved copies, the best first. Nothing is deleted."""
-    groups = open_library().duplicates()
+    from webapp.cli.progress import progress_bar  # a search spares its import
+
+    if hide and (paths or print0):
+        raise click.UsageError(
+            "Give either --hide or --paths. Hidden copies are not listed, so list them first."
+        )
+    library = open_library()
+    with progress_bar() as progress:
+        groups = library.duplicates(progress)
+    if paths or print0:
+        emit_paths((path for group in groups for path in group.spare_paths), print0)
+    elif not hide:
+        _emit_duplicates(groups)
+    else:
+        ids, token = library.hide_spare_copies(groups)
+        if token is None:
+            emit({"photos": ids, "undo": token}, ["There is no spare copy to hide."])
+        else:
+            emit_change(token, f"Hid {count(len(ids), 'spare photo')}.", photos=ids)
+
+
+def _emit_duplicates(groups: Sequence[DuplicateGroup]) -> None:
     document = documents.DuplicatesDocument(
         len(groups), [documents.duplicate_group(group) for group in groups]
     )

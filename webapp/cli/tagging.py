@@ -96,10 +96,13 @@ def list_tags() -> None:
 @click.command("hide", cls=Command)
 @photos_or_query
 @click.option("--show", is_flag=True, help="Show them again. No query finds a hidden photo, so list them.")
-def hide_photos(photos: tuple[str, ...], query: str | None, show: bool) -> None:
-    """Hide photos from viewers and from results."""
+@click.option("--alone", is_flag=True, help="Leave the RAW files and edits of PHOTO... as they are.")
+def hide_photos(photos: tuple[str, ...], query: str | None, show: bool, alone: bool) -> None:
+    """Hide photos from viewers and from results, with the other versions of their shots."""
     library = open_library()
     ids = chosen_ids(library, photos, query)
+    if photos and not (show or alone):
+        ids = library.stacks.with_versions(ids)
     token = library.corrections.hide_photos(ids, not show)
     done = f"{'Showing' if show else 'Hid'} {count(len(ids), 'photo')}."
     emit_change(token, done, photos=ids, hidden=not show)

@@ -16,6 +16,7 @@ from webapp.pages import (
     saved_searches,
     search,
     shared,
+    stacks,
     tags,
     teach,
     videos,
@@ -42,5 +43,6 @@ BLUEPRINTS = tuple(
         handing_out,
         saved_searches,
         shared,
+        stacks,
     )
 )

@@ -9,7 +9,7 @@ from webapp.context import current_library
 from webapp.pages.filters import counted
 from webapp.pages.listings import HiddenPhotos
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
-from webapp.pages.selection import selected_ids
+from webapp.pages.selection import selected_ids, selected_tiles
 from webapp.pages.typed_tags import any_to_reject, typed_names
 
 blueprint = Blueprint("corrections", __name__)
@@ -48,7 +48,8 @@ def undo() -> None:
 @blueprint.post("/hidden")
 @form_view
 def hide_photos() -> None:
-    ids, hidden = selected_ids(), "show" not in request.form
+    hidden = "show" not in request.form
+    ids = selected_ids() if hidden else selected_tiles()
     token = current_library().corrections.hide_photos(ids, hidden)
     photos = counted(len(ids), "photo")
     announce(f"Hid {photos} from viewers and results." if hidden else f"Showing {photos} again.", undo=token)

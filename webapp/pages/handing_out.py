@@ -9,7 +9,7 @@ from webapp.context import current_library, photos_to_send, share_photos
 from webapp.downloads import SIZES, zip_response
 from webapp.pages.filters import counted
 from webapp.pages.rendering import announce, form_view, render
-from webapp.pages.selection import selected_ids
+from webapp.pages.selection import selected_ids, selected_tiles
 from webapp.security.gate import has_password, is_operator
 
 blueprint = Blueprint("handing_out", __name__)
@@ -27,7 +27,8 @@ def share_count() -> int:
 
 @blueprint.get("/photos.zip")
 def archive() -> Response:
-    return zip_response(photos_to_send(selected_ids()), parse_choice("size", request.args.get("size"), SIZES))
+    size = parse_choice("size", request.args.get("size"), SIZES)
+    return zip_response(photos_to_send(selected_ids() if size == "originals" else selected_tiles()), size)
 
 
 @blueprint.get("/links")
@@ -39,7 +40,7 @@ def links() -> Response:
 @form_view
 def share() -> Response:
     days = parse_integer("days", request.form.get("days") or str(USUAL_DAYS), 1, MOST_DAYS)
-    made = share_photos(selected_ids(), request.form.get("link", ""), days)
+    made = share_photos(selected_tiles(), request.form.get("link", ""), days)
     announce(f"Made a link to {counted(made.photos, 'photo')}.")
     return redirect(url_for(".links"), 303)
 

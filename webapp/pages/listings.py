@@ -12,6 +12,8 @@ from indexer.records import MAX_LIMIT, Hit, Photo, Results, Sort
 from indexer.search import editing
 from indexer.search.by_example.records import Mode
 from indexer.search.ordering import runs_by_date
+from indexer.search.query import parse
+from indexer.search.stacks import opens_stacks, says_only_stacks
 from indexer.search.tree import QueryError
 from webapp.arguments import (
     parse_box,
@@ -87,6 +89,14 @@ class Listing(ABC):
         """The photos whose boxes are ticked to begin with."""
         return frozenset()
 
+    @property
+    def opens_stacks(self) -> bool:
+        """Whether each file of a stack has a tile of its own."""
+        try:
+            return opens_stacks(parse(self.parameters().get("q", "")))
+        except QueryError:
+            return False
+
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)
 
@@ -136,12 +146,16 @@ class KeywordSearch(Listing):
     def by_date(self) -> bool:
         return runs_by_date(self.query, self.sort)
 
+    @property
+    def is_only_stacks(self) -> bool:
+        return says_only_stacks(self.query)
+
     def heading(self, photo: Photo) -> str | None:
         return stars(photo.rating) if self.sort == "rating" else super().heading(photo)
 
     @property
     def explained(self) -> bool:
-        return bool(self.query)
+        return bool(self.query) and not self.is_only_stacks
 
     def fetch(self, offset: int, limit: int, facets: bool = False) -> Results:
         return current_library().search(

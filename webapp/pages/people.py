@@ -13,7 +13,7 @@ from webapp.context import current_library, visible_photo
 from webapp.pages.filters import VERSION_DIGITS, counted
 from webapp.pages.paging import requested_page
 from webapp.pages.rendering import announce, form_view, jpeg_response, render
-from webapp.pages.selection import selected_ids
+from webapp.pages.selection import selected_ids, selected_tiles
 from webapp.security.sign_in import local_url
 
 blueprint = Blueprint("people", __name__)
@@ -81,7 +81,11 @@ def marking(photo_id: int) -> Response:
 @blueprint.post("/people/name")
 @form_view
 def name_person() -> Response | None:
-    name, ids = request.form.get("person", "").strip(), selected_ids()
+    # A box is of one picture, and an edit may be cropped.
+    name, ids = (
+        request.form.get("person", "").strip(),
+        selected_tiles() if request.form.get("box") else selected_ids(),
+    )
     verdict = VERDICTS[parse_choice("present", request.form.get("present"), tuple(VERDICTS))]
     token = current_library().people.set(name, ids, verdict, parse_box(request.form.get("box")))
     announce(SAID[verdict].format(name=name, photos=counted(len(ids), "photo")), undo=token)

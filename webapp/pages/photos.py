@@ -49,6 +49,10 @@ def _place(listing: Listing, photo: Photo, at: int) -> Place:
     except SightwordsError:  # the photo outlives a search by an upload that has expired
         return Place()
     neighbours = {position: Neighbour(hit.photo, position) for position, hit in hits.items()}
+    # Every file of a stack stands where its tile does.
+    own = {photo.id, *(() if listing.opens_stacks else photo.stack)}
+    if at in hits and hits[at].photo.id != photo.id and hits[at].photo.id in own:
+        return Place(at, neighbours.get(at - 1), neighbours.get(at + 1))
     if at in hits and hits[at].photo.id == photo.id:
         why, box = hits[at].why if listing.explained else "", hits[at].box
         is_read = box and any(line.box[1] == box[1] for line in photo.lines)
@@ -61,7 +65,7 @@ def _place(listing: Listing, photo: Photo, at: int) -> Place:
             hits[at].moments,
         )
     for position, hit in hits.items():
-        if hit.photo.id == photo.id:
+        if hit.photo.id in own:
             return _place(listing, photo, position)
     # A correction has taken it out of the listing, and the next photo has moved up.
     return Place(at, neighbours.get(at - 1), neighbours.get(at))

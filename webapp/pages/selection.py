@@ -8,13 +8,26 @@ from webapp.arguments import parse_ids, parse_sort, parse_text
 from webapp.context import current_library
 
 
-def selected_ids() -> list[int]:
+def selected_tiles() -> list[int]:
+    """Only the photos that were in sight: one of each stack."""
     given = request.values
     ids = parse_ids(given.getlist("photo"))
     if given.get("all"):
-        query, unticked = parse_text(given.get("q", "")).strip(), set(parse_ids(given.getlist("except")))
-        hits = current_library().searcher.all_hits(query or EVERY_PHOTO, parse_sort(given.get("sort")))
+        unticked = set(parse_ids(given.getlist("except")))
+        hits = current_library().searcher.all_tiles(_query() or EVERY_PHOTO, parse_sort(given.get("sort")))
         ids = list(dict.fromkeys([*(each for each in hits if each not in unticked), *ids]))
     if not ids:
         raise SightwordsError("Select a photo first.")
     return ids
+
+
+def selected_ids() -> list[int]:
+    """With the files behind each tile. A photo's own page sends no query, and stands for its shot."""
+    library, tiles = current_library(), selected_tiles()
+    if "q" in request.values or request.values.get("all"):
+        return library.searcher.files_behind(tiles, _query())
+    return library.stacks.with_versions(tiles)
+
+
+def _query() -> str:
+    return parse_text(request.values.get("q", "")).strip()

@@ -12,7 +12,7 @@ from webapp.pages.listings import PAGE, KeywordSearch
 from webapp.pages.operator import library_is_busy
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
 from webapp.pages.search import search_url
-from webapp.pages.selection import selected_ids
+from webapp.pages.selection import selected_tiles
 from webapp.pages.shapes import region_paths
 
 blueprint = Blueprint("teaching", __name__, url_prefix="/teach")
@@ -44,7 +44,7 @@ def start() -> Response:
 @blueprint.post("/selection")
 @form_view
 def from_selection() -> Response:
-    url = Draft.known(request.form.get("name", "")).judged(selected_ids(), True).url()
+    url = Draft.known(request.form.get("name", "")).judged(selected_tiles(), True).url()
     return Response(headers={"HX-Redirect": url}) if "HX-Request" in request.headers else redirect(url, 303)
 
 

@@ -102,6 +102,30 @@ CREATE TABLE timeline (
 );
 CREATE INDEX timeline_in_order ON timeline (moment);
 
+-- Files that were found to belong together. A stack holds one shot or a burst of them, and a shot holds a RAW
+-- file, its JPEG and their edits. Each has the id of one of its photos.
+CREATE TABLE stacks (
+    photo_id INTEGER PRIMARY KEY REFERENCES photos,
+    stack_id INTEGER NOT NULL,
+    shot_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    role TEXT NOT NULL,
+    precedence INTEGER NOT NULL
+);
+CREATE INDEX stacks_by_id ON stacks (stack_id);
+
+-- Follows the change log. `name` is a hash of a file's folder and of its name without an editor's marks.
+CREATE TABLE stack_clues (
+    photo_id INTEGER NOT NULL,
+    name INTEGER NOT NULL,
+    moment INTEGER,
+    signature INTEGER NOT NULL,
+    PRIMARY KEY (photo_id, name)
+) WITHOUT ROWID;
+CREATE INDEX stack_clues_by_name ON stack_clues (name);
+CREATE INDEX stack_clues_by_moment ON stack_clues (moment);
+CREATE TABLE stacks_due (photo_id INTEGER PRIMARY KEY);
+
 -- What people entered -----------------------------------------------------------------------------------------
 
 ALTER TABLE corrections ADD COLUMN at REAL;                            -- the second of a video that `mask` is of
@@ -135,14 +159,12 @@ CREATE TABLE people (
     PRIMARY KEY (photo_id, key)
 ) WITHOUT ROWID;
 
--- Files that are shown as one: RAW and JPEG, edits, a burst. A person may split them.
-CREATE TABLE stacks (
+-- A file that a person took out of its stack, or chose to lead it.
+CREATE TABLE stack_choices (
     photo_id INTEGER PRIMARY KEY REFERENCES photos,
-    leader_id INTEGER NOT NULL REFERENCES photos,
-    reason TEXT NOT NULL,
-    by_person INTEGER NOT NULL DEFAULT 0
+    apart TEXT CHECK (apart IN ('shot', 'file')),
+    leads INTEGER NOT NULL
 );
-CREATE INDEX stacks_by_leader ON stacks (leader_id);
 
 CREATE TABLE saved_searches (
     key TEXT PRIMARY KEY,
@@ -169,7 +191,8 @@ CREATE VIEW photos_with_entries (id) AS
 SELECT id FROM photos WHERE hidden
 UNION SELECT photo_id FROM corrections
 UNION SELECT photo_id FROM overrides
-UNION SELECT photo_id FROM people;
+UNION SELECT photo_id FROM people
+UNION SELECT photo_id FROM stack_choices;
 
 -- Each row that a change replaced. `row_key` and `earlier` are JSON, and `earlier` is null if there was none.
 CREATE TABLE undo_rows (

@@ -10,7 +10,7 @@ from typing import Any
 from annotate.arrays import unpack
 from annotate.wording import name_key
 
-LOGGED_TABLES = ("tags", "corrections", "overrides", "inferences", "people", "stacks")
+LOGGED_TABLES = ("tags", "corrections", "overrides", "inferences", "people", "stacks", "stack_choices")
 MINIATURE = 2
 """Its place among the arrays of a format-1 keypoints record."""
 

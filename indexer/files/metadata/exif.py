@@ -15,7 +15,7 @@ from indexer.files.metadata.statement import Statement
 from indexer.metadata import Metadata
 
 APPLE_NOTE = b"Apple iOS\0\0\x01MM"
-CONTENT_IDENTIFIER = 0x11
+BURST_UUID, CONTENT_IDENTIFIER = 0x0B, 0x11
 
 
 def read_exif(blocks: Blocks) -> Statement:
@@ -45,7 +45,8 @@ def read_exif(blocks: Blocks) -> Statement:
         screenshot=screenshots.is_marked(
             user_comment, exif.get(Base.ImageDescription), program=exif.get(Base.Software)
         ),
-        live_id=_live_id(exif.get(Base.MakerNote)),
+        live_id=_apple_text(exif.get(Base.MakerNote), CONTENT_IDENTIFIER),
+        burst_id=_apple_text(exif.get(Base.MakerNote), BURST_UUID),
     )
     return Statement(
         said,
@@ -71,12 +72,12 @@ def read_texts(blocks: Blocks) -> Statement:
     return Statement(said, created=created, comment=captions.comment(texts.get("comment")))
 
 
-def _live_id(note: object) -> str | None:
+def _apple_text(note: object, tag: int) -> str | None:
     """Apple's maker note is a TIFF directory that begins after a header of its own."""
     if not (isinstance(note, bytes) and note.startswith(APPLE_NOTE)):
         return None
     as_tiff = b"MM\0*" + len(APPLE_NOTE).to_bytes(4) + note[8:]
-    return fields.text(Directories(io.BytesIO(as_tiff)).first([CONTENT_IDENTIFIER]).get(CONTENT_IDENTIFIER))
+    return fields.text(Directories(io.BytesIO(as_tiff)).first([tag]).get(tag))
 
 
 def _user_comment(value: object) -> str | bytes | None:

@@ -101,6 +101,7 @@ def _settled(
         screenshot=any(one.said.screenshot for one in written) or screenshots.is_named(path, bool(camera)),
         raw=format == "RAW",
         live_id=exif.said.live_id,
+        burst_id=_first([exif, xmp], "burst_id"),
         motion=motion,
         orientation=None if orientation == blocks.orientation or format == "video" else orientation,
         private=any(one.said.private for one in takeout) or is_in_private_folder(path),

@@ -32,6 +32,7 @@ NAMESPACES = {
     "MP": "http://ns.microsoft.com/photo/1.2/",
     "MPRI": "http://ns.microsoft.com/photo/1.2/t/RegionInfo#",
     "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    "GCamera": "http://ns.google.com/photos/1.0/camera/",
     "sightwords": exported.NAMESPACE,
 }
 RDF = f"{{{NAMESPACES['rdf']}}}"

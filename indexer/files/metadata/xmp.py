@@ -77,6 +77,7 @@ def _statement(xmp: rdf.Structure, unmarked: Collection[str] = ()) -> Statement:
         keywords=_keywords(found),
         rating=fields.rating(first("xmp:Rating", "acdsee:rating"), first("MicrosoftPhoto:Rating")),
         screenshot=screenshots.is_marked(first("exif:UserComment"), program=first("xmp:CreatorTool")),
+        burst_id=first("GCamera:BurstID"),
         orientation=_orientation(first("tiff:Orientation")),
         exported=tuple(one.tag for one in additions if one.tag.source != "file"),
     )

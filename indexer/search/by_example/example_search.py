@@ -21,6 +21,7 @@ from indexer.search.by_example.objects import Finding, ObjectSearch
 from indexer.search.by_example.records import MODES, Correspondences, Mode, Point
 from indexer.search.by_example.scenes import SceneSearch
 from indexer.search.by_example.threads import keep_thread_to_one_core, on_one_core
+from indexer.search.stacks import Matches, StackIndex
 
 REMEMBERED = 8
 """ExampleFinder kept described, so that the next page and the match view need not do it again."""
@@ -29,6 +30,8 @@ SCENES = MAX_LIMIT
 """Every photo is similar in some degree, so the list is cut here."""
 SCENE_CEILING, LIKELY_CEILING = 0.7, 0.8
 """Scores fall in three bands: similar scenes, likely matches, and verified matches up to 1."""
+CLEARLY_BETTER = 1.25
+"""Times nearer to a score of 1."""
 
 
 class ExampleFinder:
@@ -39,10 +42,9 @@ class ExampleFinder:
         pictures: Pictures,
         describers: Describers,
         visual: VisualIndexes,
-        matching: Callable[[str], Array],
+        matches: Callable[[str], Matches],
     ) -> None:
-        """`matching` gives a mask, by photo id, of the photos that a query finds."""
-        self._store, self._photos, self._visual, self._matching = store, photos, visual, matching
+        self._store, self._photos, self._visual, self._matches = store, photos, visual, matches
         self._describe = partial(Example, store, pictures, describers)
         self._remembered = lru_cache(REMEMBERED)(lambda given, box, at, _: self._describe(given, box, at))
 
@@ -60,8 +62,9 @@ class ExampleFinder:
         limit: int = 50,
         offset: int = 0,
     ) -> Results:
-        """`more` and `less` are ids of photos to move towards and away from. A photo never finds itself.
+        """`more` and `less` are ids of photos to move towards and away from.
 
+        A stack is one hit, and a photo never finds its own.
         `at` is the second of a library video that is the example.
         """
         if mode not in MODES:
@@ -69,8 +72,11 @@ class ExampleFinder:
         if not 0 <= limit <= MAX_LIMIT or offset < 0:
             raise SightwordsError(f"The limit must be from 0 to {MAX_LIMIT:,}, and the offset 0 or more.")
         described = self._example(example, box, at)
-        allowed = self._matching(query)
-        allowed[[each for each in (described.photo_id, *less) if each and 0 < each < len(allowed)]] = False
+        found = self._matches(query)
+        stacks, left_out = found.stacks, np.zeros(len(found.scores), bool)
+        left_out[[each for each in (described.photo_id, *less) if each and 0 < each < len(left_out)]] = True
+        allowed = found.files & ~stacks.whole(left_out)
+        leaders = stacks.collapsed(allowed)
         if not allowed.any():
             empty = (
                 "No other photo matches the query." if query.strip() else "The library has no other photos."
@@ -78,9 +84,10 @@ class ExampleFinder:
             return Results(0, (), message=empty if self._photos.count() else "The library has no photos yet.")
 
         scores, findings, moments = self._rank(
-            described, mode, allowed, more, less, min(offset + limit, SCENES)
+            described, mode, allowed, leaders, more, less, min(offset + limit, SCENES)
         )
-        total = len(scores) if mode == "object" else min(int(np.count_nonzero(allowed)), SCENES)
+        scores = _one_of_each_stack(scores, stacks, leaders)
+        total = len(scores) if mode == "object" else min(int(np.count_nonzero(leaders)), SCENES)
         page = sorted(scores, key=lambda each: -scores[each])[:total][offset : offset + limit]
         hits = [
             _hit(photo, scores[photo.id], findings.get(photo.id), moments.get(photo.id))
@@ -97,6 +104,7 @@ class ExampleFinder:
         example: Example,
         mode: Mode,
         allowed: Array,
+        leaders: Array,
         more: Sequence[int],
         less: Sequence[int],
         count: int,
@@ -111,7 +119,7 @@ class ExampleFinder:
                 if wanted
                 else None
             )
-            scenes = scene.ranking(allowed, count) if scene and mode != "object" else {}
+            scenes = scene.ranking(leaders, count) if scene and mode != "object" else {}
             moments = scene.moments(list(scenes)) if scene else {}
         findings = objects.findings(by_words.result(), moments) if by_words else {}
         findings = {each: found for each, found in findings.items() if found.verified or mode == "auto"}
@@ -131,7 +139,7 @@ class ExampleFinder:
         described, second = self._example(example, box, at), None
         if is_video:
             alone = np.arange(photo_id + 1) == photo_id
-            second = self._rank(described, "auto", alone, (), (), 1)[2].get(photo_id)
+            second = self._rank(described, "auto", alone, alone, (), (), 1)[2].get(photo_id)
         found = ObjectSearch(self._store, self._visual, described).match_with(photo_id, second)
         if found is None:
             return Correspondences((), None, verified=False, mirrored=False, at=second)
@@ -145,6 +153,17 @@ class ExampleFinder:
             return self._describe(given, area, at)
         content = self._photos.get(given).content if isinstance(given, int) else None
         return self._remembered(given, area, at, (content, *self._store.active.values()))
+
+
+def _one_of_each_stack(scores: dict[int, float], stacks: StackIndex, leaders: Array) -> dict[int, float]:
+    """Its leader, unless another file matches clearly better, as the example's own source does."""
+    chosen: dict[int, int] = {}
+    for each in sorted(
+        scores, key=lambda each: (1 - scores[each]) / (CLEARLY_BETTER if leaders[each] else 1)
+    ):
+        chosen.setdefault(int(stacks.leader[each]), each)
+    kept = set(chosen.values())
+    return {each: score for each, score in scores.items() if each in kept}
 
 
 def _banded(degree: float, found: Finding) -> float:

@@ -1,6 +1,7 @@
 """Finds the groups of copies among the files that are there now."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from weakref import WeakKeyDictionary
@@ -14,7 +15,7 @@ from indexer.catalog.photos import Photos
 from indexer.indexes.postings import KeypointIndex
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.pictures.originals import Pictures
-from indexer.records import Photo
+from indexer.records import Photo, Progress
 from indexer.search.duplicates.exact_copies import ExactCopies, exact_copies
 from indexer.search.duplicates.proposing import LookAlikes, look_alikes
 from indexer.search.duplicates.records import Copy, CopyKind, DuplicateGroup, Verdict
@@ -39,17 +40,21 @@ class DuplicateFinder:
         self._proposed: WeakKeyDictionary[KeypointIndex, tuple[bytes, list[LookAlikes]]] = WeakKeyDictionary()
         self._verdict_file, self._turn = verdict_file, Lock()
 
-    def groups(self, visible: Array) -> list[DuplicateGroup]:
+    def groups(self, visible: Array, progress: Progress) -> list[DuplicateGroup]:
         """Among the photos of a mask. The groups that waste the most space come first."""
         if not visible.any():
             return []
+        progress("Finding photos that look alike", 0, 0)
         proposed = self._look_alikes(visible)
         ids = {photo_id for each in proposed for photo_id in each} | set(self._files.photos_with_copies())
         photos = {photo.id: photo for photo in self._photos.many(sorted(ids)) if not photo.hidden}
-        files = {photo_id: exact_copies(self._pictures.unchanged_paths(photo_id)) for photo_id in photos}
+        files = {}
+        for number, photo_id in enumerate(photos):
+            progress("Looking at their files", number, len(photos))
+            files[photo_id] = exact_copies(self._pictures.unchanged_paths(photo_id))
         present = {photo_id: photo for photo_id, photo in photos.items() if files[photo_id].paths}
         with self._turn:  # a page that is reloaded meanwhile waits for the verdicts
-            verdicts = self._verify(proposed, present, files)
+            verdicts = self._verify(proposed, present, files, progress)
         alone = present.keys() - {photo_id for verdict in verdicts for photo_id in verdict.ids}
         verdicts += [Verdict([photo_id], [], "") for photo_id in alone if len(files[photo_id].paths) > 1]
         found = [_group(verdict, present, files) for verdict in verdicts]
@@ -63,14 +68,21 @@ class DuplicateFinder:
         return known[1]
 
     def _verify(
-        self, proposed: Sequence[LookAlikes], present: Mapping[int, Photo], files: Mapping[int, ExactCopies]
+        self,
+        proposed: Sequence[LookAlikes],
+        present: Mapping[int, Photo],
+        files: Mapping[int, ExactCopies],
+        progress: Progress,
     ) -> list[Verdict]:
         earlier, lasting, found = read_verdicts(self._verdict_file), {}, []
         paths = {photo_id: files[photo_id].paths[0] for photo_id in present}
+        done, total = 0, sum(map(len, proposed))
         for miniatures in proposed:
+            step = partial(_report, progress, done, total)
+            done += len(miniatures)
             photos = [present[photo_id] for photo_id in miniatures if photo_id in present]
             if len(photos) > 1:
-                key, verifier = key_of(photos), Verifier(self._pictures, miniatures)
+                key, verifier = key_of(photos), Verifier(self._pictures, miniatures, step)
                 verdicts = earlier[key] if key in earlier else verifier.verdicts(photos, paths)
                 found += verdicts
                 if verifier.read_everything:
@@ -78,6 +90,10 @@ class DuplicateFinder:
         if lasting.keys() - earlier.keys():
             write_verdicts(self._verdict_file, lasting)
         return found
+
+
+def _report(progress: Progress, before: int, total: int, done: int) -> None:
+    progress("Comparing pictures", before + done, total)
 
 
 def _group(verdict: Verdict, photos: Mapping[int, Photo], files: Mapping[int, ExactCopies]) -> DuplicateGroup:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from annotate.wording import name_key
+from indexer.metadata import DETAIL_FIELDS
 from indexer.records import Photo
 
 CopyKind = Literal["best", "exact", "resized", "re-saved"]
@@ -46,3 +48,32 @@ class DuplicateGroup:
     @property
     def spare_bytes(self) -> int:
         return sum(copy.photo.size for copy in self.copies if copy.spare)
+
+    @property
+    def spare_paths(self) -> list[str]:
+        return [copy.path for copy in self.copies if copy.spare]
+
+    @property
+    def to_hide(self) -> list[int]:
+        """The photos of which every file is spare. An exact copy of the best is the best, by another path.
+
+        One on which a person entered what the best lacks stays, or it would be missing from that search.
+        """
+        kept, known = {copy.photo.id for copy in self.copies if not copy.spare}, _said(self.copies[0].photo)
+        spare = (copy.photo for copy in self.copies if copy.photo.id not in kept)
+        return list(dict.fromkeys(photo.id for photo in spare if _said(photo, entered_only=True) <= known))
+
+
+def _said(photo: Photo, entered_only: bool = False) -> set[tuple[str, object]]:
+    names = photo.named if entered_only else [person.name for person in photo.people]
+    details = photo.corrected if entered_only else DETAIL_FIELDS
+    return {
+        *(("tag", name_key(tag.name)) for tag in photo.tags if tag.source == "user" or not entered_only),
+        *(("person", name_key(name)) for name in names),
+        *(
+            (field, getattr(photo.metadata, field))
+            for each in details
+            for field in DETAIL_FIELDS[each]
+            if field != "taken_source"
+        ),
+    }

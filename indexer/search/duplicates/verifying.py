@@ -1,6 +1,6 @@
 """Divides look-alike photos into true copies. Thumbnails decide, or the full pictures where they cannot."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -29,8 +29,9 @@ SKETCH_SIDE = 192
 class Verifier:
     """For one set of look-alikes, whose pictures it keeps for a while."""
 
-    def __init__(self, pictures: Pictures, miniatures: LookAlikes) -> None:
-        self._pictures, self._miniatures = pictures, miniatures
+    def __init__(self, pictures: Pictures, miniatures: LookAlikes, step: Callable[[int], None]) -> None:
+        """`step` is told how many of the photos have been compared."""
+        self._pictures, self._miniatures, self._step = pictures, miniatures, step
         self._thumbnail = lru_cache(4 * PICTURES_COMPARED)(self._read_thumbnail)
         self._grey = lru_cache(2 * PICTURES_COMPARED)(self._read_grey)
         self._sketch = lru_cache(RECENT_GROUPS)(self._make_sketch)
@@ -66,7 +67,8 @@ class Verifier:
         """A photo joins a group only as a copy of its first member, so a slow pan is not chained up."""
         groups: list[list[Version]] = []
         firsts = np.empty((len(versions), len(self._miniatures[versions[0].photo.id])), np.uint8)
-        for version in sorted(versions, key=lambda version: version.rank, reverse=True):
+        for done, version in enumerate(sorted(versions, key=lambda version: version.rank, reverse=True)):
+            self._step(done)
             recent = slice(max(len(groups) - RECENT_GROUPS, 0), len(groups))
             with self._unless_unreadable():
                 if group := self._group_of(version, groups[recent], firsts[recent]):

@@ -1,0 +1,68 @@
+"""What the thumbnails of some stills show. Each is decoded only when names and times leave a doubt."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from annotate.arrays import Array, Pixels
+from annotate.matching.bursts import Glance, continuity, view_agreement
+from annotate.matching.copies import miniature_distances, same_shape
+from annotate.matching.edits import Likeness, compare_pictures
+from annotate.matching.miniature import miniature, patterns
+from indexer.files.decoding import decode
+from indexer.stacking.stills import KnownStill
+
+KEPT_THUMBNAILS, KEPT_GLANCES = 8, 1024
+SAME_LAYOUT = 0.9
+"""Of two miniatures' patterns."""
+PRINT_SHARE = 0.007
+"""Receipts have about 0.1, and 0.02 on a table. Nineteen photos in twenty have less than this."""
+
+
+class Sights:
+    """Its methods raise `SightwordsError` for a picture that cannot be had now."""
+
+    def __init__(self, thumbnail: Callable[[int], bytes], miniatures: Mapping[int, bytes]) -> None:
+        self._miniatures = miniatures
+        self._pixels = pixels = lru_cache(KEPT_THUMBNAILS)(lambda each: _decoded(thumbnail(each)))
+        self._glance = lru_cache(KEPT_GLANCES)(lambda each: Glance.of(pixels(each)))
+
+    def _miniature(self, still: KnownStill) -> Array:
+        stored = self._miniatures.get(still.id)
+        return np.frombuffer(stored, np.uint8) if stored else miniature(self._pixels(still.id))
+
+    def layout_likeness(self, one: KnownStill, other: KnownStill) -> float:
+        """Quick, and from 0 to 1. A crop lowers it, and a change of tone or colour does not."""
+        first, second = patterns(np.array([self._miniature(one), self._miniature(other)]))
+        return float(first @ second)
+
+    def looks_unchanged(self, one: KnownStill, other: KnownStill) -> bool:
+        distance = miniature_distances(self._miniature(one), self._miniature(other))
+        return same_shape(one.size, other.size) and bool(distance <= 1)
+
+    def is_same_view(self, original: KnownStill, later: KnownStill, least: float) -> bool:
+        """However it was developed, cropped or corrected for the lens. A burst's next frame passes too."""
+        if self.looks_unchanged(original, later) or self.layout_likeness(original, later) >= SAME_LAYOUT:
+            return True
+        return view_agreement(self._pixels(original.id), self._pixels(later.id), least) >= least
+
+    def is_same_picture(self, original: KnownStill, later: KnownStill) -> bool:
+        """Down to its fine detail."""
+        return compare_pictures(self._pixels(original.id), self._pixels(later.id)) is Likeness.SAME
+
+    def are_pages(self, one: KnownStill, other: KnownStill) -> bool:
+        """Two receipts or screenshots that differ in every figure still look alike."""
+        if one.said.screenshot or other.said.screenshot:
+            return True
+        return self._glance(one.id).print_share + self._glance(other.id).print_share > 2 * PRINT_SHARE
+
+    def continuity(self, earlier: KnownStill, later: KnownStill) -> float:
+        return continuity(self._glance(earlier.id), self._glance(later.id))
+
+    def sharpness(self, still: KnownStill) -> float:
+        return self._glance(still.id).sharpness
+
+
+def _decoded(jpeg: bytes) -> Pixels:
+    return decode(jpeg).pixels
