@@ -15,6 +15,7 @@ NAME_MARK = "*"
 RARE_MARK = "?"
 """Ends the line of a word that is no slip, but is too rare to cast doubt on a name."""
 VOWELS = "aeiouy"
+LONGEST_WORD = 40
 
 
 def is_ordinary(word: str) -> bool:
@@ -35,6 +36,8 @@ def slips(word: str, least_for_any_letter: int = 0) -> set[str]:
 
     In a word of fewer letters than `least_for_any_letter`, only a vowel counts as wrong, for another vowel.
     """
+    if len(word) > LONGEST_WORD:
+        return set()
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     letters = ascii_lowercase if len(word) >= least_for_any_letter else VOWELS
     return {

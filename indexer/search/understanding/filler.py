@@ -42,8 +42,8 @@ def with_filler_as_links(sentence: Sentence, readings: Sequence[WordReading]) ->
     outline, at = Sentence(list(words)), 0
     while at < len(words):
         found = ((match[1], key) for pattern, key in means.items() if (match := outline.match(pattern, at)))
-        end, key = next(found, (at + 1, None))
+        end, key = next(found, (at + 1, ""))
         for each in range(at, end) if key else ():
-            words[each] = replace(words[each], key=key if key and each == at else _ANY_LINK)
+            words[each] = replace(words[each], key=key if each == at else _ANY_LINK)
         at = end
     return Sentence(words)

@@ -13,6 +13,7 @@ from indexer.search.understanding.clauses import Clauses, Piece
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.reading import SentenceReader
 from indexer.search.understanding.sentence import Word, split_words
+from indexer.search.understanding.wording import PHOTOS
 
 PARTS_OF_A_READING = 4
 """A reading has alternatives, so the fielded query may have this many times the parts of a typed one."""
@@ -103,6 +104,12 @@ class _Rewriter:
     def _rewritten(self, typed: list[Word]) -> str:
         if all(word.is_query for word in typed):
             return " ".join(word.text for word in typed)
+        # A facet adds its term at the end, and must not change how the words before it are read.
+        end = max(at for at, word in enumerate(typed) if not word.is_query) + 1
+        end += end < len(typed) and typed[end - 1].is_link and typed[end - 1].key not in PHOTOS
+        return " ".join([self._sentence(typed[:end]), *(word.text for word in typed[end:])])
+
+    def _sentence(self, typed: list[Word]) -> str:
         reader = SentenceReader(typed, self._lexicon, self._today)
         clauses = Clauses(reader.outline, reader.is_description, self._lexicon).of(reader.readings)
         self.absent_places += reader.absent_places()

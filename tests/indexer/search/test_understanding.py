@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from indexer.metadata import Metadata, Person
+from indexer.search.editing import narrowed
 from indexer.search.query import parse
 from indexer.search.tree import QueryError
 from indexer.search.understanding.lexicon import Lexicon
@@ -149,6 +150,13 @@ def test_questions_mix_with_the_query_language(made_up):
     }
     for text, fielded in expected.items():
         assert hits(made_up, question(made_up, text).tree) == hits(made_up, parse(fielded)), text
+
+
+def test_each_facet_of_a_question_finds_what_it_counts(made_up):
+    for text in "2019", "summer", "rose", "dog photos", "dog in paris or cat in rome", "beach no dogs":
+        for values in made_up.search(text, limit=0, facets=True).facets.values():
+            for facet in values[-2:]:
+                assert made_up.search(narrowed(text, facet.query), limit=0).total == facet.count, text
 
 
 def test_any_words_give_a_query_or_the_hint_that_they_had_anyway(made_up):
