@@ -117,6 +117,9 @@ def test_with_no_network_it_keeps_working_and_says_why(library, home, answers, m
     assert "new.jpg" in names(library.search("tag:fence"))
     assert_answers(library)
 
+    library.teaching.save("yellow diamond", library.teaching.examples("Zorp"))
+    assert set(names(library.search('tag:"yellow diamond"'))) == KITES
+
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
 def test_a_move_that_is_killed_resumes_and_loses_no_offline_photo(home, answers, monkeypatch, tmp_path):
