@@ -145,10 +145,13 @@ def quality(library: Library, data: Path, course: Course, test_only: bool) -> No
             results["test" if subject.is_test else "development", str(lesson)] += taken
             if len(subjects) <= 5:
                 results[subject.name, str(lesson)] += taken
-    means = (
-        [*key, *np.ma.masked_invalid(rows).mean(axis=0).tolist("")] for key, rows in sorted(results.items())
-    )
+    means = ([*key, *map(_mean, zip(*rows, strict=True))] for key, rows in sorted(results.items()))
     print_table(["subjects", "lesson", *MEASURES], means)
+
+
+def _mean(values: Sequence[float]) -> float | str:
+    measured = [value for value in values if not np.isnan(value)]
+    return float(np.mean(measured)) if measured else ""
 
 
 def speed(library: Library) -> None:
