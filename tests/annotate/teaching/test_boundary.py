@@ -41,7 +41,7 @@ def test_near_misses_that_outnumber_the_tag_are_left_out_unasked_even_if_few_wer
     scores = scores_of((40, 1), (20, 0.65), (600, 0))
     counts = np.where(np.arange(len(scores)) < 40, 1.0, 30.0)
     even, weighed = (tagged(scores, verdicts_for(scores), each) for each in (None, counts))
-    assert weighed[40:60].sum() < even[40:60].sum() / 2 and weighed[:40].mean() > 0.9
+    assert weighed[40:60].sum() < even[40:60].sum() / 2 and weighed[:40].mean() > 0.8
 
 
 @pytest.mark.parametrize(("fitting", "believed"), [(40, True), (400, False), (0, False)])

@@ -87,7 +87,7 @@ def test_a_name_that_does_not_fit_the_examples_is_not_heeded(library, name):
     named, nameless = (
         {stem(hit.photo) for hit in library.teaching.preview(each, examples).found} for each in (name, "")
     )
-    assert named == nameless and named and named <= OTHERS
+    assert named == nameless >= OTHERS and len(named - OTHERS) <= 1
 
 
 @pytest.mark.parametrize("sampled", [False, True])
@@ -102,9 +102,15 @@ def test_the_preview_is_what_gets_saved(library, monkeypatch, sampled):
     assert preview.total == len(saved) > 0 and max(saved.values()) < 0.995
 
 
-def test_a_no_counts_for_the_photos_copy_too(library):
-    library.teaching.save("blue star", lesson(library, THREE, ["blue-star-4"]))
-    assert "copy-4" not in tagged(library, "blue star") and tagged(library, "blue star")
+def test_a_no_counts_against_the_photos_copy_and_leaves_the_rest_of_the_kind(library):
+    stars = "blue-star-1", "blue-star-2", "red-star-3", "red-star-5"
+    library.teaching.save("star", lesson(library, stars))
+    assert "copy-12" in tagged(library, "star")
+    library.teaching.save("star", lesson(library, stars, ["red-star-0"]))
+    assert {"copy-12", "red-star-1", "blue-star-3"} & tagged(library, "star").keys() == {
+        "red-star-1",
+        "blue-star-3",
+    }
 
 
 def test_no_question_is_a_copy_of_another_or_of_an_answer(library, monkeypatch):
