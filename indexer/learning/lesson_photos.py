@@ -9,7 +9,7 @@ from annotate.matching.copies import miniature_distances
 from annotate.matching.miniature import MINIATURE_BYTES, orientations
 from annotate.sampling import shuffled_sample
 from indexer.catalog.identities import Identities
-from indexer.indexes.vectors import VectorIndex
+from indexer.indexes.video_vectors import PhotoVectors
 
 SAMPLE = 1200
 """Unjudged photos that are drawn by lot."""
@@ -22,7 +22,7 @@ QUESTIONS = 10
 QUESTION_CANDIDATES = 200
 
 
-def likeliest(index: VectorIndex, yes: Sequence[int], name_chances: Array | None, unjudged: Array) -> Array:
+def likeliest(index: PhotoVectors, yes: Sequence[int], name_chances: Array | None, unjudged: Array) -> Array:
     """The ids of the unjudged photos among which the tag's own, and its near misses, will mostly be."""
     ids = np.flatnonzero(unjudged)
     ordinary = index.vectors(shuffled_sample(ids, SAMPLE)).mean(axis=0)
@@ -39,7 +39,7 @@ def with_lot(chosen: Array, unjudged: Array) -> dict[int, float]:
     return dict(sorted(counts.items()))
 
 
-def promising(index: VectorIndex, sampled: Array, odds: Array, among: Array) -> Array:
+def promising(index: PhotoVectors, sampled: Array, odds: Array, among: Array) -> Array:
     """The ids in a mask that rank highest in the index, by a ridge regression on the sample's odds."""
     ids = np.flatnonzero(among)
     if len(ids) <= RESCORED:

@@ -21,7 +21,7 @@ from indexer.catalog.photos import Photos
 from indexer.catalog.renaming import clean_name, refuse_hidden
 from indexer.catalog.store import FeatureStore
 from indexer.indexes.visual_indexes import VisualIndexes
-from indexer.learning import lesson_photos
+from indexer.learning import lesson_photos, lesson_videos
 from indexer.learning.examples import LessonExamples
 from indexer.records import Hit, Photo, Progress, no_progress
 
@@ -37,6 +37,8 @@ class Lesson:
     """The photos whose answers would teach it most."""
     total: int
     """How many unjudged photos would get the tag. An estimate beyond a few thousand photos."""
+    moments: Mapping[int, float]
+    """For the videos among the unsure, the second that it is unsure of."""
 
 
 class Names(Protocol):
@@ -55,6 +57,8 @@ class _Learned:
     odds: Array
     counts: Array
     """How many unjudged photos each of them stands for."""
+    direction: Array
+    """By which each video's frame was chosen."""
 
 
 class Teacher:
@@ -83,6 +87,12 @@ class Teacher:
         unjudged = self._unjudged(examples)
         learned = self._learn(name, examples, unjudged)
         odds, total = self._survey(learned, unjudged)
+        videos = self._visual.vector_index().moments(learned.direction, list(odds))
+        moments: dict[int, tuple[float, ...]] = {video: (at,) for video, at in videos.items()}
+        likeliest = sorted(videos, key=lambda video: -odds[video])
+        for video, (whole, seconds) in lesson_videos.as_wholes(self._store, learned.tag, likeliest).items():
+            total += (whole >= 0) - (odds[video] >= 0)
+            odds[video], moments[video] = whole, seconds
         ranked = sorted(odds, key=lambda photo: -odds[photo])
         found = self._photos.many([photo for photo in ranked[:limit] if odds[photo] >= 0])
         doubtful = sorted(odds, key=lambda photo: abs(odds[photo]))
@@ -90,10 +100,12 @@ class Teacher:
         scores = logistic(np.array([odds[photo.id] for photo in found])).round(4).tolist()
         return Lesson(
             tuple(
-                Hit(photo, score, "like your examples") for photo, score in zip(found, scores, strict=True)
+                Hit(photo, score, "like your examples", moments=moments.get(photo.id, ()))
+                for photo, score in zip(found, scores, strict=True)
             ),
             tuple(self._photos.many(unsure)),
             total,
+            {video: moments[video][0] for video in unsure if video in moments},
         )
 
     def save(self, name: str, examples: LessonExamples, progress: Progress = no_progress) -> int:
@@ -188,15 +200,17 @@ class Teacher:
     def _learn(self, name: str, examples: LessonExamples, unjudged: Array) -> _Learned:
         is_read = bool(name) and self._store.has_text_model
         said = dict.fromkeys(sorted(examples.yes), 1) | dict.fromkeys(sorted(examples.no), -1)
-        described = self._store.descriptions(said)
-        if not (yes := [photo for photo in described if said[photo] > 0]):
+        if not (yes := list(self._store.descriptions(sorted(examples.yes)))):
             raise SightwordsError("Teaching needs at least one indexed photo that shows the concept.")
+        index, name_vector = self._visual.vector_index(), self._names.vector(name) if is_read else None
+        direction = lesson_videos.sought_direction(index, self._store, examples, name_vector)
         chosen = np.flatnonzero(unjudged)
         if len(chosen) > lesson_photos.SAMPLE + 2 * lesson_photos.LIKELIEST:
             chances = self._names.chances(name, unjudged) if is_read else None
-            chosen = lesson_photos.likeliest(self._visual.vector_index(), yes, chances, unjudged)
+            chosen = lesson_photos.likeliest(index, yes, chances, unjudged)
         stands_for = lesson_photos.with_lot(chosen, unjudged)
-        described |= self._store.descriptions(stands_for)
+        moments = lesson_videos.shown_moments(index, direction, [*said, *stands_for], examples)
+        described = self._store.descriptions([*said, *stands_for], moments)
         if len(yes) == len(described):
             raise SightwordsError("Teaching needs a photo that is not an example, to compare them with.")
         verdicts = np.array([said.get(photo, 0) for photo in described], np.int8)
@@ -205,8 +219,8 @@ class Teacher:
             row: examples.regions[photo] for row, photo in enumerate(described) if photo in examples.regions
         }
         sample = Sample(self._store.codebook, [*described.values()], counts)
-        tag, odds = teach(sample, name, self._names.vector(name) if is_read else None, verdicts, marks)
-        return _Learned(tag, np.array([*described])[verdicts == 0], odds, counts[verdicts == 0])
+        tag, odds = teach(sample, name, name_vector, verdicts, marks)
+        return _Learned(tag, np.array([*described])[verdicts == 0], odds, counts[verdicts == 0], direction)
 
     def _survey(self, learned: _Learned, unjudged: Array) -> tuple[dict[int, float], int]:
         """The log-odds of the sample and of the most promising other photos, and how many get the tag."""
@@ -216,7 +230,8 @@ class Teacher:
         others = unjudged.copy()
         others[learned.ids[~by_lot]] = False
         promising = lesson_photos.promising(self._visual.vector_index(), learned.ids, learned.odds, others)
-        described = self._store.descriptions(promising.tolist())
+        moments = self._visual.vector_index().moments(learned.direction, promising.tolist())
+        described = self._store.descriptions(promising.tolist(), moments)
         odds |= zip(described, learned.tag.odds([*described.values()]).tolist(), strict=True)
         # The photos drawn by lot speak for those that were not promising. Every other one speaks for itself.
         speakers = by_lot & ~np.isin(learned.ids, promising)

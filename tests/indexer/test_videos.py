@@ -234,5 +234,9 @@ def test_words_tags_lessons_and_text_all_find_the_moment(empty_library, tmp_path
     yes, no = (
         [library.photos.find(folder / f"{kind}-{n}.jpg").id for n in range(3)] for kind in ("yes", "no")
     )
+    (found,) = library.teaching.preview("", LessonExamples(tuple(yes), tuple(no))).found
+    assert found.at // 2 == 2
+    lesson = library.teaching.preview("", LessonExamples((found.photo.id, yes[0]), tuple(no[:1])))
+    assert {hit.photo.id for hit in lesson.found} == set(yes[1:])
     library.teaching.save("my mark", LessonExamples(tuple(yes), tuple(no)))
     assert shot_of('tag:"my mark"') == (2, False)

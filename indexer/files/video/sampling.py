@@ -98,6 +98,7 @@ class _Plan:
         gap = closest if is_walked else max(closest, min(LONGEST_GAP, duration / FEWEST_SAMPLES))
         is_off_beat = self._lengths[0] != self._lengths[1]
         self._lengths = self._lengths[1], len(run)
+        on_the_way, before = list[int](), self._last
         end = max(video.second_of(packet.pts) for packet in run)
         for place, packet in enumerate(run):
             second = video.second_of(packet.pts)
@@ -112,8 +113,11 @@ class _Plan:
                 or (end - self._last > gap and since >= min(gap, (end - self._last) / 2))
                 or (closest < KEYFRAME_SPACING and _is_spike(run, place))
             ):
-                places.append(place)
-                self._last = second
+                places += [*on_the_way, place]
+                on_the_way, self._last, before = [], second, second
+            elif second - before >= max(closest, gap / FEWEST_SAMPLES):
+                on_the_way.append(place)  # it costs nothing if a later frame must be decoded
+                before = second
         return places
 
 
