@@ -37,7 +37,7 @@ FILMS = {
     "720p, a keyframe every 250 frames": ((1280, 720), 15, {"x264-params": "scenecut=0"}),
 }
 """By how it is encoded: size, frames a second, and x264's options. Frames of 720p are not all decoded."""
-SPEED_CLIPS = 5
+SPEED_CLIPS, SPEED_COPIES = 5, 8
 SPEED_FILMS = {
     "1080p as a phone writes it, 17 Mbit/s": {"g": "30", "bf": "0", "b": "17M", "x264-params": "scenecut=0"},
     "1080p as x264 chooses": {},
@@ -201,13 +201,16 @@ def report_speed(data: Path, work: Path, wanted: Sequence[str]) -> None:
     """One worker against one decoding thread, into a new library, with start-up, tagging and learning."""
     actions, rows = read_actions(data), []
     for number, (name, options) in enumerate(SPEED_FILMS.items()):
-        paths = [work / f"speed-{number}" / f"{n}.mp4" for n in range(4)]
-        for n, path in enumerate(paths):
-            clips = {
-                action: own[n]
-                for action, own in islice(actions.items(), n * SPEED_CLIPS, (n + 1) * SPEED_CLIPS)
-            }
-            join(path, clips, (1920, 1080), 30, options)
+        paths = [work / f"speed-{number}" / f"{n}.mp4" for n in range(SPEED_COPIES)]
+        join(
+            paths[0],
+            {action: own[0] for action, own in islice(actions.items(), SPEED_CLIPS)},
+            (1920, 1080),
+            30,
+            options,
+        )
+        for n, path in enumerate(paths[1:]):  # with other bytes, each is another video
+            path.write_bytes(paths[0].read_bytes() + (8 + n).to_bytes(4) + b"free" + bytes(n))
         decoding = _decode_all(paths)
         for text in ("none", "likely"):
             indexing = _index(paths[0].parent, IndexOptions(jobs=1, text=text))
@@ -215,7 +218,7 @@ def report_speed(data: Path, work: Path, wanted: Sequence[str]) -> None:
     times = [
         f"{what}, {clock}" for what in ("decoding", "indexing", "ratio") for clock in ("wall", "processor")
     ]
-    print_table(["two minutes in four films", "--text", *times], rows)
+    print_table(["eight films of half a minute", "--text", *times], rows)
 
 
 def _peak_of_indexing(folder: Path) -> tuple[float, float]:
