@@ -68,7 +68,8 @@ class NewFiles:
         if photos := [found for found in unknown if not found.is_video]:
             with self._passes.pool(keys, len(photos)) as pool:  # its workers start while files are hashed
                 self._describe(pool, "Indexing", photos, keys, committed)
-        self._live_photos.attach_indexed()
+        if self._report.added or self._report.changed or self._report.moved:
+            self._live_photos.attach_indexed()
         self._note_unread(len(unknown) - len(photos))
 
     def describe_videos(self, unknown: list[Found], keys: Keys, committed: Callable[[], None]) -> None:

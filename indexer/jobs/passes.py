@@ -13,6 +13,7 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.files import FileRow
 from indexer.catalog.identities import Identities, KnownPhoto
 from indexer.catalog.store import FeatureStore
+from indexer.files.naming import is_video_name
 from indexer.pictures.originals import Pictures, is_untouched
 from indexer.pictures.thumbnail_cache import ThumbnailCache
 from indexer.records import Failure, IndexOptions, Progress
@@ -116,7 +117,9 @@ class Passes:
                 own = dict.fromkeys([*lacking, *provisional.get(photo_id, [])])
                 side, seconds = plans[photo_id][1:] if plans else (None, ())
                 task = Task(file.path, tuple(own), None, photo.orientation, with_thumbnail=first, side=side)
-                tasks.append(task if photo.duration is None else self._for_video(task, photo, file, seconds))
+                # An import may have brought a video that has never been read.
+                is_video = photo.duration is not None or is_video_name(file.path)
+                tasks.append(self._for_video(task, photo, file, seconds) if is_video else task)
             elif first and lacking and self._thumbnails.read(photo.identity.content):
                 tasks.append(Task(self._thumbnail(photo), tuple(lacking), with_thumbnail=False))
             else:

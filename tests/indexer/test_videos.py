@@ -108,6 +108,20 @@ def test_photos_come_first_and_bad_videos_stop_nothing(empty_library, tmp_path):
     assert len(reasons) == 3 and "not a video" in reasons["list.mp4"] and "sound" in reasons["song.mp4"]
 
 
+def test_what_people_entered_follows_a_video_through_export_and_import(
+    video_library, empty_library, videos, tmp_path
+):
+    video = video_library.photos.find(videos / "film.mp4")
+    video_library.corrections.set("premiere", [video.id], True)
+    video_library.exchange.export(tmp_path / "entered.jsonl")
+    empty_library.exchange.import_file(tmp_path / "entered.jsonl")
+    empty_library.index([videos], SIFT)
+    (hit,) = empty_library.search("tag:premiere type:video").hits
+    assert hit.photo.duration == 6 and empty_library.store.seconds(
+        hit.photo.id
+    ) == video_library.store.seconds(video.id)
+
+
 def test_a_hidden_video_stays_hidden_when_it_is_trimmed(video_library, videos):
     video_library.corrections.hide_photos([video_library.photos.find(videos / "film.mp4").id])
     save_video(videos / "film.mp4", FILM[45:])

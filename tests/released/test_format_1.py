@@ -21,6 +21,7 @@ from annotate.codebook import codebook_file, shipped_with_key
 from indexer.catalog.migrations import FORMAT_VERSION
 from indexer.library import Library
 from tests.conftest import SIFT
+from tests.filming import save_video
 from tests.indexer.running import counts, sightwords
 from tests.mounting import mounted
 
@@ -152,3 +153,13 @@ def test_on_a_read_only_disk_it_is_searched_and_backed_up_unchanged(released, an
     assert version(released) == 1
     with closing(Library(tmp_path / "backup")) as backup:
         assert_whole(backup, released, answers)
+
+
+def test_the_videos_that_it_skipped_are_picked_up(released):
+    path = save_video(released / "photos" / "film.mp4")
+    with closing(sqlite3.connect(released / "library" / "catalog.sqlite")) as db, db:
+        sql = "INSERT INTO problems SELECT id, ?, 'skipped', 'Videos are not indexed.', NULL FROM folders"
+        db.execute(sql, [b"film.mp4"])
+    with closing(Library(released / "library")) as library:
+        assert str(path) not in [each.path for each in library.index(options=SIFT).skipped]
+        assert [hit.photo.path for hit in library.search("type:video").hits] == [str(path)]
