@@ -13,14 +13,17 @@ LONGEST_QUOTE = 60
 def passage(lines: Sequence[Line], spellings: Sequence[Spelling]) -> Line | None:
     """The first place that has the closest spelling. Several lines become one."""
     running = [(word, number) for number, line in enumerate(lines) for word in words(line.text)]
+    present = {word for word, _ in running}
     for spelling in spellings:
         choices = [set(choice) for choice in spelling.choices]
         if len(choices) == 1 and any("." in term for term in choices[0]):
-            # A total is more telling than the price that it repeats, and has the shorter line.
+            # A total is more telling than the price that it repeats.
             having = [line for line in lines if choices[0].intersection(amounts(line.text))]
             if having:
                 line = min(having, key=lambda line: (not _is_total(line), len(line.text)))
                 return _joined([line], next(iter(choices[0])).partition(".")[0])
+        if any(map(present.isdisjoint, choices)):
+            continue
         for start in range(len(running) - len(choices) + 1):
             if all(running[start + offset][0] in choice for offset, choice in enumerate(choices)):
                 (word, first), (_, last) = running[start], running[start + len(choices) - 1]
