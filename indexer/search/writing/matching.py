@@ -23,7 +23,9 @@ MAY_NAME_A_THING = 0.45
 """And less than any other hit, so that the word on a T-shirt comes after every photo of the thing."""
 JUST_UNDER = 0.99
 QUOTATION = 3
-"""Words in a row."""
+"""Words in a row. A Chinese character counts as half."""
+FEWEST_DIGITS = 3
+"""Fewer may only count things, as in "2 dogs"."""
 SCATTERED = 0.7
 """The share that words keep when they do not stand together."""
 SHORTEST_LOOSE = 4
@@ -103,10 +105,10 @@ class TextMatcher:
         """Where the match cannot be a mere mention of a thing."""
         if self._is_thing(key := " ".join(run)):
             return False
-        if any(map(str.isdigit, key)):
+        if (digits := sum(map(str.isdigit, key))) >= FEWEST_DIGITS:
             return True
-        is_quotation = sum(1 if word.isascii() or len(word) > 1 else 0.5 for word in run) >= QUOTATION
-        return is_quotation and whole.scores > 0
+        length = sum(1 if word.isascii() or len(word) > 1 else 0.5 for word in run)
+        return (length >= QUOTATION or (digits > 0 and len(key) > digits)) and whole.scores > 0
 
     def _phrase(self, phrase: Phrase) -> _Found:
         if phrase.prefix:
@@ -144,10 +146,7 @@ class TextMatcher:
 
     def _mixed(self, pieces: Sequence[list[str]], apart: Sequence[_Sought]) -> Array | None:
         """For "receipt 190.50". Little words do not count here, or "in the" would complete any sentence."""
-        counted = [
-            each.scores * (len(joined := "".join(piece)) > 3 or not (joined.isascii() and joined.isalpha()))
-            for piece, each in zip(pieces, apart, strict=True)
-        ]
+        counted = [each.scores * (not _is_little(piece)) for piece, each in zip(pieces, apart, strict=True)]
         if not (scores := reduce(np.maximum, counted)).any():
             return None
         for piece, own in zip(pieces, counted, strict=True):
@@ -178,3 +177,8 @@ class TextMatcher:
                 tried.append(present)
                 for ids, weights in self._generation.phrase(FIELD, present):
                     yield ids, weights * np.float32(spelling.closeness)
+
+
+def _is_little(piece: Sequence[str]) -> bool:
+    joined = "".join(piece)
+    return joined.isascii() and len(joined) < (FEWEST_DIGITS if joined.isdigit() else 4)
