@@ -74,10 +74,10 @@ class QueryEvaluator:
                 found = self._or_nothing(self._phrase(node))
             case Plain():
                 found = self._plain(node, allowed)
-        read = self.text.scores(node, found)
-        found = found * allowed  # not in place: `found_by_words` may hold this array
-        self.found[node] = np.maximum(found, self.found[node]) if node in self.found else found
-        return found if read is None else np.maximum(found, read * allowed)
+        with_text = self.text.scores(node, found)
+        own = found * allowed  # not in place: `found_by_words` may hold this array
+        self.found[node] = np.maximum(own, self.found[node]) if node in self.found else own
+        return np.asarray(own if with_text is found else with_text * allowed)
 
     def _any(self, parts: Sequence[Node], allowed: Array) -> Array:
         best = self.scores(parts[0], allowed)

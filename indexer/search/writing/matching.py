@@ -12,7 +12,7 @@ from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Line, Photo
 from indexer.search.text_terms import FIELD
 from indexer.search.tree import Node, Phrase, Plain, QueryError
-from indexer.search.understanding.english import is_listed
+from indexer.search.understanding.english import is_listed, is_ordinary
 from indexer.search.writing.passages import passage
 from indexer.search.writing.spellings import EXACT, RUN_TOGETHER, Spelling, exact_spellings, loose_spellings
 
@@ -22,6 +22,8 @@ NAMES_NO_THING = 0.85
 MAY_NAME_A_THING = 0.45
 """And less than any other hit, so that the word on a T-shirt comes after every photo of the thing."""
 JUST_UNDER = 0.99
+SEEN_BY_MODEL = 0.835
+"""The weight of a word whose line is 3.5% of the photo's shorter side: 8 of the model's pixels."""
 QUOTATION = 3
 """Words in a row. A Chinese character counts as half."""
 FEWEST_DIGITS = 3
@@ -66,15 +68,12 @@ class TextMatcher:
         self._terms = generation.field_terms(FIELD)
         self._found: dict[Node, _Found] = {}
 
-    def scores(self, leaf: Node, otherwise: Array) -> Array | None:
-        """By photo id, given what the leaf scores without the text.
-
-        None for a leaf that does not look at text, and in a library that has none.
-        """
+    def scores(self, leaf: Node, otherwise: Array) -> Array:
+        """By photo id, given what the leaf scores without the text."""
         if not (self._terms and isinstance(leaf, Plain | Phrase)):
-            return None
+            return otherwise
         if isinstance(leaf, Phrase) and leaf.field not in (FIELD, None):
-            return None
+            return otherwise
         if leaf not in self._found:
             self._found[leaf] = self._plain(leaf.text) if isinstance(leaf, Plain) else self._phrase(leaf)
         found = self._found[leaf]
@@ -82,7 +81,20 @@ class TextMatcher:
             return found.scores
         modest = min(MAY_NAME_A_THING, JUST_UNDER * float(otherwise.min(where=otherwise > 0, initial=1)))
         ceilings: Array = np.where(found.is_telling, np.float32(NAMES_NO_THING), np.float32(modest))
-        return np.asarray(found.scores * ceilings)
+        if (misled := self._misled(leaf, found)) is not None:
+            otherwise = otherwise * ~misled
+        return np.asarray(np.maximum(otherwise, found.scores * ceilings))
+
+    def _misled(self, leaf: Plain | Phrase, found: _Found) -> Array | None:
+        """The model reads too, and takes a thing's name in large letters for the thing. People do not."""
+        run = tuple(words(leaf.text)) if isinstance(leaf, Plain) else leaf.words
+        is_listed_thing = self._is_thing(" ".join(run))
+        if not (is_listed_thing or (len(run) < QUOTATION and all(map(is_ordinary, run)))):
+            return None
+        large: Array = found.sought[0].scores >= SEEN_BY_MODEL
+        if not large.any() or (named := self._elsewhere(Phrase(run))) is None:
+            return large
+        return np.asarray(large & (named < 1 if is_listed_thing else named == 0))
 
     def has_read(self, leaf: Node) -> bool:
         """Whether some photo has the leaf's words as they were typed, so that they are no slip."""

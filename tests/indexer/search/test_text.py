@@ -4,8 +4,10 @@ from contextlib import closing
 
 import pytest
 
+from annotate.tag import Tag
 from annotate.text.transcript import Transcript
 from indexer.analysers.text import KEY
+from indexer.catalog.photos import encode_tags
 from indexer.metadata import Metadata
 from indexer.search.tree import QueryError
 from indexer.search.writing import matching
@@ -113,6 +115,7 @@ def found(library, query):
         ("text:dog", "g"),
         ("house beach", "g"),
         ("in the beach", ""),
+        ("50 receipts", ""),
     ],
 )
 def test_queries(library, query, in_order):
@@ -133,6 +136,20 @@ def test_a_hit_quotes_and_outlines_its_line(library, query, why, outlined):
     hit = library.search(query).hits[0]
     assert hit.why == why
     assert hit.box == pytest.approx(outlined)
+
+
+def test_a_word_in_large_letters_comes_after_the_thing_though_the_model_tagged_it(tmp_path):
+    with closing(transcribed(tmp_path, {})) as library:
+        for photo_id, score, thickness in ((1, 0.95, 0.2), (2, 0.6, 0.01), (3, 0.9, 0.2)):
+            library.store.put(photo_id, {KEY: Transcript((("DOG", (0, 0, 0.5, thickness)),)).to_bytes()})
+            with library.catalog.write() as db:
+                db.execute(
+                    "INSERT OR IGNORE INTO models VALUES (1, 'm', 'installed', '', ?, '[]', 1, 0)", [KEY]
+                )
+                db.execute(
+                    "INSERT INTO tags VALUES (?, 1, ?)", [photo_id, encode_tags([Tag("dog", score, "text")])]
+                )
+        assert found(library, "dog") == "iga"  # i has the keyword, and g's letters are small
 
 
 def test_a_prefix_of_too_many_words_is_refused_only_where_nothing_else_can_answer(library, monkeypatch):
