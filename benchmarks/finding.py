@@ -238,7 +238,7 @@ def main() -> None:
             path = (options.work or Path(temporary)) / collection
             with closing(Library(path)) as library:
                 if not library.count():
-                    library.index(sorted(data.glob(FOLDERS[collection])), IndexOptions())
+                    library.index(sorted(data.glob(FOLDERS[collection])), IndexOptions(text="none"))
                 print(f"{name}\n")
                 report(library, data)
 

@@ -52,7 +52,8 @@ class Labelled:
 
     @property
     def development(self) -> Self:
-        return self.of_photos(~self.held_out)
+        """With every photo, as a library has them, but without the labels of the test part."""
+        return type(self)(self.paths, self.phrases, self.truth * ~self.held_out[:, None], self.held_out)
 
     @property
     def common(self) -> Self:

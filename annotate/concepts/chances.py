@@ -16,8 +16,8 @@ from annotate.features.phrases import shipped_phrases
 from annotate.siglip.models import ImageTextModel
 
 CALIBRATION_FILE = "calibration.json"
-LIKELY = 0.4
-"""The chance from which a photo is a hit."""
+LIKELY = 0.48
+"""The chance from which a photo is a hit. A sure tag that had no room to be shown scores just above it."""
 LIKELY_BACKGROUND = 0.1
 """Sky or grass is labelled only where it is prominent, so it is there more often than its chance says."""
 LIKELY_SENTENCE = 0.05
@@ -26,10 +26,12 @@ AVERAGE_SHARE = 0.9
 """This much of the average phrase is taken from each, so that a photo which fits all words gains nothing."""
 SHARPNESS = 70
 """The scale of fits in a softmax. The model's own is higher, but windows are noisier than photos."""
-COMMON_SHARE = 0.005
-"""Rarity is a half where this share of a library's photos, and one more, seem to show a phrase."""
-EXEMPLARS = 5
-"""The likeliest photos of a library, whose windows show what the thing looks like there."""
+COMMON_SHARE = 0.0035
+"""Rarity is a half where this share of a library's photos seem to show a phrase."""
+ENOUGH_PHOTOS = 3.5
+"""Support is a half where this many do."""
+FAINT = 0.1
+"""Lower chances say nothing of how common a phrase is: there are many of them in any library."""
 
 Cues = Mapping[str, Array]
 """Arrays that broadcast to (photos, phrases), or to (photos,) for one phrase. A cue that is missing is 0."""
@@ -45,10 +47,11 @@ class Weighing:
     rare: Weights
     """Where a library seems to hold a thing only once or twice, those photos are often near misses."""
 
-    def odds(self, cues: Cues, rarity: Array) -> Array:
-        """Log-odds, given how rare the phrase is in the library."""
-        blended: Array = rarity * weighed(self.rare, cues) + (1 - rarity) * weighed(self.common, cues)
-        return blended
+    def odds(self, cues: Cues, rarity: Array, support: Array) -> Array:
+        """Log-odds. In a small library, a thing of one photo is neither rare nor common, and stands alone."""
+        common = np.minimum(1 - rarity, support)
+        shares = (self.rare, rarity), (self.common, common), (self.alone, 1 - rarity - common)
+        return np.asarray(sum(share * weighed(weights, cues) for weights, share in shares), np.float32)
 
 
 @dataclass(frozen=True)
@@ -77,10 +80,15 @@ def chance(odds: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-np.maximum(odds, -60))), np.float32)
 
 
-def rarity(odds: Array) -> Array:
-    """From 0 to 1 for each phrase, by the log-odds that each of a library's photos gets alone."""
-    expected = chance(odds).sum(axis=0)
-    return np.asarray(1 / (1 + (expected / (COMMON_SHARE * len(odds) + 1)) ** 3), np.float32)
+def prevalence(odds: Array) -> tuple[Array, Array]:
+    """Each phrase's rarity and support, from 0 to 1, by the log-odds that a library's photos get alone.
+
+    Rarity goes by the share of the photos that seem to show it, and support by their number.
+    """
+    chances = chance(odds)
+    expected = chances.sum(axis=0, where=chances > FAINT)
+    rarity, lack = (1 / (1 + (expected / half) ** 4) for half in (COMMON_SHARE * len(odds), ENOUGH_PHOTOS))
+    return np.asarray(rarity, np.float32), np.asarray(1 - lack, np.float32)
 
 
 def directions(model: ImageTextModel, vectors: Array) -> Array:

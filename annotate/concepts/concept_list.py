@@ -29,6 +29,8 @@ class Concept:
     synonyms: tuple[str, ...] = ()
     looks: tuple[str, ...] = ()
     """Further phrases by which the text model knows it. A search for one of them does not mean it."""
+    commonplace: bool = False
+    """It is in all sorts of photos, and so tells nothing about a library."""
 
     @property
     def phrases(self) -> tuple[str, ...]:
@@ -131,9 +133,9 @@ def _concept(source: Path, row: Row, rows: dict[str, Row]) -> Concept:
         if name_key(parent) not in rows:
             raise SightwordsError(f'{source}, line {row.line}: the parent "{parent}" has no row of its own.')
         parents.append(_tidy(rows[name_key(parent)]["name"]))
-    return Concept(
-        _tidy(row["name"]), kind, tuple(dict.fromkeys(parents)), _items(row, "synonyms"), _items(row, "looks")
-    )
+    synonyms, looks, commonplace = (_items(row, column) for column in ("synonyms", "looks", "commonplace"))
+    is_commonplace = any(mark.casefold() not in ("no", "false", "0") for mark in commonplace)
+    return Concept(_tidy(row["name"]), kind, tuple(dict.fromkeys(parents)), synonyms, looks, is_commonplace)
 
 
 def _refuse_loops(source: Path, concepts: ConceptList, rows: dict[str, Row]) -> None:

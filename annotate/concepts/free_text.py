@@ -15,14 +15,14 @@ import numpy as np
 from annotate.arrays import Array, highest, unit_rows
 from annotate.codebook import Codebook
 from annotate.concepts.chances import (
-    EXEMPLARS,
     Calibration,
     Weights,
     directions,
-    rarity,
+    prevalence,
     soft_maximum,
     weighed,
 )
+from annotate.concepts.translation import foreign_side
 from annotate.features.phrases import shipped_phrases
 from annotate.features.windows import average_window, window_coder
 from annotate.siglip.models import ImageTextModel
@@ -31,13 +31,16 @@ SEARCHED_PHOTOS = 6000
 """The windows of this many photos are searched."""
 EXAMINED_PHOTOS = 100
 """The rivals of this many photos are measured. Other photos get the average of those."""
+EXEMPLARS = 5
+"""The likeliest photos, whose windows show what the thing looks like in this library."""
+TYPICAL_PHOTOS = 250
 EDGE_PHOTOS = 200
 """Of the searched photos, those that fit least as wholes. They say what to expect of the unsearched ones."""
 ODDS_BY_FIT = 100
 """About how fast log-odds fall with the fit of the whole photo."""
 
 
-class Photos(Protocol):
+class Embeddings(Protocol):
     """The embeddings of a library's photos and of their windows, by photo id."""
 
     def products(self, vector: Array) -> Array:
@@ -76,27 +79,29 @@ class Measured:
         everyone[self.ids] = odds
         return everyone
 
-    def rarity(self, alone: Weights) -> Array:
-        return rarity(self.for_all(weighed(alone, self.cues))[np.isfinite(self.photo_fits)])
+    def prevalence(self, alone: Weights) -> tuple[Array, Array]:
+        return prevalence(self.for_all(weighed(alone, self.cues))[np.isfinite(self.photo_fits)])
 
 
-def phrase_odds(codebook: Codebook, weights: Calibration, wording: Wording, photos: Photos) -> Array:
+def phrase_odds(codebook: Codebook, weights: Calibration, wording: Wording, photos: Embeddings) -> Array:
     """Log-odds by photo id."""
     measured = measure(codebook, wording, photos)
     if not len(measured.ids):
         return measured.photo_fits
     if wording.is_sentence:
         return measured.for_all(weighed(weights.sentence, measured.cues))
-    return measured.for_all(weights.phrase.odds(measured.cues, measured.rarity(weights.phrase.alone)))
+    odds = weights.phrase.odds(measured.cues, *measured.prevalence(weights.phrase.alone))
+    # A photo that passes the stricter test for rare things does so however many others seem to show it.
+    return measured.for_all(np.maximum(odds, weighed(weights.phrase.rare, measured.cues)))
 
 
-def measure(codebook: Codebook, wording: Wording, photos: Photos) -> Measured:
+def measure(codebook: Codebook, wording: Wording, photos: Embeddings) -> Measured:
     assert codebook.model is not None
     model, shipped = codebook.model, shipped_phrases(codebook.model)
     direction = directions(model, wording.vector)
     photo_fits = photos.products(direction)
-    count = min(int(np.isfinite(photo_fits).sum()), SEARCHED_PHOTOS)
-    if not count:
+    everyone = np.flatnonzero(np.isfinite(photo_fits))
+    if not (count := min(len(everyone), SEARCHED_PHOTOS)):
         return Measured(photo_fits, np.zeros(0, np.intp), {})
     ids = np.sort(np.argpartition(photo_fits, -count)[-count:])
     windows = _BestWindows(codebook, photos, direction, ids)
@@ -115,6 +120,10 @@ def measure(codebook: Codebook, wording: Wording, photos: Photos) -> Measured:
         "photo_average": wholes @ shipped.average,
         "photo_nonsense": wholes @ shipped.nonsense,
     }
+    if wording.is_sentence:
+        language = foreign_side(model).direction
+        close_cues["photo_language"] = (wording.vector @ language) * (wholes @ language)
+        close_cues["photo_typical"] = wholes @ _typical(photos, everyone)
     if len(wording.parts):
         by_parts = (wholes + best) @ directions(model, np.array(wording.parts)).T
         close_cues["beyond_parts"] = both[examined] - by_parts.max(axis=1)
@@ -123,8 +132,14 @@ def measure(codebook: Codebook, wording: Wording, photos: Photos) -> Measured:
         cues[name] = np.full(len(ids), values.mean())
         cues[name][examined] = values
     exemplar = unit_rows(best[:EXEMPLARS].mean(axis=0) - average_window(codebook))
-    cues["exemplar"] = windows.products(exemplar) - exemplar @ average_window(codebook)
+    cues["like_exemplars"] = windows.products(exemplar) - exemplar @ average_window(codebook)
     return Measured(photo_fits, ids, cues)
+
+
+def _typical(photos: Embeddings, everyone: Array) -> Array:
+    """The library's average photo. A photo that is like it is a near miss for many sentences."""
+    sample = photos.vectors(everyone[:: -(-len(everyone) // TYPICAL_PHOTOS)])
+    return np.asarray(sample.mean(axis=0))
 
 
 @cache
@@ -135,7 +150,7 @@ def _everyday(model: ImageTextModel) -> Array:
 class _BestWindows:
     """The window of each photo that a phrase fits best. A photo of release 0.1.0 is its own only window."""
 
-    def __init__(self, codebook: Codebook, photos: Photos, direction: Array, ids: Array) -> None:
+    def __init__(self, codebook: Codebook, photos: Embeddings, direction: Array, ids: Array) -> None:
         self._coder = window_coder(codebook)
         if self._coder:
             self.fits, self._rows = photos.best_windows(self._coder.table(direction), ids)

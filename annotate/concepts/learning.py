@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotate.arrays import Array, highest, unit_rows
+from annotate.arrays import Array
 from annotate.codebook import Codebook
-from annotate.concepts.chances import EXEMPLARS, Weights, calibration, rarity, weighed
+from annotate.concepts.chances import Weights, calibration, weighed
 from annotate.concepts.concept_list import ConceptList
+from annotate.concepts.exemplars import Exemplars
 from annotate.concepts.groups import FEWEST_EXAMPLES, HumanLabels, Sample, concept_targets
 from annotate.concepts.own_tags import learn_own_tags
 from annotate.concepts.reading import BATCH, ConceptReader
 from annotate.concepts.region_learning import Group, RegionLearner
-from annotate.concepts.tagger import LibraryTagger, LibraryTraits
+from annotate.concepts.tagger import LibraryTagger
 from annotate.description import Description
-from annotate.features.windows import average_window, parts_of
 from annotate.learning.annotator import Annotator
 from annotate.learning.fitting import train_annotator
 from annotate.learning.recipes import LIBRARY
@@ -23,6 +23,7 @@ from annotate.sampling import drawn
 
 MOST_DETECTORS = 200
 """The commonest. Each takes about 40 ms of one core to learn."""
+SURE_ODDS = 10
 SCENE_EXAMPLES = 60
 SCENE_BACKGROUND = 800
 
@@ -32,6 +33,7 @@ class _FirstLook:
     """What learning keeps of the `Reading` of each photo of a sample."""
 
     odds: Array
+    fits: Array
     best_windows: Array
     region_shares: Array
 
@@ -46,7 +48,7 @@ def learn_tagger(
     """Without an image-text model only people's labels teach, and None says that they taught nothing."""
     own = learn_own_tags(codebook, sample, concepts)
     groups: dict[str, Group] = {}
-    scenes = traits = None
+    scenes = exemplars = None
     if reader and sample.descriptions and concepts.names:
         look = _first_look(codebook, sample.descriptions, reader, calibration(reader.model).concept.alone)
         targets = concept_targets(sample, concepts, look.odds)
@@ -57,7 +59,11 @@ def learn_tagger(
                 targets[:, column], labels, look.region_shares[:, column], look.best_windows[:, column]
             )
         scenes = _learn_scenes(codebook, sample, concepts, targets)
-        traits = _traits(codebook, sample.descriptions, look, targets)
+        # People's word counts here too: a rejected photo is no exemplar, and a confirmed one is.
+        odds = np.where(np.abs(targets) > 1, SURE_ODDS * np.sign(targets), look.odds)
+        exemplars = Exemplars.of(
+            codebook, sample.descriptions, odds, look.fits, look.best_windows, targets < -1
+        )
     for name in own.names if own else ():
         if name not in groups and (labels := sample.labels[name]).marked:
             by_photo = np.full(len(sample.descriptions), -1.0)
@@ -69,7 +75,7 @@ def learn_tagger(
     if groups:
         learner = RegionLearner(codebook, sample.descriptions)
         detectors = learner.learn(list(groups.values()), lambda done: progress(done, len(groups)))
-    return LibraryTagger(codebook, reader, scenes, own, tuple(groups), detectors, traits)
+    return LibraryTagger(codebook, reader, scenes, own, tuple(groups), detectors, exemplars)
 
 
 def _first_look(
@@ -80,22 +86,9 @@ def _first_look(
         batch = descriptions[start : start + BATCH]
         reading, shares = reader.read(codebook, batch), reader.region_shares(codebook, batch)
         odds = weighed(weights, reading.cues)
-        kept.append((odds, reading.best_windows.astype(np.int16), shares.astype(np.float16)))
+        fits = np.stack([reading.cues["window"], reading.cues["photo"]], axis=2)
+        kept.append((odds, fits, reading.best_windows.astype(np.int16), shares.astype(np.float16)))
     return _FirstLook(*map(np.concatenate, zip(*kept, strict=True)))
-
-
-def _traits(
-    codebook: Codebook, descriptions: Sequence[Description], look: _FirstLook, targets: Array
-) -> LibraryTraits:
-    """People's labels count here too: a photo that was rejected is no exemplar, and a confirmed one is."""
-    odds = np.where(np.abs(targets) > 1, 10 * np.sign(targets), look.odds)
-    likeliest = np.array([highest(column, EXEMPLARS) for column in odds.T])
-    sums = np.zeros((len(likeliest), len(descriptions[0].embedding)), np.float32)
-    for photo in np.unique(likeliest):
-        columns = np.flatnonzero((likeliest == photo).any(axis=1))
-        sums[columns] += parts_of(codebook, descriptions[photo])[0][look.best_windows[photo, columns]]
-    exemplars = unit_rows(sums / likeliest.shape[1] - average_window(codebook))
-    return LibraryTraits(rarity(odds), exemplars.astype(np.float16))
 
 
 def _learnable(targets: Array, concepts: ConceptList, *kinds: str) -> list[int]:

@@ -1,7 +1,6 @@
 """Where in a photo a thing lies, from how well it fits each window."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -17,14 +16,17 @@ from annotate.tag import Box
 
 WORD_SHARPNESS = 10
 """A patch takes its fit from the windows whose words are most like its own."""
-NEAR_BEST = 0.6
-"""A patch is part of the thing if its fit is this far from the photo's usual one towards the best."""
-USUAL_QUANTILE = 0.2
-MOST_DROP = 0.04
-"""Of a fit. A thing that fills its photo has no background to stand out from."""
-LEAST_DROP = 0.012
-REGION_SHARE = 0.6
-"""The thing has the regions that it covers by this much, if those make up as much of it."""
+REGION_WEIGHT = 0.5
+"""Regions are coarser than windows, but follow the edges of things."""
+PLAINNESS_WEIGHT = 0.025
+"""The sky round a kite fits "kite" too. So a patch loses by its likeness to the rest of its photo."""
+BACKGROUND_QUANTILE = 0.2
+LEVEL = 0.5
+"""A patch is part of the thing if its fit is this far from the background's towards the best."""
+INSIDE = 0.7
+"""A region is part of the thing if this share of it lies in the box."""
+FILLING = 0.4
+"""The share of the box that such regions must fill. A thing that is smaller than any region has none."""
 
 
 def locate(
@@ -32,9 +34,10 @@ def locate(
 ) -> list[tuple[Box, float]]:
     """For each photo, where a phrase fits best, and the sum of its fits there and with the whole."""
     coder, found = window_coder(codebook), []
+    table = coder.table(direction) if coder else np.zeros(0)
     for each in descriptions:
-        if coder and len(each.windows):
-            fits = coder.products(each.windows.codes, direction[None])[:, 0]
+        if len(each.windows):
+            fits = table[np.arange(len(table)), each.windows.codes].sum(axis=1)
             box = Locator(codebook, each).box(fits)
         else:
             fits = region_embeddings(codebook, each) @ direction
@@ -47,34 +50,41 @@ class Locator:
     """For one photo that has windows."""
 
     def __init__(self, codebook: Codebook, description: Description) -> None:
-        self._codebook, self._description = codebook, description
+        self._region_map, self._grid = description.region_map, description.words.shape[:2]
+        patches = patch_vectors(codebook, description)
+        patches = unit_rows(patches.reshape(-1, patches.shape[2]))
+        windows = unit_rows(window_masks(description).reshape(-1, len(patches)) @ patches)
+        weights = np.exp(WORD_SHARPNESS * (patches @ windows.T))
+        self._blend = weights / weights.sum(axis=1, keepdims=True)
+        self._plainness = patches @ patches.mean(axis=0)
 
-    @cached_property
-    def _blend(self) -> Array:
-        """(rows, columns, windows): the weight of each window in each patch."""
-        patches = patch_vectors(self._codebook, self._description)
-        windows = unit_rows(np.tensordot(window_masks(self._description), patches, 2))
-        weights = np.exp(WORD_SHARPNESS * unit_rows(patches) @ windows.T)
-        blend: Array = weights / weights.sum(axis=2, keepdims=True)
-        return blend
+    def box(self, window_fits: Array, region_fits: Array | None = None) -> Box:
+        """Round the connected patches that fit best."""
+        heat = (self._blend @ window_fits - PLAINNESS_WEIGHT * self._plainness).reshape(self._grid)
+        if region_fits is not None:
+            heat += REGION_WEIGHT * region_fits[stretch(self._region_map, self._grid)]
+        background = np.sort(heat, axis=None)[int(BACKGROUND_QUANTILE * heat.size)]
+        excess = np.maximum(heat - (LEVEL * heat.max() + (1 - LEVEL) * background) + 1e-6, 0)
+        pieces = ndimage.label(excess > 0)[0]
+        weights = excess * (pieces == np.bincount(pieces.ravel(), np.square(excess).ravel()).argmax())
+        (left, right), (top, bottom) = _extent(weights.sum(axis=0)), _extent(weights.sum(axis=1))
+        return left, top, right - left, bottom - top
 
-    def patches(self, window_fits: Array) -> Array:
-        """A mask of the connected patches around the best one that fit nearly as well."""
-        heat = self._blend @ window_fits
-        drop = (1 - NEAR_BEST) * (heat.max() - np.quantile(heat, USUAL_QUANTILE))
-        pieces = ndimage.label(heat >= heat.max() - np.clip(drop, LEAST_DROP, MOST_DROP))[0]
-        mask: Array = pieces == pieces.flat[heat.argmax()]
-        return mask
+    def regions(self, box: Box) -> tuple[int, ...]:
+        """Those that make up the thing in this box, if any do."""
+        (rows, columns), (x, y, width, height) = self._region_map.shape, box
+        cells = self._region_map[
+            round(y * rows) : round((y + height) * rows), round(x * columns) : round((x + width) * columns)
+        ]
+        areas = np.bincount(self._region_map.ravel())
+        inside = np.bincount(cells.ravel(), minlength=len(areas))
+        regions = np.flatnonzero(inside >= INSIDE * areas)
+        return tuple(regions.tolist()) if inside[regions].sum() >= FILLING * cells.size else ()
 
-    def box(self, window_fits: Array) -> Box:
-        return box_of(self.patches(window_fits))
 
-    def box_and_regions(self, window_fits: Array) -> tuple[Box, tuple[int, ...]]:
-        """A thing that is smaller than any region, or cuts across regions, has a box alone."""
-        patches, region_map = self.patches(window_fits), self._description.region_map
-        cells = stretch(patches, region_map.shape).ravel()
-        covered = np.bincount(region_map.ravel(), cells)
-        regions = np.flatnonzero(covered >= REGION_SHARE * np.bincount(region_map.ravel()))
-        if not len(regions) or covered[regions].sum() < REGION_SHARE * cells.sum():
-            return box_of(patches), ()
-        return box_of(np.isin(region_map, regions)), tuple(regions.tolist())
+def _extent(weights: Array) -> tuple[float, float]:
+    """As fractions, the even stretch that has the same mean and variance. A stray patch moves it little."""
+    shares, centres = weights / weights.sum(), (np.arange(len(weights)) + 0.5) / len(weights)
+    middle = float(shares @ centres)
+    reach = float(3 * shares @ np.square(centres - middle) + 0.25 / len(weights) ** 2) ** 0.5
+    return round(max(middle - reach, 0), 3), round(min(middle + reach, 1), 3)

@@ -7,7 +7,6 @@ taken for a dog, and yet a cup does not have to beat the table that it stands on
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +16,7 @@ from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.concepts.chances import SHARPNESS, directions
 from annotate.concepts.concept_list import Concept, ConceptList
-from annotate.description import Description
+from annotate.description import Description, first_regions
 from annotate.features.phrases import Embed, phrase_vectors
 from annotate.features.region_codes import region_embeddings
 from annotate.features.windows import parts_of
@@ -27,6 +26,9 @@ SUBJECT_LEAK = 0.35
 """The sky behind a plane looks partly like a plane to the model. This much of the photo is taken away."""
 REGION_SHARPNESS = 115
 """Higher than that of windows, to make up for the length that is lost with it."""
+RIVAL_SHARE = 0.7
+"""The hand that holds a racket fits "racket" well, but "hand" better."""
+SEVERAL_WINDOWS = 4
 BATCH = 64
 
 
@@ -38,8 +40,8 @@ class Reading:
     """Each is (photos, concepts)."""
     windows: Sequence[Array]
     """For each photo, the embeddings of its windows."""
-    window_fits: Sequence[Array]
-    """For each photo, (windows, concepts)."""
+    window_leads: Sequence[Array]
+    """For each photo, (windows, concepts): the concept's fit, less a share of its rivals'."""
     best_windows: Array
     """(photos, concepts): the number of the window that the concept fits best."""
 
@@ -58,27 +60,32 @@ class ConceptReader:
     def read(self, codebook: Codebook, descriptions: Sequence[Description]) -> Reading:
         photos = np.array([each.vector for each in descriptions])
         windows = [parts_of(codebook, each)[0] for each in descriptions]
-        counts = np.array([len(each) for each in windows])
-        starts = np.cumsum([0, *counts])
+        starts = np.cumsum([0, *map(len, windows)])
         photo_fits, photo_rivals = self._contest(photos, SHARPNESS)
         all_fits, all_rivals = self._contest(np.concatenate(windows), SHARPNESS)
-        window_fits = [all_fits[start:end] for start, end in pairwise(starts)]
+        window_fits = np.split(all_fits, starts[1:-1])
         best = np.array([fits.argmax(axis=0) for fits in window_fits])
+        several = np.array([np.sort(fits, axis=0)[-SEVERAL_WINDOWS:].mean(axis=0) for fits in window_fits])
         rows = best + starts[:-1, None]
-        shares = np.add.reduceat(np.exp(SHARPNESS * (all_fits - all_rivals)), starts[:-1]) / counts[:, None]
         scenes = self._of_kind("scene")
         cues = {
             # A scene is the whole photo's, so there the photo stands in for its best window.
             "window": np.where(scenes, photo_fits, np.take_along_axis(all_fits, rows, axis=0)),
+            "windows": np.where(scenes, photo_fits, several),
             "window_rivals": np.where(scenes, photo_rivals, all_rivals[rows, 0]),
             "photo": photo_fits,
             "photo_rivals": photo_rivals,
-            "window_share": np.log(shares, dtype=np.float32),
             "breadth": np.log(self._members.sum(axis=1), dtype=np.float32),
             "background": self._of_kind("stuff").astype(np.float32),
         }
         whole = {name: np.broadcast_to(cue, best.shape) for name, cue in cues.items()}
-        return Reading(whole, windows, window_fits, best)
+        return Reading(whole, windows, np.split(all_fits - RIVAL_SHARE * all_rivals, starts[1:-1]), best)
+
+    def region_leads(self, codebook: Codebook, descriptions: Sequence[Description]) -> list[Array]:
+        """As `Reading.window_leads`, for regions."""
+        regions = np.concatenate([region_embeddings(codebook, each) for each in descriptions])
+        fits, rivals = self._contest(regions, SHARPNESS)
+        return np.split(fits - RIVAL_SHARE * rivals, first_regions(descriptions)[1:-1])
 
     def region_shares(self, codebook: Codebook, descriptions: Sequence[Description]) -> Array:
         """(regions of all the photos, concepts): the concept's share of a softmax over all phrases."""

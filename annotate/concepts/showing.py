@@ -9,8 +9,10 @@ from annotate.regions.maps import box_overlap
 from annotate.tag import SHOWN_SCORE, Tag
 
 MOST_SHOWN = 10
-MOST_HINTS = 16
-LEAST_HINT = 0.05
+MOST_HINTS = 24
+LEAST_HINT = 0.04
+SPARE_HINT = 0.8
+"""A hint is spare if one of its kinds has this share of its score, since a search for it finds the kind."""
 BEST_HINT = 0.98 * SHOWN_SCORE
 SAME_PLACE = 0.6
 """The share of their joint area that two boxes must have in common, to be about the same thing."""
@@ -30,6 +32,10 @@ def sifted(candidates: Sequence[Tag], concepts: ConceptList) -> list[Tag]:
     shown = [tag for tag in shown if tag not in spare]
     hints = [tag for tag in shown[MOST_SHOWN:] + hints if tag.name not in implied]
     hints.sort(key=lambda tag: -tag.score)
+    by_kinds = {above: tag.score for tag in reversed(hints) for above in concepts.ancestors(tag.name)}
+    hints = [
+        tag for tag in hints if by_kinds.get(tag.name, 0) < SPARE_HINT * tag.score or tag.score >= LIKELY
+    ]
     return shown[:MOST_SHOWN] + [
         replace(tag, score=min(tag.score, BEST_HINT), box=None, regions=()) for tag in hints[:MOST_HINTS]
     ]

@@ -1,8 +1,8 @@
 """A library's own tagger: its SVMs' margins and the image-text model's cues, as one chance."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,28 +11,23 @@ from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.concepts.chances import calibration, chance, weighed
 from annotate.concepts.concept_list import ConceptList
+from annotate.concepts.exemplars import Exemplars
 from annotate.concepts.locating import Locator
 from annotate.concepts.reading import BATCH, ConceptReader, Reading
 from annotate.concepts.showing import LEAST_HINT, sifted
 from annotate.description import Description
-from annotate.features.windows import average_window
 from annotate.learning.annotator import Annotator
 from annotate.regions.histograms import region_vectors, window_vectors
 from annotate.regions.maps import box_of
 from annotate.svm.linear import LinearSvms
-from annotate.tag import SHOWN_SCORE, Source, Tag
+from annotate.tag import SHOWN_SCORE, Box, Source, Tag
 
 MASK_SHARE = 0.5
 """A region is in the mask if its margin is above 0 and this share of the best."""
 
-
-@dataclass(frozen=True, eq=False)
-class LibraryTraits:
-    """What a library as a whole says of each concept of the list."""
-
-    rarity: Array
-    exemplars: Array
-    """Unit rows: how the windows of the concept's likeliest photos differ from the average window."""
+Place = tuple[Box | None, tuple[int, ...]]
+"""A tag's box and its regions."""
+NOWHERE: Place = None, ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +54,7 @@ class LibraryTagger:
     detected: tuple[str, ...] = ()
     detectors: LinearSvms | None = None
     """On `region_vectors` and `window_vectors`, one for each of `detected`."""
-    traits: LibraryTraits | None = None
+    exemplars: Exemplars | None = None
     """None before the library has learned. Each photo is then judged alone."""
 
     @cached_property
@@ -93,12 +88,8 @@ class LibraryTagger:
                 "region_margin": np.nan_to_num(by_region[:, :listed]),
                 "window_margin": np.nan_to_num(by_window[:, :listed]),
             }
-            if self.traits:
-                average, exemplars = average_window(self.codebook), self.traits.exemplars.astype(np.float32)
-                best = zip(reading.windows, reading.best_windows, strict=True)
-                cues["exemplar"] = np.array(
-                    [np.vecdot((each - average)[rows], exemplars) for each, rows in best]
-                )
+            if self.exemplars:
+                cues |= self.exemplars.cues(self.codebook, batch, reading)
         return Observed(reading, cues, region_margins, np.maximum(by_region, by_window))
 
     def _tag_batch(self, batch: Sequence[Description]) -> list[list[Tag]]:
@@ -106,8 +97,9 @@ class LibraryTagger:
         scores, backed = np.zeros_like(observed.margins), observed.margins > 0
         if self.reader and observed.reading:
             weights = calibration(self.reader.model).concept
-            if self.traits:
-                odds = weights.odds(observed.cues, self.traits.rarity)
+            if self.exemplars:
+                odds = weights.odds(observed.cues, self.exemplars.rarity, self.exemplars.support)
+                odds -= self.exemplars.doubts(batch, observed.cues)
             else:
                 odds = weighed(weights.alone, observed.cues)
             scores[:, : odds.shape[1]] = chance(odds)
@@ -116,28 +108,45 @@ class LibraryTagger:
             better = (chances >= SHOWN_SCORE) & (chances > scores[:, columns])
             scores[:, columns] = np.where(better, chances, scores[:, columns])
             backed[:, columns] |= better
-        return [self._tags(batch, row, observed, scores[row], backed[row]) for row in range(len(batch))]
+        leads = self.reader.region_leads(self.codebook, batch) if self.reader and observed.reading else None
+        return [
+            self._tags(scores[row], backed[row], self._placer(description, observed, row, leads))
+            for row, description in enumerate(batch)
+        ]
 
-    def _tags(
-        self, batch: Sequence[Description], row: int, observed: Observed, scores: Array, backed: Array
-    ) -> list[Tag]:
-        description, locator, tags = batch[row], Locator(self.codebook, batch[row]), []
-        for column in np.flatnonzero(scores >= LEAST_HINT):
+    def _tags(self, scores: Array, backed: Array, place: Callable[[int], Place]) -> list[Tag]:
+        """`backed` says of each name whether its SVM agrees."""
+        tags = []
+        for column in np.flatnonzero(scores >= LEAST_HINT).tolist():
             name, score = self.names[column], float(scores[column])
-            concept, detector = self._concepts.by_name.get(name), self._detector.get(name)
-            source: Source = "text" if not backed[column] else "annotator" if detector is None else "region"
-            box, regions = None, ()
-            if score >= SHOWN_SCORE:
-                if concept and concept.kind == "thing" and observed.reading and len(description.windows):
-                    box, regions = locator.box_and_regions(observed.reading.window_fits[row][:, column])
-                elif detector is not None and source == "region":
-                    found = _mask(observed.region_margins[row][:, detector])
-                    box, regions = (
-                        box_of(found[description.region_map]),
-                        tuple(np.flatnonzero(found).tolist()),
-                    )
-            tags.append(Tag(name, score, source, box, regions))
+            by_svm: Source = "region" if name in self._detector else "annotator"
+            where = place(column) if score >= SHOWN_SCORE else NOWHERE
+            tags.append(Tag(name, score, by_svm if backed[column] else "text", *where))
         return sifted(tags, self._concepts)
+
+    def _placer(
+        self, description: Description, observed: Observed, row: int, region_leads: Sequence[Array] | None
+    ) -> Callable[[int], Place]:
+        """A thing is placed by its windows, and background by its detector. A scene has no place."""
+        locator = cache(lambda: Locator(self.codebook, description))
+
+        def place(column: int) -> Place:
+            concept, detector = (
+                self._concepts.by_name.get(self.names[column]),
+                self._detector.get(self.names[column]),
+            )
+            is_thing = concept and concept.kind in ("thing", "group")
+            if is_thing and observed.reading and region_leads and len(description.windows):
+                box = locator().box(
+                    observed.reading.window_leads[row][:, column], region_leads[row][:, column]
+                )
+                return box, locator().regions(box)
+            if detector is None or not observed.margins[row, column] > 0:
+                return NOWHERE
+            found = _mask(observed.region_margins[row][:, detector])
+            return box_of(found[description.region_map]), tuple(np.flatnonzero(found).tolist())
+
+        return place
 
     def _columns(self, names: Sequence[str]) -> list[int]:
         return [self._column[name] for name in names]
@@ -157,8 +166,8 @@ class LibraryTagger:
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header: dict[str, Any] = {"detected": self.detected}
         arrays = dict(vars(self.detectors)) if self.detectors else {}
-        if self.traits:
-            arrays |= vars(self.traits)
+        if self.exemplars:
+            arrays |= vars(self.exemplars)
         for label, part in (("text", self.reader), ("scenes", self.scenes), ("own", self.own)):
             if part:
                 header[label], inner = part.to_parts()
@@ -173,17 +182,15 @@ class LibraryTagger:
         def annotator(label: str) -> Annotator | None:
             return Annotator.from_parts(codebook, header[label], inner(label)) if label in header else None
 
-        reader = traits = None
+        reader = exemplars = None
         if "text" in header and codebook.model:
             reader = ConceptReader.from_parts(codebook.model, header["text"], inner("text"))
-            if "rarity" in arrays:
-                traits = LibraryTraits(arrays["rarity"], arrays["exemplars"])
-                listed, dimensions = len(reader.concepts.names), reader.vectors.shape[1]
-                if (traits.rarity.shape, traits.exemplars.shape) != ((listed,), (listed, dimensions)):
-                    raise ValueError("the traits are not those of these concepts")
+            if "support" in arrays:
+                exemplars = Exemplars(**{each.name: arrays[each.name] for each in fields(Exemplars)})
+                exemplars.check(len(reader.concepts.names), reader.vectors.shape[1])
         detected = tuple(map(str, header["detected"]))
         detectors = LinearSvms(arrays["weights"], arrays["bias"]) if detected else None
-        tagger = cls(codebook, reader, annotator("scenes"), annotator("own"), detected, detectors, traits)
+        tagger = cls(codebook, reader, annotator("scenes"), annotator("own"), detected, detectors, exemplars)
         # Raises KeyError for an SVM of a name that the tagger lacks.
         tagger._columns((*detected, *(tagger.scenes.names if tagger.scenes else ())))
         if detectors and not detectors.weights.shape[1:] == detectors.bias.shape == (len(detected),):

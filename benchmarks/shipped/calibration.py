@@ -1,11 +1,11 @@
 """Fits the weights that turn cues into the chance that a photo shows a phrase, on all collections at once.
 
-Only development parts are used, and no thing of things/test.csv. Each collection is a library of its own,
-and `assorted` is two, so that each of its things is in one and absent from the other.
+Only the labels of development parts are used, and no thing of things/test.csv. Each collection is a library
+of its own, and `assorted` is also two, so that each of its things is in one and absent from the other.
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -14,10 +14,18 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from annotate.arrays import Array, highest, unit_rows
-from annotate.codebook import RETIRED, Codebook, read_codebooks, shipped_codebook
-from annotate.concepts.chances import CALIBRATION_FILE, Calibration, Cues, Weighing, Weights, calibration
+from annotate.codebook import RETIRED, Codebook, shipped_codebook, shipped_with_key
+from annotate.concepts.chances import (
+    CALIBRATION_FILE,
+    Calibration,
+    Cues,
+    Weighing,
+    Weights,
+    calibration,
+    weighed,
+)
 from annotate.concepts.concept_list import read_concept_list
-from annotate.concepts.free_text import EXAMINED_PHOTOS, Measured, measure
+from annotate.concepts.free_text import Measured, measure
 from annotate.concepts.groups import Sample
 from annotate.concepts.learning import learn_tagger
 from annotate.concepts.reading import BATCH, ConceptReader
@@ -30,14 +38,47 @@ from benchmarks.labelled import Labelled
 from benchmarks.support import arguments
 from indexer.indexes.windows import best_of_runs
 from indexer.search.phrasing import Phrasing
-from indexer.search.subjects import is_sentence, tidied
+from indexer.search.subjects import tidied
 from indexer.training.describing import describe_photos
 
 PAIRS = 150
 """Of those that occur, and as many of those that never do."""
-MSRC_WEIGHT = 0.3
-"""It has hundreds of photos for each of a few things, and would otherwise speak as loudly as 80 things."""
+PHRASE_CUES = ("distinctness", "nonsense")
+"""They are the same for every photo."""
+RIVAL_PHOTOS = 25
+"""The likeliest for a caption, among which its own photo is ranked."""
 CONCEPTS = read_concept_list()
+LIBRARY_CUES = (
+    "background",
+    "learned",
+    "region_margin",
+    "window_margin",
+    "like_exemplars",
+    "like_their_photos",
+    "exemplar_windows",
+    "exemplar_photos",
+)
+"""They mean nothing where a phrase is rare."""
+
+
+@dataclass(frozen=True)
+class Say:
+    """How much a collection's answers count, in each of the three fits of a `Weighing`."""
+
+    alone: float = 1
+    common: float = 1
+    rare: float = 1
+
+
+MSRC_SAY = Say(0.3, 0.3, 0.3)
+"""It has hundreds of photos for each of a few things, and would otherwise count as much as 80 things."""
+ASSORTED_SAY = Say(0.2, 0.05, 1)
+"""Only each photo's subject is labelled, so a thing that is common there is mostly unlabelled."""
+FULL_SAY = Say()
+CONTRIVED_SAY = Say(rare=0.2)
+"""For pairs and abstract words, which are mostly absent by their making."""
+ASKED_FOR = 2.5
+"""A rare phrase's own photo counts this much more: people mostly type what they know that they have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,47 +88,80 @@ class Answers:
     cues: Mapping[str, Array]
     shown: Array
     rarity: Array
-    weight: float
+    say: Say
 
 
-def answers(cues: Cues, truth: Array, rarity: Array, weight: float) -> Answers:
-    def judged(values: Array) -> Array:
+def answers(cues: Cues, truth: Array, say: Say, rarity: Array | float = 0) -> Answers:
+    def judged(values: Array | float) -> Array:
         return np.asarray(np.broadcast_to(values, truth.shape)[truth != 0], np.float32)
 
-    return Answers(
-        {name: judged(cue) for name, cue in cues.items()}, judged(truth) > 0, judged(rarity), weight
-    )
+    return Answers({name: judged(cue) for name, cue in cues.items()}, judged(truth) > 0, judged(rarity), say)
 
 
-def fit(groups: Sequence[Answers], by_rarity: bool) -> tuple[Weights, Weights]:
-    """The weights for common phrases and for rare ones, which differ only if `by_rarity`."""
-    names = sorted({name for group in groups for name in group.cues})
+def fit(
+    groups: Sequence[Answers], weight: Callable[[Answers], Array], without: Sequence[str] = ()
+) -> Weights:
+    names = sorted({name for group in groups for name in group.cues}.difference(without))
     table = np.concatenate(
         [np.stack([each.cues.get(name, 0 * each.rarity) for name in names], axis=1) for each in groups]
     )
     centre, scale = table.mean(axis=0, dtype=float), table.std(axis=0, dtype=float) + 1e-6
-    rows, rarity = (table - centre) / scale, by_rarity * np.concatenate([each.rarity for each in groups])
     model = LogisticRegression(C=0.3, solver="newton-cholesky").fit(
-        np.c_[rows, rarity, rows * rarity[:, None]],
+        (table - centre) / scale,
         np.concatenate([each.shown for each in groups]),
-        np.concatenate([np.full(len(each.shown), each.weight) for each in groups]),
+        np.concatenate([weight(each) for each in groups]),
     )
-    common = np.r_[model.intercept_, model.coef_[0, : len(names)]]
+    slopes = model.coef_[0] / scale
+    values = {"constant": model.intercept_[0] - slopes @ centre, **dict(zip(names, slopes, strict=True))}
+    return {name: round(float(value), 3) for name, value in values.items()}
 
-    def unscaled(fitted: Array) -> Weights:
-        slopes = fitted[1:] / scale
-        values = {"constant": fitted[0] - slopes @ centre, **dict(zip(names, slopes, strict=True))}
-        return {name: round(float(value), 3) for name, value in values.items()}
 
-    return unscaled(common), unscaled(common + model.coef_[0, len(names) :])
+def fit_alone(groups: Sequence[Answers]) -> Weights:
+    return fit(groups, lambda each: np.full(len(each.shown), each.say.alone), without=LIBRARY_CUES[1:])
+
+
+def fit_by_rarity(alone: Weights, groups: Sequence[Answers], right: float = 1) -> Weighing:
+    """Where a phrase is rare, a photo that shows it has the weight `right`."""
+    common = fit(groups, lambda each: each.say.common * (1 - each.rarity))
+    return Weighing(
+        alone,
+        common,
+        fit(groups, lambda each: each.say.rare * each.rarity * np.where(each.shown, right, 1), LIBRARY_CUES),
+    )
+
+
+def fit_sentences(groups: Sequence[Answers]) -> Weights:
+    """Each group is one caption. Its photo should beat the others, and only then is the scale fitted."""
+    names = sorted(name for name in groups[0].cues if name.startswith(("photo", "window")))
+    leads, says = [], []
+    for group in (each for each in groups if each.shown.any()):
+        table = np.stack([group.cues[name] for name in names], axis=1)
+        leads.append(100 * (table[group.shown] - table[~group.shown]))
+        says += [group.say.alone] * len(leads[-1])
+    rows = np.concatenate(leads)
+    signs = np.arange(len(rows)) % 2 * 2 - 1  # a classifier needs two classes
+    ranker = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
+    slopes = ranker.fit(rows * signs[:, None], signs, says).coef_[0]
+    ranking = {"constant": 0.0, **dict(zip(names, slopes.tolist(), strict=True))}
+    ranked = [
+        replace(
+            each,
+            cues={"rank": weighed(ranking, each.cues), **{name: each.cues[name] for name in PHRASE_CUES}},
+        )
+        for each in groups
+    ]
+    scale = dict(fit_alone(ranked))
+    factor = scale.pop("rank")
+    return {name: round(factor * slope, 3) for name, slope in ranking.items()} | scale
 
 
 class DescribedPhotos:
-    """`annotate.concepts.free_text.Photos`, in memory."""
+    """`annotate.concepts.free_text.Embeddings`, in memory."""
 
     def __init__(self, descriptions: Sequence[Description]) -> None:
         self._vectors = np.array([each.vector for each in descriptions])
-        self._codes = [each.windows.codes for each in descriptions]
+        self._codes = np.concatenate([each.windows.codes for each in descriptions])
+        self._counts = np.array([len(each.windows) for each in descriptions])
 
     def products(self, vector: Array) -> Array:
         return np.asarray(self._vectors @ vector)
@@ -96,8 +170,8 @@ class DescribedPhotos:
         return np.asarray(self._vectors[ids])
 
     def best_windows(self, table: Array, ids: Array) -> tuple[Array, Array]:
-        codes = [self._codes[each] for each in ids]
-        return best_of_runs(table, np.concatenate(codes), np.array([len(each) for each in codes]))
+        first = np.cumsum(self._counts) - self._counts
+        return best_of_runs(table, self._codes, first[ids], self._counts[ids])
 
 
 class Fitting:
@@ -109,50 +183,46 @@ class Fitting:
         classes = classes.of_phrases(np.isin(classes.phrases, untouched, invert=True))
         self._everyday = labelled.everyday(data).development
         self._assorted = [classes.of_photos(np.arange(len(classes.paths)) % 2 == half) for half in (0, 1)]
+        listed = labelled.assorted(data, "development")
         self._things = [
-            (self._everyday, 1.0),
-            (labelled.msrc(data).development, MSRC_WEIGHT),
-            *((half, 1.0) for half in self._assorted),
+            (self._everyday, FULL_SAY),
+            (labelled.msrc(data).development, MSRC_SAY),
+            *((each, ASSORTED_SAY) for each in (*self._assorted, listed)),
         ]
 
     def run(self) -> None:
         """The tagger learns from the chances of photos alone, so those are fitted and written first."""
         self._fit_languages()
-        alone = fit(list(self.concept_answers(learned=False)), by_rarity=False)[0]
-        measured = list(self.phrase_cues())
-        first = fit([answers(*each[:2], np.zeros(()), each[2]) for _, *each in measured], by_rarity=False)[0]
-        known = [answers(cues, truth, each.rarity(first), weight) for each, cues, truth, weight in measured]
-        fitted = Calibration(
-            Weighing(alone, alone, alone),
-            Weighing(first, *fit(known, by_rarity=True)),
-            fit(list(self.sentence_answers()), by_rarity=False)[0],
-        )
+        alone, measured = fit_alone(list(self.concept_answers(learned=False))), list(self.phrase_cues())
+        first = fit_alone([answers(each.cues, truth, say) for each, truth, say in measured])
+        known = [answers(each.cues, truth, say, each.prevalence(first)[0]) for each, truth, say in measured]
+        sentence = fit_sentences(list(self.sentence_answers()))
+        fitted = Calibration(Weighing(alone, alone, alone), fit_by_rarity(first, known, ASKED_FOR), sentence)
         self._write(fitted)
-        concept = Weighing(alone, *fit(list(self.concept_answers(learned=True)), by_rarity=True))
-        self._write(replace(fitted, concept=concept))
+        self._write(replace(fitted, concept=fit_by_rarity(alone, list(self.concept_answers(learned=True)))))
 
     def concept_answers(self, learned: bool) -> Iterator[Answers]:
-        for things, weight in self._things:
+        for things, say in self._things:
             listed = things.of_phrases(np.array([len(CONCEPTS.named(each)) == 1 for each in things.phrases]))
             columns = [CONCEPTS.names.index(CONCEPTS.named(each)[0]) for each in listed.phrases]
             photos, tagger = self._describe(tuple(things.paths)), LibraryTagger(self._codebook, self._reader)
             if learned:
                 tagger = learn_tagger(self._codebook, Sample(photos), CONCEPTS, self._reader) or tagger
-            rarity = tagger.traits.rarity[columns] if tagger.traits else np.zeros(())
+            rarity = tagger.exemplars.rarity[columns] if tagger.exemplars else 0
             for start in range(0, len(photos), BATCH):
                 cues = tagger.observe(photos[start : start + BATCH]).cues
                 cues = {name: cue[:, columns] for name, cue in cues.items()}
-                yield answers(cues, listed.truth[start : start + BATCH], rarity, weight)
+                yield answers(cues, listed.truth[start : start + BATCH], say, rarity)
 
-    def phrase_cues(self) -> Iterator[tuple[Measured, Cues, Array, float]]:
+    def phrase_cues(self) -> Iterator[tuple[Measured, Array, Say]]:
         pairs, kinds = labelled.pairs(self._everyday.common), labelled.kinds(self._data).development
         counts, random = (pairs.truth > 0).sum(axis=0), np.random.default_rng(0)
-        never = random.permutation(np.flatnonzero((pairs.truth < 0).all(axis=0)))[:PAIRS]
+        never = random.permutation(np.flatnonzero(counts == 0))[:PAIRS]
         others = [pairs.of_phrases(np.r_[highest(counts, PAIRS), never]), kinds]
         others += [labelled.abstract(photos) for photos in (self._everyday, kinds, *self._assorted)]
-        for things, weight in (*self._things, *((each, 1.0) for each in others)):
+        for things, say in (*self._things, *((each, CONTRIVED_SAY) for each in others)):
             for measured, truth in self._measure(things, sentences=False):
-                yield measured, measured.cues, truth, weight
+                yield measured, truth, say
 
     def sentence_answers(self) -> Iterator[Answers]:
         """A quarter of each collection's captions are asked of a library that lacks their photos."""
@@ -164,13 +234,13 @@ class Fitting:
             asked = captions.of_phrases(~captions.held_out[own]).of_photos(library)
             for measured, truth in self._measure(asked, sentences=True):
                 examined = np.zeros_like(truth)
-                examined[highest(measured.cues["window"] + measured.cues["photo"], EXAMINED_PHOTOS)] = 1
-                yield answers(measured.cues, truth * examined, np.zeros(()), 0.3 if language else 1.0)
+                examined[highest(measured.cues["window"] + measured.cues["photo"], RIVAL_PHOTOS)] = 1
+                yield answers(measured.cues, truth * examined, Say(0.3 if language else 1))
 
     def _measure(self, things: Labelled, sentences: bool) -> Iterator[tuple[Measured, Array]]:
         photos = DescribedPhotos(self._describe(tuple(things.paths)))
         for phrase, truth in zip(map(tidied, things.phrases), things.truth.T, strict=True):
-            if is_sentence(phrase) == sentences:
+            if self._phrasing.is_sentence(phrase) == sentences:
                 yield measure(self._codebook, self._phrasing.wording(phrase), photos), truth
 
     def _fit_languages(self) -> None:
@@ -195,11 +265,10 @@ class Fitting:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--release", help="fit the model of this earlier release, such as 0.1.0")
-    options, codebook = parser.parse_args(), shipped_codebook("full")
-    if options.release:
-        codebook = read_codebooks((RETIRED / f"full-{options.release}.npz").read_bytes())["full"]
-    assert codebook.model
+    parser.add_argument("--retired", choices=RETIRED, help="fit the model of this earlier codebook instead")
+    options = parser.parse_args()
+    codebook = shipped_with_key(options.retired) if options.retired else shipped_codebook("full")
+    assert codebook and codebook.model
     Fitting(options.data.resolve(), codebook, Phrasing(codebook.model, lambda: CONCEPTS, None)).run()
 
 

@@ -1,6 +1,8 @@
-"""Whole-number dot products straight from a mapped file, by faiss's scanner."""
+"""Products with coded vectors, straight from a mapped file, by faiss's scanners."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import faiss
@@ -21,6 +23,30 @@ def dot_products(codes: Array, query: Array) -> Array:
         scanners[len(query)] = scanner, quantiser
     scanner = scanners[len(query)][0]
     scanner.set_query(faiss.swig_ptr(query))
+    return _scan(scanner, codes)
+
+
+def table_sums(table: Array) -> Callable[[Array], Array]:
+    """For contiguous (n, m) byte codes, the sums of their entries in an (m, 256) table.
+
+    To faiss, the table is a product quantiser whose parts have one dimension, and the query is all ones.
+    The function is good until this thread asks for another.
+    """
+    scanners: dict[int, Any] = vars(_scanners).setdefault("by_parts", {})
+    if (parts := len(table)) not in scanners:
+        index: Any = faiss.IndexIVFPQ(
+            faiss.IndexFlatIP(parts), parts, 1, parts, 8, faiss.METRIC_INNER_PRODUCT
+        )
+        index.by_residual = False
+        scanners[parts] = faiss.IndexIVF.get_InvertedListScanner(index), index, np.ones(parts, np.float32)
+    scanner, index, ones = scanners[parts]
+    faiss.copy_array_to_vector(table.astype(np.float32).ravel(), index.pq.centroids)
+    scanner.set_query(faiss.swig_ptr(ones))
+    scanner.set_list(0, 0.0)
+    return partial(_scan, scanner)
+
+
+def _scan(scanner: Any, codes: Array) -> Array:
     # A search for all above minus infinity, as faiss 1.16's plainer call has no wheel before macOS 15.
     result = faiss.RangeSearchResult(1)
     found = faiss.RangeSearchPartialResult(result)  # type: ignore[attr-defined]

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from annotate.arrays import Array
+from indexer.indexes.dot_products import table_sums
 from indexer.indexes.segments import Generation
 
-SCAN_ROWS = 8192
+SCAN_PHOTOS = 256
 """Windows are summed in pieces that stay in the processor's cache."""
 
 
@@ -25,25 +26,22 @@ def best_windows(generation: Generation, table: Array, photo_ids: Array) -> tupl
     for number, places, rows in generation.locate(photo_ids):
         arrays = generation.segments[number].arrays
         if "window_starts" in arrays:
-            first, end = (
-                arrays["window_starts"][rows.astype(np.intp) + side].astype(np.intp) for side in (0, 1)
-            )
-            places, first, counts = (each[end > first] for each in (places, first, end - first))
-            wanted = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
-            if len(wanted):
-                found = arrays["window_codes"].take(wanted, axis=0)
-                sums[places], codes[places] = best_of_runs(table, found, counts)
+            starts, rows = arrays["window_starts"], rows.astype(np.intp)
+            first, counts = starts[rows].astype(np.intp), (starts[rows + 1] - starts[rows]).astype(np.intp)
+            places, first, counts = places[counts > 0], first[counts > 0], counts[counts > 0]
+            sums[places], codes[places] = best_of_runs(table, arrays["window_codes"], first, counts)
     return sums, codes
 
 
-def best_of_runs(table: Array, codes: Array, counts: Array) -> tuple[Array, Array]:
-    """Of each run of `counts` codes, none of them empty: the highest sum in the table, and that code."""
-    sums = np.zeros(len(codes), np.float32)
-    for start in range(0, len(codes), SCAN_ROWS):
-        piece = sums[start : start + SCAN_ROWS]
-        for entries, column in zip(table, codes[start : start + SCAN_ROWS].T, strict=True):
-            piece += entries.take(column, mode="wrap")
-    starts = np.cumsum(counts) - counts
-    highest = np.maximum.reduceat(sums, starts)
-    places = np.flatnonzero(sums == np.repeat(highest, counts))
-    return highest, codes[places[np.searchsorted(places, starts)]]
+def best_of_runs(table: Array, codes: Array, first: Array, counts: Array) -> tuple[Array, Array]:
+    """Of each run of `counts` codes from its `first`, none empty: the highest sum in the table, and code."""
+    highest, best, summed = np.empty(len(first), np.float32), np.empty(len(first), np.intp), table_sums(table)
+    for start in range(0, len(first), SCAN_PHOTOS):
+        piece = slice(start, start + SCAN_PHOTOS)
+        starts = np.cumsum(counts[piece]) - counts[piece]
+        rows = np.arange(counts[piece].sum()) + np.repeat(first[piece] - starts, counts[piece])
+        sums = summed(codes.take(rows, axis=0))
+        highest[piece] = np.maximum.reduceat(sums, starts)
+        places = np.flatnonzero(sums == np.repeat(highest[piece], counts[piece]))
+        best[piece] = rows[places[np.searchsorted(places, starts)]]
+    return highest, codes[best]

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class _VisiblePhotos:
-    """The vector index, as `annotate.concepts.free_text` asks for it. A video is its best frame."""
+    """The vector index, as `annotate.concepts.free_text.Embeddings`. A video is its best frame."""
 
     def __init__(self, index: "PhotoVectors", videos: VideoFits, visible: Array) -> None:
         self._covers, self._frames = index.covers, index.frames.vectors

@@ -6,7 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from annotate.arrays import Array, unit_rows
+from annotate.concepts.compounds import has_new_meaning
 from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.free_text import Wording
 from annotate.concepts.translation import translator
@@ -14,6 +17,7 @@ from annotate.features.phrases import phrase_vectors, shipped_phrases
 from annotate.siglip.models import ImageTextModel
 from annotate.wording import forms
 from indexer.search.subjects import is_activity, is_sentence
+from indexer.search.understanding.english import is_ordinary
 
 if TYPE_CHECKING:
     from annotate.siglip.towers import TextTower
@@ -50,6 +54,11 @@ class Phrasing:
         parts = [] if self._concept_list().named(phrase) else [each for each in pieces if each != phrase]
         return Wording(self.vector(phrase), [self.vector(part) for part in parts if knows(part)])
 
+    def is_compound(self, things: Sequence[str]) -> bool:
+        return has_new_meaning(
+            self.model, self.vector(" ".join(things)), np.array([*map(self.vector, things)])
+        )
+
     def translations(self, phrase: str) -> tuple[str, ...]:
         """The listed things that a few words of another language name."""
         return translator(self.model, self._concept_list()).things(phrase, self.vector)
@@ -57,23 +66,17 @@ class Phrasing:
     def embed(self, texts: Sequence[str]) -> Array:
         return self._text_tower().embed(texts)
 
-    def token_count(self, text: str) -> int:
-        """The model has one token for each of the commoner words."""
-        from annotate.siglip.towers import END_OF_TEXT
-
-        return self._text_tower().token_ids(text).index(END_OF_TEXT)
-
     def _vector_of(self, phrase: str) -> Array:
         return unit_rows(phrase_vectors(self.model, [self._singular(phrase)], self.embed)[0])
 
     def _singular(self, phrase: str) -> str:
-        """Of a name's possible singulars, the one that the model knows best: "boxes" is not "boxe"."""
+        """A name's singular, if that is a word: "boxes" is not "boxe", nor "nautilus" "nautilu"."""
         if shipped := [form for form in forms(phrase) if form in shipped_phrases(self.model).rows]:
             return min(shipped, key=lambda form: (len(form), form))
-        shorter = [form for form in forms(phrase) if len(form) < len(phrase) and phrase.endswith("s")]
-        if not shorter or is_sentence(phrase) or phrase.split()[0] in NUMBERS:
+        if not phrase.endswith("s") or is_sentence(phrase) or phrase.split()[0] in NUMBERS:
             return phrase
-        return min([*shorter, phrase], key=self.token_count)
+        shorter = (form for form in forms(phrase) if len(form) < len(phrase))
+        return next((form for form in shorter if is_ordinary(form.split()[-1])), phrase)
 
     def _text_tower(self) -> "TextTower":
         with self._loading:

@@ -10,12 +10,13 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.concepts.chances import LIKELY, LIKELY_BACKGROUND, LIKELY_SENTENCE
+from annotate.concepts.compounds import is_known_compound
 from annotate.concepts.showing import LEAST_HINT
 from annotate.tag import Box
 from annotate.wording import name_key
 from indexer.catalog.store import Moments
 from indexer.search.meaning import Meaning
-from indexer.search.subjects import Subject, subject_of
+from indexer.search.subjects import Sought, subject_of
 from indexer.search.tag_names import TagNames
 
 SMALLEST_CHANCE = np.float32(1e-30)
@@ -77,11 +78,13 @@ class PlainWords:
             for each in ([subject.whole] if subject.whole else subject.things)
         ]
 
-    def _subject(self, text: str) -> Subject:
-        return subject_of(text, self._is_thing, self._meaning.phrasing.translations)
+    def _subject(self, text: str) -> Sought:
+        phrasing = self._meaning.phrasing
+        return subject_of(text, self._is_thing, phrasing.is_compound, phrasing.translations)
 
     def _is_thing(self, phrase: str) -> bool:
-        return bool(self._names.concepts(name_key(phrase))) or self._meaning.concepts.knows(phrase)
+        is_listed = self._names.concepts(name_key(phrase)) or self._meaning.concepts.knows(phrase)
+        return bool(is_listed) or is_known_compound(phrase)
 
     def _is_tagged(self, phrase: str) -> bool:
         """Whether every photo's chance of showing it is already stored, as a tag or a hint."""

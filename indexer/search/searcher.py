@@ -18,6 +18,7 @@ from indexer.indexes.keyword_index import KeywordIndex
 from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort, Understood
 from indexer.search.evaluation import QueryEvaluator, has_plain_words
 from indexer.search.facets import facet_table
+from indexer.search.highlights import telling_tags
 from indexer.search.map_view import Positions
 from indexer.search.meaning import Meaning
 from indexer.search.ordering import ranked, runs_by_date
@@ -169,11 +170,19 @@ class Searcher:
         return _recounted(tags, generation.visible, stack_index(generation), self._evaluator(generation))
 
     def tag_covers(self, limit: int, among: Sequence[Facet] | None = None) -> list[tuple[Facet, Photo]]:
-        """The commonest tags, each with the surest of its photos: if it can, one that no earlier tag took."""
+        """The most telling tags, or these, each with its surest photo that no earlier tag took."""
         generation = self._keywords.current()
         evaluation, stacks = self._evaluator(generation), stack_index(generation)
         covers: list[tuple[Facet, int]] = []
-        for facet in (facet_table(generation).in_library["tag"] if among is None else among)[:limit]:
+        if among is None:
+            among = telling_tags(
+                facet_table(generation).in_library["tag"],
+                limit,
+                self._concept_list(),
+                lambda name: generation.holders("tag", (name_key(name),)),
+                generation.size,
+            )
+        for facet in among[:limit]:
             if postings := generation.postings("tag", name_key(facet.value)):
                 ids, weights = postings
                 taken = np.isin(stacks.leader[ids], stacks.leader[[photo_id for _, photo_id in covers]])

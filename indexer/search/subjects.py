@@ -11,8 +11,9 @@ LONGEST_NAME = 3
 """Words. A longer phrase is a sentence."""
 MOST_THINGS = 4
 DETERMINERS = frozenset({"a", "an", "the", "my", "our", "some"})
-CONNECTORS = frozenset(
-    {"and", "&", "+", ",", "with", "plus", "on", "in", "at", "by", "near", "next", "to", "beside", "under"}
+PUNCTUATION = frozenset(",&+")
+CONNECTORS = PUNCTUATION | frozenset(
+    {"and", "with", "plus", "on", "in", "at", "by", "near", "next", "to", "beside", "under"}
 )
 COLOURS = frozenset(
     {"black", "blue", "brown", "gray", "green", "grey", "orange", "pink", "purple", "red", "white", "yellow"}
@@ -31,12 +32,12 @@ _EMOJI = re.compile(
 
 
 @dataclass(frozen=True)
-class Subject:
+class Sought:
     """A photo matches if it shows each of the things, or if it fits the whole phrase."""
 
     things: tuple[str, ...] = ()
     whole: str | None = None
-    """None where the words can only be meant as the things. "Tennis ball" may be two things or one."""
+    """None where the words can only be meant as the things. "Orange bowl" may be two things or one."""
 
 
 def tidied(text: str) -> str:
@@ -58,43 +59,49 @@ def is_activity(phrase: str, is_thing: Callable[[str], bool]) -> bool:
 
 
 def subject_of(
-    text: str, is_thing: Callable[[str], bool], translations: Callable[[str], Sequence[str]]
-) -> Subject:
-    """`translations` gives the things that a phrase names in another language, if it does."""
+    text: str,
+    is_thing: Callable[[str], bool],
+    is_compound: Callable[[Sequence[str]], bool],
+    translations: Callable[[str], Sequence[str]],
+) -> Sought:
+    """`is_compound` says whether two things side by side may be one.
+
+    `translations` gives the things that a phrase names in another language, if it does.
+    """
     phrase = tidied(_spelt_out(text, is_thing))
     tokens = [token for token in _TOKEN.findall(phrase) if token not in DETERMINERS]
     for name in (phrase, " ".join(tokens)):
         if is_thing(name):
-            return Subject((name,))
-    things, may_be_compound = _split(tokens, is_thing)
+            return Sought((name,))
+    things, has_unknown_word = _split(tokens, is_thing)
     if 1 < len(things) <= MOST_THINGS:
-        return Subject(tuple(things), phrase if may_be_compound else None)
+        side_by_side = len(things) == 2 and " ".join(things) == " ".join(tokens)
+        may_be_one = has_unknown_word or (side_by_side and (things[0] in COLOURS or is_compound(things)))
+        return Sought(tuple(things), phrase if may_be_one else None)
     if not any(map(str.isalpha, phrase)):
-        return Subject()
+        return Sought()
     if translated := tuple(translations(phrase)):
-        return Subject(translated, phrase if len(translated) > 1 else None)
-    return Subject(whole=phrase)
+        return Sought(translated)
+    return Sought(whole=phrase)
 
 
 def _split(tokens: Sequence[str], is_thing: Callable[[str], bool]) -> tuple[list[str], bool]:
-    """The things, each with the words that describe it, and whether they may be one compound after all.
+    """The things, each with the words that describe it, and whether any of those is no colour.
 
     A sentence has none, since its other words say how the things are related.
     """
     things: list[str] = []
     describing: list[str] = []
-    has_unknown_word = is_adjacent = follows_thing = False
+    has_unknown_word = follows_thing = False
     start = 0
     while start < len(tokens):
         ends = range(min(start + LONGEST_NAME, len(tokens)), start, -1)
-        end = next((end for end in ends if is_thing(" ".join(tokens[start:end]))), None)
-        token, is_last = tokens[start], start == len(tokens) - 1
-        # Before a thing, "orange" is a colour.
-        if end == start + 1 and token in COLOURS and not is_last and tokens[end] not in CONNECTORS:
-            end = None
+        names = ((end, tokens[start:end]) for end in ends if PUNCTUATION.isdisjoint(tokens[start:end]))
+        end = next((end for end, name in names if is_thing(" ".join(name))), None)
+        token = tokens[start]
         if end:
             things.append(" ".join([*describing, *tokens[start:end]]))
-            describing, is_adjacent, follows_thing = [], is_adjacent or follows_thing, True
+            describing, follows_thing = [], True
         elif token not in CONNECTORS or (describing and describing[-1] in COLOURS):
             describing.append(token)
             has_unknown_word |= token not in COLOURS and token not in CONNECTORS
@@ -107,7 +114,7 @@ def _split(tokens: Sequence[str], is_thing: Callable[[str], bool]) -> tuple[list
     things += [" ".join(describing)] if describing else []
     if has_unknown_word and (len(tokens) > LONGEST_NAME or not any(map(is_thing, things))):
         return [], True
-    return things, is_adjacent or has_unknown_word
+    return things, has_unknown_word
 
 
 def _spelt_out(text: str, is_thing: Callable[[str], bool]) -> str:
@@ -116,7 +123,7 @@ def _spelt_out(text: str, is_thing: Callable[[str], bool]) -> str:
     def name(match: re.Match[str]) -> str:
         full = unicodedata.name(match[1], "").lower()
         plain = re.sub(r"^(?:slice|ear|glass) of | (?:face|head|building)$", "", full)
-        return f", {plain if is_thing(plain) else full}, "
+        return f", {next(filter(is_thing, (plain, full.rpartition(' ')[2])), full)}, "
 
     spelt = _EMOJI.sub(name, _FLAG.sub(", flag, ", text))
     return text if spelt == text else re.sub(r"\s*,[\s,]*", ", ", spelt)

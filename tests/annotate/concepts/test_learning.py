@@ -140,7 +140,7 @@ def test_marked_regions_guide_a_detector(sift):
     assert share_in_mask(found[9], sift[9], 9, "ball") > 0.8
 
 
-@pytest.mark.parametrize("part", ["bias", "rarity", "exemplars", "text.vectors"])
+@pytest.mark.parametrize("part", ["bias", "rarity", "checksums", "text.vectors"])
 def test_a_damaged_tagger_is_refused(tagger, part):
     header, arrays = read_archive("model", write_model(tagger))
     with pytest.raises(SightwordsError, match="damaged"):
