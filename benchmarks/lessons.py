@@ -1,6 +1,6 @@
 """What the teaching benchmark teaches: the subjects of each collection, and the photos that a lesson gives.
 
-Subjects are split in two. Settings were chosen on the development subjects, and never on the test ones.
+Subjects are split in two. docs/benchmarks/teaching.md says what was chosen on which.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

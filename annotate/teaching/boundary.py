@@ -23,8 +23,7 @@ ORDINARY_QUANTILE = 0.25
 USUAL_LEAD = 3.0
 LEAST_LEAD = 1.2
 SLOPE_GROWTH = 0.7
-CUT_DECLINE = 0.12
-"""With each unit of the lead's logarithm, the slope's logarithm rises and the usual cut falls by these."""
+"""The slope grows as this power of the lead."""
 CUTS = np.linspace(0.1, 1.5, 29)
 STRAY_EXAMPLES = 0.3
 """The share of examples that say nothing of the cut, since the thing is too small or hidden in them."""
@@ -41,6 +40,8 @@ class Expectation:
 
     cut: float
     cut_spread: float
+    cut_decline: float
+    """For each unit of the lead's logarithm: examples that stand far out are better than most of the tag."""
     slope: float
     """Log-odds for each unit of the scale."""
     caution: float
@@ -94,7 +95,7 @@ def _guesses(reading: Reading, verdicts: Array, counts: Array) -> tuple[float, A
 
     tagged = expit(gain * scores[:, None] + biases)
     share = np.average(tagged[~no], axis=0, weights=counts[~no]) + 1e-9
-    usual_cut = expected.cut - CUT_DECLINE * np.log(lead / USUAL_LEAD)
+    usual_cut = expected.cut - expected.cut_decline * np.log(lead / USUAL_LEAD)
     evidence = (
         np.log((1 - STRAY_EXAMPLES) * tagged[yes] + STRAY_EXAMPLES * share).sum(axis=0)
         - drawn * np.log(share)

@@ -24,7 +24,7 @@ RELATED_SHARE = 0.45
 NAME_WINDOW_SHARE = 0.6
 """The best window's part in how well the name fits. The whole photo has the rest."""
 NAMED_WINDOWS_WEIGHT = 0.4
-"""Of the examples' windows that the name fits, beside the name. Under five examples have their share."""
+"""Of the examples' windows that the name fits, beside the name. Fewer than five count less."""
 STAND_IN_RANK = 3
 """An only example cannot be scored by the others. The photo of this rank is taken for a second one."""
 STAND_IN_FROM = 10
@@ -88,14 +88,10 @@ def name_cue(sample: Sample, examples: ExampleWindows, name_vector: Array) -> Cu
     assert sample.codebook.model is not None
     direction = _kind_direction(sample.codebook.model, name_vector)
     ordinary = np.concatenate(sample.ordinary_windows)
-    deviation = (ordinary @ direction).std()
+    deviation = max((ordinary @ direction).std(), 1e-6)
     seen, held_out = examples.fitting(direction / deviation)
-    gain = (
-        NAMED_WINDOWS_WEIGHT
-        * min(1, examples.count / FIRST_EXAMPLES)
-        * deviation
-        / max((ordinary @ seen).std(), 1e-6)
-    )
+    weight = NAMED_WINDOWS_WEIGHT * min(1, examples.count / FIRST_EXAMPLES)
+    gain = weight * deviation / max((ordinary @ seen).std(), 1e-6)
     windows = _window_cue(sample, examples, direction + gain * seen, direction + gain * held_out)
     embeddings = sample.vectors[:, : len(direction)]
     photo_weights = np.zeros(sample.vectors.shape[1], np.float32)

@@ -18,13 +18,14 @@ from annotate.teaching.example_windows import ExampleWindows
 from annotate.teaching.marked_regions import learn_regions
 from annotate.teaching.sample import Sample
 
-BY_NAME = Expectation(cut=0.66, cut_spread=0.09, slope=10, caution=0.9)
-BY_EXAMPLES = Expectation(cut=0.47, cut_spread=0.15, slope=8, caution=0.9)
-BY_WORDS_ALONE = Expectation(cut=0.25, cut_spread=0.15, slope=5, caution=0.5)
+BY_NAME = Expectation(cut=0.73, cut_spread=0.09, cut_decline=0.25, slope=10, caution=0.9)
+BY_EXAMPLES = Expectation(cut=0.47, cut_spread=0.15, cut_decline=0.12, slope=8, caution=0.9)
+BY_WORDS_ALONE = Expectation(cut=0.25, cut_spread=0.15, cut_decline=0.12, slope=5, caution=0.5)
 """Without an image-text model there are neither names nor windows."""
-EXAMPLES_BESIDE_NAME = 0.18
+EXAMPLES_BESIDE_NAME = 0.13
 """The weight of the examples' likeness where the name says what is meant."""
-NAME_PRIOR = 2.4
+NAME_PRIOR = 2.8
+"""Log-odds that a name like an everyday phrase says what is meant, before the examples are seen."""
 NONSENSE_PRIOR = -2.1
 """The name's prior moves by this for each standard deviation by which it reads more like nonsense than
 everyday phrases do, up to `MOST_NONSENSE` either way."""
