@@ -19,7 +19,8 @@ MISREAD = 0.4
 MOST_TERMS = 200
 """That one word may be run into, or misread as. The shortest are taken."""
 MOST_RESPACINGS = 12
-LONGEST_RESPACED = 60
+LONGEST = 60
+"""Letters. A longer passage is found only as it stands: the work grows with the square of its length."""
 LONG_NUMBER = 6
 """Digits. A shorter number within another is chance."""
 
@@ -44,7 +45,7 @@ def exact_spellings(run: Sequence[str], terms: FieldTerms) -> list[Spelling]:
 def loose_spellings(run: Sequence[str], terms: FieldTerms, shortest: int) -> list[Spelling]:
     """Those that the reader may have made of them. Fewer letters than `shortest` fit too much."""
     joined = "".join(run)
-    if len(joined) < (LONG_NUMBER if joined.isdigit() else shortest) or amount_term(run):
+    if not (LONG_NUMBER if joined.isdigit() else shortest) <= len(joined) <= LONGEST or amount_term(run):
         return []
     within = Spelling([_run_into(joined, terms, before=True, after=True)], RUN_TOGETHER)
     misread = Spelling([_misread(joined, terms)], MISREAD)
@@ -60,7 +61,7 @@ def loose_spellings(run: Sequence[str], terms: FieldTerms, shortest: int) -> lis
 def _respacings(run: Sequence[str], terms: FieldTerms) -> Iterator[list[str]]:
     """Other ways to cut the same letters into terms that the index has, with the longest pieces first."""
     joined, typed_cuts = "".join(run), set(accumulate(map(len, run)))
-    if len(joined) > LONGEST_RESPACED or (joined.isdigit() and len(joined) < LONG_NUMBER):
+    if len(joined) > LONGEST or (joined.isdigit() and len(joined) < LONG_NUMBER):
         return iter(())
     # By the place from which they cut the rest, each with the number of cuts that were not typed.
     rests: dict[int, list[tuple[list[str], int]]] = {len(joined): [([], 0)]}

@@ -1,8 +1,10 @@
 """Queries over transcripts that are given, so that each of the reader's faults is there on purpose."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from annotate.tag import Tag
 from annotate.text.transcript import Transcript
@@ -150,6 +152,17 @@ def test_a_word_in_large_letters_comes_after_the_thing_though_the_model_tagged_i
                     "INSERT INTO tags VALUES (?, 1, ?)", [photo_id, encode_tags([Tag("dog", score, "text")])]
                 )
         assert found(library, "dog") == "iga"  # i has the keyword, and g's letters are small
+
+
+@settings(derandomize=True, max_examples=80, deadline=None)
+@given(
+    st.text("190.5,/ -*(北京²٣éßtoal\\+#", min_size=1, max_size=14),
+    st.sampled_from(["{}", 'text:"{}"', "text:{}"]),
+)
+def test_any_text_is_answered_or_refused_and_every_hit_says_why(library, typed, form):
+    with suppress(QueryError):
+        hits = library.search(query := form.format(typed)).hits
+        assert all("reads “" in hit.why for hit in hits) or not query.startswith('text:"')
 
 
 def test_a_prefix_of_too_many_words_is_refused_only_where_nothing_else_can_answer(library, monkeypatch):
