@@ -17,6 +17,8 @@ VIEW = (128, 96)
 FINE, COARSE = 0.6, 1.5
 NOISE = 2.0
 """In levels of 255. Above it, detail counts by its square root, so that no one edge decides."""
+NEIGHBOURHOOD, LEAST_STRENGTH = 15, 0.12
+"""Detail is compared in squares of this side, where it is at least so strong."""
 MOST_RECOLOURED = 0.3
 """The mean difference that may be left, as a share of the picture's contrast."""
 LEAST_SHARED = 0.5
@@ -55,11 +57,13 @@ def continuity(earlier: Glance, later: Glance) -> float:
 
 def view_agreement(original: Pixels, later: Pixels, enough: float) -> float:
     """As `continuity`, but the later may be turned, cropped and recoloured. It stops once it has `enough`."""
-    best, size, view = 0.0, later.shape[1::-1], _view(later)
+    best, size = 0.0, later.shape[1::-1]
     for mapping in alignments(original, later):
         shared = cv2.warpAffine(np.ones(original.shape[:2], np.uint8), mapping, size)
         if shared.mean() >= LEAST_SHARED:
-            laid = _view(cv2.warpAffine(original, mapping, size, borderMode=cv2.BORDER_REPLICATE))
+            x, y, width, height = cv2.boundingRect(shared)
+            warped = cv2.warpAffine(original, mapping, size, borderMode=cv2.BORDER_REPLICATE)
+            view, laid = (_view(each[y : y + height, x : x + width]) for each in (later, warped))
             if (best := max(best, _agreement(view, _moved_onto(view, laid)))) >= enough:
                 break
     return best
@@ -79,7 +83,15 @@ def _moved_onto(target: Array, view: Array) -> Array:
 
 
 def _agreement(first: Array, second: Array) -> float:
-    return float(cv2.matchTemplate(_detail(first), _detail(second), cv2.TM_CCORR_NORMED)[0, 0])
+    """The typical correlation of their detail, so that no moving subject or shared horizon decides."""
+    one, other = _detail(first), _detail(second)
+    strength = np.sqrt(np.maximum(_mean(one * one) * _mean(other * other), 0))
+    detailed = strength > LEAST_STRENGTH
+    return float(np.median(_mean(one * other)[detailed] / strength[detailed])) if detailed.any() else 0.0
+
+
+def _mean(values: Array) -> Array:
+    return cv2.blur(values, (NEIGHBOURHOOD, NEIGHBOURHOOD))
 
 
 def _grey(pixels: Array) -> Array:

@@ -8,7 +8,7 @@ from indexer.stacking.shots import Shot
 from indexer.stacking.sights import Sights
 from indexer.stacking.stills import SERIES_GAP, KnownStill
 
-LEAST_CONTINUITY = (0.45, 0.55, 0.75)
+LEAST_CONTINUITY = (0.55, 0.65, 0.8)
 """By the seconds between two frames. Unrelated photos seldom reach 0.4."""
 LONGEST_GAP = len(LEAST_CONTINUITY) - 1
 LONGEST_BURST = 30

@@ -58,6 +58,10 @@ class FileName:
         return f"{self.home}/{self.shot}"
 
     @property
+    def is_from_camera(self) -> bool:
+        return bool(_FRAME.match(self.stem))
+
+    @property
     def burst(self) -> str | None:
         """What Android's cameras write into the name of each frame of one burst."""
         found = _BURST.search(self.stem)

@@ -15,7 +15,7 @@ MOST_ALIKE = 100
 """No camera saves more files in a second. More than this under one date or name were given it afterwards."""
 TRIES = 2
 """How many others a file is compared with, where no name tells which."""
-NAMED_AGREEMENT, UNNAMED_AGREEMENT = 0.55, 0.7
+NAMED_AGREEMENT, UNNAMED_AGREEMENT = 0.6, 0.75
 
 Shot = list[KnownStill]
 """The original first. Where there is a RAW file, the original is the picture that the camera made from it."""
@@ -45,7 +45,7 @@ def role_of(still: KnownStill, shot: Shot, sights: Sights) -> StackRole:
         return "edit"
     if still is shot[0]:
         return "original"
-    return "copy" if sights.looks_unchanged(shot[0], still) else "edit"
+    return "copy" if sights.is_copy(shot[0], still) else "edit"
 
 
 def _originality(still: KnownStill) -> tuple[object, ...]:
@@ -57,6 +57,7 @@ def _originality(still: KnownStill) -> tuple[object, ...]:
         still.said.raw,
         not still.camera,
         not is_called_original,
+        not any(name.is_from_camera for name in still.names),
         added,
         -still.pixels,
         still.modified,

@@ -7,7 +7,7 @@ import numpy as np
 
 from annotate.arrays import Array, Pixels
 from annotate.matching.bursts import Glance, continuity, view_agreement
-from annotate.matching.copies import miniature_distances, same_shape
+from annotate.matching.copies import miniature_distances, same_picture, same_shape
 from annotate.matching.edits import Likeness, compare_pictures
 from annotate.matching.miniature import miniature, patterns
 from indexer.files.decoding import decode
@@ -37,15 +37,22 @@ class Sights:
         first, second = patterns(np.array([self._miniature(one), self._miniature(other)]))
         return float(first @ second)
 
-    def looks_unchanged(self, one: KnownStill, other: KnownStill) -> bool:
+    def _looks_unchanged(self, one: KnownStill, other: KnownStill) -> bool:
         distance = miniature_distances(self._miniature(one), self._miniature(other))
         return same_shape(one.size, other.size) and bool(distance <= 1)
 
+    def is_copy(self, one: KnownStill, other: KnownStill) -> bool:
+        """It was at most resized or saved again."""
+        return self._looks_unchanged(one, other) and same_picture(
+            self._pixels(one.id), self._pixels(other.id)
+        )
+
     def is_same_view(self, original: KnownStill, later: KnownStill, least: float) -> bool:
         """However it was developed, cropped or corrected for the lens. A burst's next frame passes too."""
-        if self.looks_unchanged(original, later) or self.layout_likeness(original, later) >= SAME_LAYOUT:
+        if self._looks_unchanged(original, later) or self.layout_likeness(original, later) >= SAME_LAYOUT:
             return True
-        return view_agreement(self._pixels(original.id), self._pixels(later.id), least) >= least
+        whole, part = (later, original) if later.said.raw else (original, later)
+        return view_agreement(self._pixels(whole.id), self._pixels(part.id), least) >= least
 
     def is_same_picture(self, original: KnownStill, later: KnownStill) -> bool:
         """Down to its fine detail."""
