@@ -18,8 +18,10 @@ from annotate.tables import read_table
 from indexer.catalog.photos import decode_tags, encode_tags
 from indexer.files.places.chain import with_places
 from indexer.files.places.gazetteer import place_of
+from indexer.jobs.stacking import Stacking
 from indexer.library import Library
 from indexer.metadata import Metadata, Person
+from indexer.records import IndexReport
 
 SOURCES = (
     "assorted",
@@ -69,7 +71,9 @@ def made_up_metadata(album: int, number: int) -> Metadata:
     name = f"{GIVEN_NAMES[number // 3 % 12]} {SURNAMES[number // 36 % 12]}"
     return replace(
         _places()[album // 2 % len(_places())] if album % 2 and number % 20 != 10 else Metadata(),
-        taken=f"{2000 + album % 26}-{1 + album % 12:02}-{1 + number % 28:02}T12:{number % 60:02}:00",
+        taken=f"{2000 + album % 26}-{1 + album % 12:02}-{1 + number % 28:02}"
+        # An album of the same month has another time, or its photos would be looked at as possible stacks.
+        f"T{album // 156 % 24:02}:{number % 60:02}:{album // 3744 * 5 % 60:02}",
         taken_source="exif",
         taken_precision="second",
         camera=f"Camera M{album % 9}",
@@ -109,6 +113,7 @@ def grown_library(real: Path, size: int, with_files: bool) -> Path:
             db.execute("UPDATE models SET tagged_through = ?", [library.store.latest_serial()])
             library.catalog.set_setting("learned", library.catalog.setting("learned") | {"photos": size})
             library.catalog.set_setting("learned_through", library.store.latest_serial())
+    Stacking(library.catalog, library.pictures.thumbnail, IndexReport()).catch_up()
     library.sync_indexes()
     library.close()
     return path

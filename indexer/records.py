@@ -50,6 +50,7 @@ class StackPlace:
     stack: int | None
     shot: int | None
     """These two are equal for the files of one stack or shot. They may tell of hidden photos."""
+    position: int
     role: StackRole
     precedence: int
     leads: bool

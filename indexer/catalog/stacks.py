@@ -39,6 +39,7 @@ class _Row(NamedTuple):
     photo_id: int
     stack_id: int
     shot_id: int
+    position: int
     role: StackRole
     precedence: int
     apart: Apart | None
@@ -65,7 +66,7 @@ class Stacks:
     def _rows(self, photo_ids: Iterable[int]) -> list[_Row]:
         """Of every file that was found to belong with any of these, in the order of their stacks."""
         sql = (
-            "SELECT photo_id, stack_id, shot_id, role, precedence, apart, coalesce(leads, 0),"
+            "SELECT photo_id, stack_id, shot_id, position, role, precedence, apart, coalesce(leads, 0),"
             " NOT hidden AND vanished IS NULL FROM stacks JOIN photos ON id = photo_id"
             " LEFT JOIN stack_choices USING (photo_id)"
             f" WHERE stack_id IN (SELECT stack_id FROM stacks WHERE photo_id {AMONG}) ORDER BY position"
@@ -83,6 +84,7 @@ class Stacks:
                 tuple(visible[row.stack]) if row.is_visible else (),
                 row.stack,
                 row.shot,
+                row.position,
                 row.role,
                 row.precedence,
                 bool(row.leads),

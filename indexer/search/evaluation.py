@@ -15,7 +15,7 @@ from indexer.search.documents import SCHEMA
 from indexer.search.facets import facet_table
 from indexer.search.meaning import Meaning
 from indexer.search.plain_words import PlainWords, either
-from indexer.search.stacks import stack_index
+from indexer.search.stacks import stack_scores
 from indexer.search.tag_names import TagNames
 from indexer.search.tree import And, Exactly, Node, Not, Or, Phrase, Plain, QueryError, Within
 from indexer.search.writing.matching import TextMatcher
@@ -58,7 +58,7 @@ class QueryEvaluator:
             case And(parts):
                 return self._all(parts, allowed)
             case Within("stack", bounds):
-                found = stack_index(self._generation).within(bounds).astype(np.float32)
+                found = stack_scores(bounds, self._generation)
             case Within(_, bounds):
                 found = np.ones(self._generation.size, np.float32)
                 for name, least, beyond in bounds:

@@ -6,7 +6,7 @@ from annotate.arrays import Array, highest
 from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Photo, Sort
-from indexer.search.stacks import says_only_stacks
+from indexer.search.stacks import OPEN_STACKS
 
 UNDATED_OFFSET = -(10**11)
 """Seconds. It puts any file's time before the earliest date that a photo can have."""
@@ -21,9 +21,7 @@ def sorting_moment(photo: Photo) -> int:
 
 
 def runs_by_date(query: str, sort: Sort) -> bool:
-    return sort in ("newest", "oldest") or (
-        sort == "relevance" and (not query.strip() or says_only_stacks(query))
-    )
+    return sort in ("newest", "oldest") or (sort == "relevance" and query.strip() in ("", OPEN_STACKS))
 
 
 def ranked(ids: Array, scores: Array, generation: KeywordGeneration, sort: Sort, count: int) -> Array:

@@ -1,6 +1,5 @@
 """A stack is one hit: the best of its files that the query matches."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +17,7 @@ STACK_HELP = "open (every file is a hit), any, none, or the id of a photo whose 
 OPEN_STACKS = "stack:open"
 _ANY, _NONE = (("files", 2, 2**62),), (("files", 1, 2),)
 _PRECEDENCE_BITS, _RATING_BITS = 32, 3
+_SCORE_STEP = 1e-4
 
 
 def merit(photo: Photo) -> int | None:
@@ -34,6 +34,7 @@ def files_of_stack(photos: Sequence[Photo]) -> list[StackFile]:
 
 COLUMNS: dict[str, Callable[[Photo], int | None]] = {
     "stack": lambda photo: photo.stacking and photo.stacking.stack,
+    "stack_position": lambda photo: photo.stacking and photo.stacking.position,
     "merit": merit,
 }
 
@@ -146,9 +147,12 @@ def stack_index(generation: KeywordGeneration) -> StackIndex:
     return _indexes[generation]
 
 
-def says_only_stacks(query: str) -> bool:
-    """Such a list has no ranking and no reasons, as the whole library has none."""
-    return bool(re.fullmatch(r"stack:\w+", query.strip()))
+def stack_scores(bounds: Bounds, generation: KeywordGeneration) -> Array:
+    """One opened stack runs in the order of its frames, which their dates are too coarse to give."""
+    scores = stack_index(generation).within(bounds).astype(np.float32)
+    if bounds and bounds[0][0] == "with":
+        scores /= 1 + _SCORE_STEP * np.maximum(generation.column("stack_position"), 0)
+    return scores
 
 
 def opens_stacks(tree: Node) -> bool:

@@ -9,7 +9,7 @@ from functools import cached_property
 from annotate.wording import name_key
 from indexer.catalog.photos import seconds_of
 from indexer.catalog.stack_clues import Clue, StoredStill
-from indexer.stacking.names import FileName, read_name
+from indexer.files.shot_names import FileName, read_name
 
 METHOD = 1
 """Raise it when the same files may be stacked otherwise."""

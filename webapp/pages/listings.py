@@ -1,5 +1,6 @@
 """Ordered lists of photos that a URL describes, for a grid to scroll and the photo view to step through."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -13,7 +14,7 @@ from indexer.search import editing
 from indexer.search.by_example.records import Mode
 from indexer.search.ordering import runs_by_date
 from indexer.search.query import parse
-from indexer.search.stacks import opens_stacks, says_only_stacks
+from indexer.search.stacks import opens_stacks
 from indexer.search.tree import QueryError
 from webapp.arguments import (
     parse_box,
@@ -148,7 +149,7 @@ class KeywordSearch(Listing):
 
     @property
     def is_only_stacks(self) -> bool:
-        return says_only_stacks(self.query)
+        return bool(re.fullmatch(r"stack:\w+", self.query))
 
     def heading(self, photo: Photo) -> str | None:
         return stars(photo.rating) if self.sort == "rating" else super().heading(photo)

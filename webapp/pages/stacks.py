@@ -21,7 +21,7 @@ ROLES = {"raw": "RAW", "edit": "Edit", "copy": "Copy"}
 
 @blueprint.app_template_global()
 def stack_url(photo: Photo) -> str:
-    return KeywordSearch(field_query("stack", str(photo.id)), "oldest").url()
+    return KeywordSearch(field_query("stack", str(photo.id))).url()
 
 
 @blueprint.app_template_global()

@@ -14,6 +14,7 @@ from indexer.files.formats import identify, open_image
 from indexer.files.metadata.embedded import blocks_of
 from indexer.files.metadata.moments import parse_moment
 from indexer.files.reading import reading
+from indexer.files.shot_names import read_name
 from indexer.records import Photo
 
 EDITORS = re.compile(
@@ -60,8 +61,22 @@ class Version:
     def may_repeat(self, other: "Version") -> bool:
         """A RAW file and its JPEG are not copies, nor are the two formats that a camera can save at once."""
         is_pair = self.origin == other.origin == Origin.CAMERA and self.format != other.format
-        is_other_shot = self.taken and other.taken and self.taken != other.taken
+        is_other_shot = (self.taken and other.taken and self.taken != other.taken) or self._is_other_frame(
+            other
+        )
         return not (is_pair or is_other_shot or {"RAW", ""} & {self.format, other.format})
+
+    def _is_other_frame(self, other: "Version") -> bool:
+        """A camera saved both in one way and numbered them apart. On a tripod, nothing may have moved."""
+        first, second = (read_name(Path(each.photo.path).name) for each in (self, other))
+        return (
+            self.origin == other.origin == Origin.CAMERA
+            and (self.pixels, self.tables) == (other.pixels, other.tables)
+            and first.is_from_camera
+            and second.is_from_camera
+            and first.shot != second.shot
+            and "(" not in first.shot + second.shot  # a file manager numbers its copies so
+        )
 
 
 def read_version(photo: Photo, path: str) -> Version:

@@ -16,6 +16,7 @@ from tests.conftest import SIFT
 from tests.lettering import write
 from tests.painting import paint, save_photo
 from tests.photo_files import dng, exif_block, quarters
+from tests.shooting import shoot
 
 
 def listed(library):
@@ -219,3 +220,13 @@ def test_what_was_read_tells_apart_photos_that_differ_in_one_figure(empty_librar
     again = empty_library.photos.find(folder / "b again.jpg")
     empty_library.store.put(again.id, {KEY: Transcript((("Meter 41880", again.lines[0].box),)).to_bytes()})
     assert listed(empty_library) == [{"b.jpg": "best", "b again.jpg": "re-saved"}]
+
+
+def test_two_frames_from_a_tripod_are_no_copies(library, photos):
+    for number in (1, 2):
+        pixels = paint("kite", 9)[0]
+        pixels[0, 0] //= number
+        shoot(photos / f"DSC_000{number}.jpg", Image.fromarray(pixels), 0)
+    library.index([photos], SIFT)
+    assert library.search("name:dsc stack:open").total == 2
+    assert listed(library) == []

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from indexer.files.metadata.gathering import read_metadata
+from indexer.files.shot_names import read_name
 from indexer.metadata import Metadata
 from indexer.stacking.grouping import members_among
-from indexer.stacking.names import read_name
 from indexer.stacking.sights import Sights
 from indexer.stacking.stills import KnownStill
 from tests.photo_files import exif_block, saved, xmp_packet

@@ -62,7 +62,8 @@ def test_a_stack_is_one_hit_shown_by_its_best_file_that_matches(library, ids):
 def test_a_query_can_open_every_stack_or_one(library, ids):
     assert sorted(found(library, "stack:open")) == sorted(ids)
     assert sorted(found(library, "type:raw OR tag:goal stack:open")) == [*BURST[3:], RAW]
-    assert sorted(found(library, f"stack:{ids[RAW]}")) == sorted(SHOT)
+    assert found(library, f"stack:{ids[RAW]}") == SHOT
+    assert found(library, f"stack:{ids[SHARPEST]}") == BURST
     with pytest.raises(QueryError, match="stack: needs open"):
         library.search("stack:up")
 
@@ -207,3 +208,10 @@ def test_a_stack_outlasts_a_run_that_cannot_see_its_pictures(library, photos, mo
     assert sorted(found(library, "name:dsc")) == [SHARPEST, "DSC_0105.jpg"]
     library.index([], SIFT)
     assert found(library, "name:dsc") == [SHARPEST]
+
+
+@pytest.mark.parametrize("choice", ['"file"', '{"apart": "yes"}', '{"leads": 1.5}', '{"leader": true}'])
+def test_an_import_refuses_a_choice_that_it_cannot_read(empty_library, tmp_path, choice):
+    (tmp_path / "in.jsonl").write_text(f'{{"type": "photo", "paths": ["a.jpg"], "stack": {choice}}}\n')
+    with pytest.raises(SightwordsError, match=r'line 1.*"(stack|leads)"'):
+        empty_library.exchange.import_file(tmp_path / "in.jsonl")
