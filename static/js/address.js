@@ -32,7 +32,7 @@ export function firstInView(below = 0) {
 function savePlace() {
   clearTimeout(scrollTimer);
   const tile = firstInView();
-  if (!tile) return;
+  if (!tile || withoutHash() !== shown) return; // after Back, the address is already that of another page
   const url = new URL(location);
   const at = tile.id.replace("at-", "");
   if (at === "0") url.searchParams.delete("at");

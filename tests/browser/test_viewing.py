@@ -87,8 +87,10 @@ def test_fingers_zoom_the_photo_and_not_the_page_and_swiping_outlives_it(phone, 
 def test_a_tap_lights_a_region_and_its_name_searches(phone, order):
     phone.goto(f"/photos/{order[0]}?at=0")
     fingers, lit = Fingers(phone), phone.locator(".region.lit")
-    fingers.tap(middle(phone.locator(".tags").get_by_role("link", name="all of it")))
+    phone.locator(".tags").get_by_role("link", name="all of it").tap()
     expect(lit).to_have_attribute("data-tag", "all of it")
+    expect(lit).to_be_in_viewport(ratio=0.9)
+    phone.evaluate("scrollTo(0, 0)")
     for count in 0, 1:
         fingers.tap((200, 230))
         expect(lit).to_have_count(count)
