@@ -1,7 +1,9 @@
 """The application factory."""
 
+import hashlib
 import mimetypes
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 
 from flask import Flask
@@ -30,10 +32,22 @@ class _IdConverter(IntegerConverter):
         super().__init__(url_map, max=MAX_ID)
 
 
+@cache
+def _static_digest() -> str:
+    """It is part of their addresses, so browsers may keep scripts and styles, and not ask at each page."""
+    files = sorted(path for path in (ASSETS / "static").rglob("*") if path.is_file())
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in files)).hexdigest()[:10]
+
+
 def create_app(library: Library) -> Flask:
     # Windows' registry may call scripts plain text, which browsers then refuse to run.
     mimetypes.add_type("text/javascript", ".js")
-    app = Flask(__name__, template_folder=ASSETS / "templates", static_folder=ASSETS / "static")
+    app = Flask(
+        __name__,
+        template_folder=ASSETS / "templates",
+        static_folder=ASSETS / "static",
+        static_url_path=f"/static/{_static_digest()}",
+    )
     app.extensions["library"] = library
     app.url_map.converters["int"] = _IdConverter
     _protect(app, CredentialFile(library.path))

@@ -22,4 +22,5 @@ import "./upload.js";
 import "./viewer.js";
 import "./zoom.js";
 
-htmx.process(document.body); // htmx would wait a turn, in which a key could load a page that it should swap in
+// htmx would wait a turn longer, in which a key could load a page that it should swap in.
+document.addEventListener("DOMContentLoaded", () => htmx.process(document.body));

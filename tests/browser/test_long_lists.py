@@ -75,6 +75,7 @@ def test_scrolling_to_the_end_outlasts_a_failure_and_never_jumps(page, site, man
 def test_past_a_thousand_the_place_survives_typing_a_change_and_the_photo_view(page, site, many):
     page.goto("/search?at=1035")
     expect(page.get_by_role("link", name="Earlier photos")).to_have_count(1)
+    assert tiles(page).first.get_attribute("id") == "at-960"
     page.evaluate("scrollBy(0, 130)")
     place = pytest.approx(top_of(page, 1040), abs=2)
 

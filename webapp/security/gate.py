@@ -54,7 +54,8 @@ def admit() -> None:
     g.has_password = credentials.required
     if credentials.required:
         # No exception is made for loopback: a proxy on this computer looks just like its user.
-        _identify(credentials)
+        if request.endpoint != "static":  # or a browser would fetch them again whenever the cookie changes
+            _identify(credentials)
     else:
         _check_local()
         g.role = "operator"

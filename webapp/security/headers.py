@@ -46,13 +46,14 @@ def add_headers(response: Response) -> Response:
         response.headers["Content-Security-Policy"] = policy
     if request.is_secure:
         response.headers["Strict-Transport-Security"] = f"max-age={HALF_YEAR_SECONDS}"
-    if request.endpoint != "static":
-        response.headers["Cache-Control"] = _cache_control(response)
+    response.headers["Cache-Control"] = _cache_control(response)
     return response
 
 
 def _cache_control(response: Response) -> str:
     """Decided here for every view. All is private: a proxy would hand one person's photos to the next."""
+    if request.endpoint == "static" and response.status_code < 400:
+        return f"private, max-age={HALF_YEAR_SECONDS}, immutable"
     is_picture = "ETag" in response.headers and "Content-Disposition" not in response.headers
     if has_password():
         # A photo may be hidden, or its reader signed out, at any time, so a browser must ask before it shows

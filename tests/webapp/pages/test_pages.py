@@ -237,3 +237,11 @@ def test_a_rejection_says_whether_there_was_anything_to_reject(client, library):
     ]:
         assert said in post(client, "/corrections", name=name, photo=photo, verdict="no").text
         assert library.photos.get(photo).rejected == rejected
+
+
+def test_browsers_may_keep_scripts_whatever_becomes_of_the_session(client, passwords):
+    script = re.search(r'src="(/static/[0-9a-f]{10}/js/main.js)"', client.get("/sign-in").text)[1]
+    with client.get(script) as response:
+        assert response.status_code == 200
+        assert response.cache_control.immutable and "Cookie" not in response.vary
+    assert not client.get(script.replace("main", "absent")).cache_control.immutable
