@@ -41,7 +41,7 @@ def shown_ids(page, selector="#grid > .tile > .open"):
 def search(page, query):
     box = page.get_by_label("Search your photos")
     box.fill(query)
-    with page.expect_navigation():
+    with page.expect_event("load"):
         box.press("Enter")
 
 

@@ -61,7 +61,7 @@ def nginx(site, tmp_path_factory):
 
 def sign_in(page):
     page.get_by_label("password").fill(PASSWORD)
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.keyboard.press("Enter")
 
 
@@ -80,7 +80,7 @@ def test_signing_in_working_and_signing_out_in_two_tabs(open_page, library, ngin
     other.keyboard.press("Enter")
     expect(other.locator("#toast")).to_contain_text("Tagged")
     assert tagged(library, "seen") == {1}
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.locator("#upload").set_input_files(as_upload(crop_of("ball", 2)))
     assert shown_ids(page)[0] == photo_id(library, "ball-2")
 

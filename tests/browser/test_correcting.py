@@ -79,12 +79,12 @@ def test_teach_answer_mark_save_and_delete(page, library):
     page.get_by_label("Name of the new tag").fill("zorb")
     page.keyboard.press("Enter")
     page.get_by_label("Look for examples").fill("kite")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.keyboard.press("Enter")
     tiles(page).nth(0).click()
     tiles(page).nth(1).click()
     assert_accessible(page)
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role("button", name="Continue").click()
     assert_accessible(page)
 
@@ -92,7 +92,7 @@ def test_teach_answer_mark_save_and_delete(page, library):
         asked = int(question.get_by_label("Yes").get_attribute("name").removeprefix("answer-"))
         if asked in kites:
             question.get_by_label("Yes").check()
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role("button", name="No to the rest").click()
     expect(page.locator(".minis li")).to_have_count(12)
 

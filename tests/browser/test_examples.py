@@ -22,7 +22,7 @@ def matches(page):
 @pytest.mark.parametrize("kind", ["paste", "drop"])
 def test_a_pasted_or_dropped_picture_is_found(page, library, kind):
     page.goto("/search")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.evaluate(SEND_FILE, [kind, list(as_upload(crop_of("kite", 3))["buffer"])])
     assert matches(page) == [photo_id(library, "kite-3")]
     assert library.count() == 18
@@ -34,7 +34,7 @@ def test_a_box_picks_one_of_two_things_and_survives_reload(page, library):
         example[15 : 15 + crop.shape[0], left : left + crop.shape[1]] = crop
     ball, kite = photo_id(library, "ball-1"), photo_id(library, "kite-4")
     page.goto("/")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.locator("#upload").set_input_files(as_upload(example))
     assert set(matches(page)) == {ball, kite}
     assert_accessible(page)

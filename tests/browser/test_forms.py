@@ -108,7 +108,7 @@ def test_a_lesson_keeps_its_ticks_whichever_way_it_is_left(page, site, library):
 
     def look_for(query):
         page.get_by_label("Look for examples").fill(query)
-        with page.expect_navigation():
+        with page.expect_event("load"):
             page.keyboard.press("Enter")
 
     page.goto("/teach/examples?name=zorb&q=kite")
@@ -120,7 +120,7 @@ def test_a_lesson_keeps_its_ticks_whichever_way_it_is_left(page, site, library):
     page.locator(f".pick[value='{kites[0]}']").uncheck()
     look_for("fence")
     expect(page.locator(".ticked")).to_have_text("2 ticked")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role("button", name="Continue").click()
     assert said("yes") == set(kites[1:3])
 

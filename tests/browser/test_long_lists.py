@@ -95,7 +95,7 @@ def test_past_a_thousand_the_place_survives_typing_a_change_and_the_photo_view(p
     assert top_of(page, 1040) == place
 
     first = shown_ids(page, "#at-1045 > .open")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.locator("#at-1045 > .open").dispatch_event("click")
     assert [hit.photo.id for hit in many.search('tag:"far down"').hits] == first
     page.keyboard.press("ArrowRight")

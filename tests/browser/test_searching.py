@@ -102,7 +102,7 @@ def test_endless_scroll_the_photo_view_and_back_to_the_same_place(open_page, lib
     expect(page.locator(".panel .tile").first).to_be_visible()
     assert_accessible(page)
 
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.keyboard.press("Escape")
     assert abs(tile.bounding_box()["y"] - place["y"]) < 2
 

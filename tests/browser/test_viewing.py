@@ -120,7 +120,7 @@ def test_only_a_moving_mouse_tints_the_photo_and_a_double_click_zooms(page, orde
 def test_every_quick_step_counts_and_escape_finds_the_last_photo(open_page, site, library, order):
     page = open_page(library, viewport={"width": 390, "height": 400})
     page.goto("/search")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         tiles(page).first.click()
     position = 0
     for moves in [1, 1, 1, 1, 1, -1], [-1, 1, 1], [1] * 20:

@@ -8,7 +8,7 @@ from werkzeug.exceptions import TooManyRequests
 
 from webapp.security.addresses import client_network
 from webapp.security.csrf import StaleTokenError
-from webapp.security.gate import current_credentials, current_role, is_operator
+from webapp.security.gate import current_credentials, current_role, is_operator, is_signed_in
 from webapp.security.throttle import Throttle
 
 blueprint = Blueprint("access", __name__)
@@ -48,7 +48,7 @@ def sign_in() -> ResponseReturnValue:
 def _from_an_older_tab(error: StaleTokenError) -> ResponseReturnValue:
     """Another tab has signed in or out since this form was made. Nothing changes, but the way goes on."""
     target, signing_in = local_url(request.values.get("next")), request.endpoint == "access.sign_in"
-    if signing_in and not is_operator():
+    if signing_in and not (is_signed_in() and is_operator()):
         again = "This page had expired, or cookies are off. Enter the password again."
         return render_template("sign_in.html", next=target, error=again), 403
     if signing_in or not current_role():
