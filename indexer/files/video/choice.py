@@ -14,7 +14,7 @@ from indexer.files.video.sampling import expected_duration, samples
 from indexer.files.video.shaping import Shaper
 
 MOST_FRAMES = 300
-MOST_A_SECOND = 0.75
+MOST_A_SECOND = 1.0
 PACE = 0.7
 """A changing shot gets a frame every so many seconds, times the root of the video's length."""
 SLOWEST_PACE = 6.0
