@@ -1,5 +1,6 @@
 """From the evidence in each frame of a video to one chance for the video, and the moments that gave it."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,9 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.tag import Tag
+from annotate.tag import SHOWN_SCORE, Tag
 
-TEMPERATURE = 1.0
+DOUBT = 0.15
+"""The share of its discount by which a video's best frame must clear the chance of a hit."""
+BARELY = 0.05
+"""Enough to keep such videos in order."""
 MOST_MOMENTS = 12
 NEARLY_AS_GOOD = 2.0
 """In log-odds. A frame that is further behind the best is no matching moment."""
@@ -18,16 +22,31 @@ UNTAGGED = 0.01
 SUREST = 0.9999
 
 
-def pooled(odds: Array, starts: Array) -> Array:
-    """The log-odds of each video, from those of its frames. `starts` has each one's first, and then the end.
+def discounts(odds: Array, starts: Array) -> Array:
+    """How far each video's mean odds are behind those of its best frame, as a logarithm.
 
-    It is a soft maximum less the logarithm of the number of frames. So more frames of the same add nothing,
-    and the best of many unrelated frames counts for less than the best of a few.
+    `odds` are the frames' log-odds, and `starts` has each video's first and then the end. More frames of the
+    same cost nothing, and the best of many unrelated frames counts for less than the best of a few.
     """
     counts = np.diff(starts)
-    best = np.maximum.reduceat(odds, starts[:-1])
-    shares = np.add.reduceat(np.exp((odds - np.repeat(best, counts)) / TEMPERATURE), starts[:-1]) / counts
-    return np.asarray(best + TEMPERATURE * np.log(shares), np.float32)
+    behind = odds - np.repeat(np.maximum.reduceat(odds, starts[:-1]), counts)
+    return np.asarray(-np.log(np.add.reduceat(np.exp(behind), starts[:-1]) / counts), np.float32)
+
+
+def discounted(best: Array, discount: Array, least_chance: float) -> Array:
+    """Videos' log-odds, from those of their best frames. `least_chance` is that of a hit.
+
+    One clear moment keeps a film among the hits, though behind those that show more of the thing.
+    """
+    least = math.log(least_chance / (1 - least_chance))
+    clearance = best - DOUBT * discount - least
+    floor = np.where(clearance > 0, least + BARELY * clearance, -np.inf)
+    return np.maximum(best - discount, floor).astype(np.float32)
+
+
+def pooled(odds: Array) -> float:
+    """One video's log-odds of having a tag, from its frames'."""
+    return float(discounted(odds.max(), discounts(odds, np.array([0, len(odds)])), SHOWN_SCORE)[0])
 
 
 def best_moments(seconds: Array, odds: Array) -> tuple[float, ...]:
@@ -55,7 +74,7 @@ def tags_of_video(frames: Mapping[float, Sequence[Tag]]) -> list[Tag]:
         chances = np.clip([own[at].score if at in own else 0 for at in frames], UNTAGGED, SUREST)
         odds = np.log(chances / (1 - chances))
         moments = tuple(at for at in best_moments(seconds, odds) if at in own)
-        score = 1 / (1 + np.exp(-float(pooled(odds, np.array([0, len(odds)]))[0])))
+        score = 1 / (1 + math.exp(-pooled(odds)))
         if moments:
             found.append(replace(own[moments[0]], score=float(score), regions=(), moments=moments))
     return sorted(found, key=lambda tag: -tag.score)

@@ -34,6 +34,8 @@ EXAMINED_PHOTOS = 100
 EXEMPLARS = 5
 """The likeliest photos, whose windows show what the thing looks like in this library."""
 TYPICAL_PHOTOS = 250
+IMAGINED_PHOTOS, USUAL_LIKENESS = 20, 0.55
+"""They join the average, since in a library of a few photos each is mostly compared with itself."""
 EDGE_PHOTOS = 200
 """Of the searched photos, those that fit least as wholes. They say what to expect of the unsearched ones."""
 ODDS_BY_FIT = 100
@@ -123,7 +125,7 @@ def measure(codebook: Codebook, wording: Wording, photos: Embeddings) -> Measure
     if wording.is_sentence:
         language = foreign_side(model).direction
         close_cues["photo_language"] = (wording.vector @ language) * (wholes @ language)
-        close_cues["photo_typical"] = wholes @ _typical(photos, everyone)
+        close_cues["photo_typical"] = _typicality(wholes, photos, everyone)
     if len(wording.parts):
         by_parts = (wholes + best) @ directions(model, np.array(wording.parts)).T
         close_cues["beyond_parts"] = both[examined] - by_parts.max(axis=1)
@@ -136,10 +138,11 @@ def measure(codebook: Codebook, wording: Wording, photos: Embeddings) -> Measure
     return Measured(photo_fits, ids, cues)
 
 
-def _typical(photos: Embeddings, everyone: Array) -> Array:
-    """The library's average photo. A photo that is like it is a near miss for many sentences."""
+def _typicality(wholes: Array, photos: Embeddings, everyone: Array) -> Array:
+    """How like the library's average photo these are. Such a photo is a near miss for many sentences."""
     sample = photos.vectors(everyone[:: -(-len(everyone) // TYPICAL_PHOTOS)])
-    return np.asarray(sample.mean(axis=0))
+    total = wholes @ sample.sum(axis=0) + IMAGINED_PHOTOS * USUAL_LIKENESS
+    return np.asarray(total / (len(sample) + IMAGINED_PHOTOS))
 
 
 @cache

@@ -53,6 +53,5 @@ def as_wholes(
     for video in videos:
         if room > 0 and (frames := store.frames("scene", [video], Description.from_bytes).get(video)):
             odds, room = tag.odds(list(frames.values())), room - len(frames)
-            whole = pooled(odds, np.array([0, len(odds)]))[0]
-            found[video] = float(whole), best_moments(np.array(list(frames)), odds)
+            found[video] = pooled(odds), best_moments(np.array(list(frames)), odds)
     return found

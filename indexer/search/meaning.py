@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
-from annotate.concepts.chances import calibration, chance, directions
+from annotate.concepts.chances import LIKELY, LIKELY_SENTENCE, calibration, chance, directions
 from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.free_text import phrase_odds
 from annotate.description import Description
@@ -75,8 +75,12 @@ class Meaning:
         odds = phrase_odds(
             self._store.codebook, calibration(phrasing.model), phrasing.wording(phrase), photos
         )
-        odds[videos.ids] += videos.discounts()
+        odds[videos.ids] = videos.odds(odds[videos.ids], self.least_chance(phrase))
         return chance(odds) * visible
+
+    def least_chance(self, phrase: str) -> float:
+        """Of a hit."""
+        return LIKELY_SENTENCE if self.phrasing.is_sentence(phrase) else LIKELY
 
     def moments(self, phrase: str, videos: Array) -> dict[int, tuple[float, ...]]:
         """For the videos of a mask, the seconds that fit the phrase best."""

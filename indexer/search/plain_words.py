@@ -9,7 +9,7 @@ from functools import cache, cached_property, reduce
 import numpy as np
 
 from annotate.arrays import Array
-from annotate.concepts.chances import LIKELY, LIKELY_BACKGROUND, LIKELY_SENTENCE
+from annotate.concepts.chances import LIKELY, LIKELY_BACKGROUND
 from annotate.concepts.compounds import is_known_compound
 from annotate.concepts.showing import LEAST_HINT
 from annotate.tag import Box
@@ -46,9 +46,7 @@ class PlainWords:
             if is_tagged:  # the tagger has seen more of the photo, and did not even leave a hint
                 return np.maximum(by_words(phrase), LEAST_HINT * chances / (LEAST_HINT + chances))
             if not guessing:
-                chances *= chances >= (
-                    LIKELY_SENTENCE if self._meaning.phrasing.is_sentence(phrase) else LIKELY
-                )
+                chances *= chances >= self._meaning.least_chance(phrase)
             return either(by_words(phrase), chances)
 
         subject, ways = self.subject(text), [by_words(text)]

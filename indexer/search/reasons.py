@@ -75,7 +75,11 @@ class Reasons:
 
     def _tags_suffice(self, photo: Photo, leaf: Leaf) -> bool:
         """The tag "wood" does not say when anyone is chopping it."""
-        return not isinstance(leaf, Plain) or bool(self._evaluation.found_by_words[leaf][photo.id])
+        plain_words = self._evaluation.plain_words
+        if not (isinstance(leaf, Plain) and plain_words and plain_words.subject(leaf.text).whole):
+            return True
+        whole = self._evaluation.tag_keys(name_key(leaf.text), loosely=True)
+        return any(name_key(tag.name) in whole for tag in self._tags(photo, leaf))
 
     def boxes(self, photos: Sequence[Photo], at: Moments) -> dict[int, Box]:
         """By photo id: the line or the tag that matched, or else the part that fits the words best.

@@ -12,7 +12,7 @@ from annotate.arrays import Array, best_rows, highest, unit_rows
 from annotate.codebook import Codebook
 from annotate.concepts.free_text import SEARCHED_PHOTOS
 from annotate.features.windows import window_coder
-from annotate.pooling import best_moments, pooled
+from annotate.pooling import best_moments, discounted, discounts
 
 if TYPE_CHECKING:
     from indexer.indexes.video_vectors import FrameIndex
@@ -32,14 +32,12 @@ class VideoFits:
             fits = frames.vectors.best_windows(coder.table(direction), numbers[searched])[0]
             windows[:], windows[searched] = fits.min(), fits
         self._seconds, self._odds = frames.seconds[numbers], ODDS_BY_FIT * (wholes + windows)
-        self._best = best_rows(self._odds, self._starts)
-        self.frames, self.fits = numbers[self._best], wholes[self._best]
+        best = best_rows(self._odds, self._starts)
+        self.frames, self.fits = numbers[best], wholes[best]
         """For each video, the number of its best frame, and how well that fits as a whole."""
 
-    def discounts(self) -> Array:
-        """For each video, its log-odds less those of its best frame."""
-        discounts: Array = pooled(self._odds, self._starts) - self._odds[self._best]
-        return discounts
+    def odds(self, of_best_frames: Array, least_chance: float) -> Array:
+        return discounted(of_best_frames, discounts(self._odds, self._starts), least_chance)
 
     def moments(self) -> dict[int, tuple[float, ...]]:
         runs = map(slice, self._starts, self._starts[1:])

@@ -208,8 +208,9 @@ def test_a_clip_is_a_video_while_its_still_is_away_unless_that_is_hidden(video_l
 
 
 def test_more_frames_of_the_same_add_nothing_and_one_of_many_counts_for_less():
-    odds = pooled(np.array([2.0, *[2.0] * 50, 2.0, *[-9.0] * 49]), np.array([0, 1, 51, 101]))
-    assert odds[0] == pytest.approx(odds[1]) and -2 < odds[2] < 1
+    assert pooled(np.array([2.0])) == pytest.approx(pooled(np.full(50, 2.0)))
+    clear, faint = (pooled(np.array([best, *[-9.0] * 49])) for best in (2, 0.3))
+    assert faint < 0 < clear < pooled(np.array([0.3]))
     box = (0, 0, 1, 1)
     frames = {1.0: [Tag("dog", 0.8, "text")], 2.0: [], 3.0: [Tag("dog", 0.9, "region", box, (1,))]}
     (tag,) = tags_of_video(frames)
