@@ -62,7 +62,7 @@ class ExampleWindows:
                 recurrence -= REJECTED_SHARE * (matches[rejected].mean(axis=0) - usual)
             chosen = [
                 self._blend(photo, recurrence[owners == photo] / SHARED_SOFTNESS)
-                for photo in np.flatnonzero(used & self._is_example)
+                for photo in np.flatnonzero(used & self._is_example).tolist()
             ]
             return np.asarray(np.mean(chosen, axis=0))
 

@@ -16,7 +16,7 @@ from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.showing import as_hint
 from annotate.errors import NotFoundError
 from annotate.regions.maps import box_of
-from annotate.tag import SHOWN_SCORE, Tag
+from annotate.tag import SHOWN_SCORE, Source, Tag
 from annotate.wording import forms, name_key
 from indexer.catalog.database import AMONG, Catalog, among
 from indexer.catalog.folders import Folders
@@ -51,10 +51,13 @@ def _place_of(tag: Tag) -> list[object]:
 
 
 def decode_tags(text: str) -> list[Tag]:
-    return [
-        Tag(name, score, source, *(part if part is None else tuple(part) for part in place))
-        for name, score, source, *place in json.loads(text)
-    ]
+    return [_tag(*row) for row in json.loads(text)]
+
+
+def _tag(
+    name: str, score: float, source: Source, box: Any = None, regions: Any = (), moments: Any = ()
+) -> Tag:
+    return Tag(name, score, source, box and tuple(box), tuple(regions), tuple(moments))
 
 
 class Photos:

@@ -14,7 +14,7 @@ UNDO_STEPS = 200
 
 
 @dataclass(frozen=True)
-class Subject:
+class UndoableTable:
     """A table that people change."""
 
     key: tuple[str, ...]
@@ -25,19 +25,19 @@ class Subject:
     """Undoing only some of a change's rows would leave a state that nobody asked for."""
 
 
-SUBJECTS = {
-    "corrections": Subject(("photo_id", "key"), ("name", "verdict", "mask", "at", "lesson")),
-    "overrides": Subject(("photo_id", "field"), ("value",)),
-    "people": Subject(("photo_id", "key"), ("name", "verdict", "box", "at")),
-    "stack_choices": Subject(("photo_id",), ("apart", "leads")),
-    "photos": Subject(("id",), ("hidden",), in_place=True),
-    "tag_renames": Subject(("key",), ("name", "shown", "earlier"), inseparable=True),
-    "hidden_tags": Subject(("key",), ("name",)),
+UNDOABLE_TABLES = {
+    "corrections": UndoableTable(("photo_id", "key"), ("name", "verdict", "mask", "at", "lesson")),
+    "overrides": UndoableTable(("photo_id", "field"), ("value",)),
+    "people": UndoableTable(("photo_id", "key"), ("name", "verdict", "box", "at")),
+    "stack_choices": UndoableTable(("photo_id",), ("apart", "leads")),
+    "photos": UndoableTable(("id",), ("hidden",), in_place=True),
+    "tag_renames": UndoableTable(("key",), ("name", "shown", "earlier"), inseparable=True),
+    "hidden_tags": UndoableTable(("key",), ("name",)),
 }
 
 
 def _write(db: sqlite3.Connection, table: str, key: Sequence[Any], values: Sequence[Any] | None) -> None:
-    subject = SUBJECTS[table]
+    subject = UNDOABLE_TABLES[table]
     if values is None:
         db.execute(f"DELETE FROM {table} WHERE {_equal(subject.key)}", key)
     elif subject.in_place:
@@ -60,7 +60,7 @@ class RecordedChange:
         self.token = int(db.execute("INSERT INTO undo (earlier) VALUES ('')").lastrowid or 0)
 
     def get(self, table: str, key: Sequence[Any]) -> Any:
-        subject = SUBJECTS[table]
+        subject = UNDOABLE_TABLES[table]
         sql = f"SELECT {', '.join(subject.columns)} FROM {table} WHERE {_equal(subject.key)}"
         return self._db.execute(sql, key).fetchone()
 
@@ -101,7 +101,9 @@ def undo(catalog: Catalog, token: int) -> int:
             [token],
         )
         overtaken = [(table, later) for table, _, _, later in rows if later]
-        if overtaken and (len(overtaken) == len(rows) or any(SUBJECTS[t].inseparable for t, _ in overtaken)):
+        if overtaken and (
+            len(overtaken) == len(rows) or any(UNDOABLE_TABLES[t].inseparable for t, _ in overtaken)
+        ):
             raise SightwordsError(
                 f"Undoing that would erase the later change {max(later for _, later in overtaken)}. "
                 "Undo that one first."

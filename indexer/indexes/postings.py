@@ -58,8 +58,8 @@ class KeypointIndex:
         for number, wanted in self._generation.wanted(allowed):
             segment = self._generation.segments[number]
             found = self._files[number].scores(words, signatures, weights)
-            if (starts := segment.arrays.get("frame_starts")) is not None:
-                best = best_rows(found, starts)
+            if (frame_starts := segment.arrays.get("frame_starts")) is not None:
+                best = best_rows(found, frame_starts)
                 found, seconds[segment.ids[wanted]] = found[best], segment.arrays["seconds"][best[wanted]]
             scores[segment.ids[wanted]] = found[wanted]
         return scores[: len(allowed)], seconds[: len(allowed)]

@@ -46,7 +46,7 @@ class Triaging:
         )
         seconds, due = [], []
         for photo in photos:
-            for at, scene in (frames.get(photo.id) or {None: None}).items():
+            for at, scene in frames[photo.id].items() if photo.id in frames else [(None, None)]:
                 seconds.append(() if at is None else (at,))
                 due.append(DuePhoto(photo, [scene] if scene else []))
         planned = triage.plan(due, self._store.codebook, self._catalog.setting(triage.option))

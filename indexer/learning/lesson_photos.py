@@ -28,7 +28,7 @@ def likeliest(index: PhotoVectors, yes: Sequence[int], name_chances: Array | Non
     ordinary = index.vectors(shuffled_sample(ids, SAMPLE)).mean(axis=0)
     orders = [index.similarities(unit_rows(index.vectors(yes).mean(axis=0) - ordinary), unjudged)]
     orders += [] if name_chances is None else [name_chances]
-    return ids[np.unique([highest(scores[ids], LIKELIEST) for scores in orders])]
+    return np.asarray(ids[np.unique([highest(scores[ids], LIKELIEST) for scores in orders])])
 
 
 def with_lot(chosen: Array, unjudged: Array) -> dict[int, float]:

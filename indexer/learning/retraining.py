@@ -58,7 +58,7 @@ class Retraining:
 
     def _reader(self) -> ConceptReader | None:
         model = self._store.codebook.model
-        return model and ConceptReader.of(model, self._concept_list(), self._embed)
+        return ConceptReader.of(model, self._concept_list(), self._embed) if model else None
 
     def _sample(self, unlabelled_too: bool) -> Sample:
         ids = self._photos.shuffled_ids()

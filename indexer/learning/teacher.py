@@ -235,7 +235,7 @@ class Teacher:
         odds |= zip(described, learned.tag.odds([*described.values()]).tolist(), strict=True)
         # The photos drawn by lot speak for those that were not promising. Every other one speaks for itself.
         speakers = by_lot & ~np.isin(learned.ids, promising)
-        each = (np.count_nonzero(others) - len(promising)) / max(np.count_nonzero(speakers), 1)
+        each = (np.count_nonzero(others) - len(promising)) / max(int(speakers.sum()), 1)
         unseen = (each - 1) * np.count_nonzero(learned.odds[speakers] >= 0)
         return odds, sum(value >= 0 for value in odds.values()) + round(unseen)
 

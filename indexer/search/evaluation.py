@@ -35,7 +35,7 @@ _POSSESSIVE = re.compile(r"(?<=\w)['\u2019][sS]\b")
 class QueryEvaluator:
     def __init__(self, generation: KeywordGeneration, names: TagNames, meaning: Meaning | None) -> None:
         self._generation, self._names, self.meaning = generation, names, meaning
-        self.plain_words = meaning and PlainWords(meaning, names, generation.visible)
+        self.plain_words = PlainWords(meaning, names, generation.visible) if meaning else None
         self._strict, self._guessing = self, False
         self.found_by_words: dict[Plain, Array] = {}
         self.found: dict[Node, Array] = {}

@@ -44,7 +44,7 @@ class PlainWords:
                 return by_words(phrase)
             chances = self._chances(phrase) * unvetoed(phrase)
             if is_tagged:  # the tagger has seen more of the photo, and did not even leave a hint
-                return np.maximum(by_words(phrase), LEAST_HINT * chances / (LEAST_HINT + chances))
+                return np.asarray(np.maximum(by_words(phrase), LEAST_HINT * chances / (LEAST_HINT + chances)))
             if not guessing:
                 chances *= chances >= self._meaning.least_chance(phrase)
             return either(by_words(phrase), chances)

@@ -33,8 +33,8 @@ def files_of_stack(photos: Sequence[Photo]) -> list[StackFile]:
 
 
 COLUMNS: dict[str, Callable[[Photo], int | None]] = {
-    "stack": lambda photo: photo.stacking and photo.stacking.stack,
-    "stack_position": lambda photo: photo.stacking and photo.stacking.position,
+    "stack": lambda photo: photo.stacking.stack if photo.stacking else None,
+    "stack_position": lambda photo: photo.stacking.position if photo.stacking else None,
     "merit": merit,
 }
 

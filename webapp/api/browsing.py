@@ -30,10 +30,11 @@ class TripsDocument:
 @routes.add("GET", "/map", "viewer")
 def get_map(
     q: Query = "",
-    area: Annotated[Area, parameters.area("`S,W,N,E`: the edges of the view, in degrees.")] = WORLD,
+    area: Annotated[Area | None, parameters.area("`S,W,N,E`: the edges of the view, in degrees.")] = None,
     zoom: Annotated[int, parameters.integer("As in the addresses of map tiles.", MOST_ZOOM)] = 2,
 ) -> MapDocument:
     """Cluster the hits of a query for a map, and name the largest towns there."""
+    area = area or WORLD
     return MapDocument(current_library().searcher.positions(q).clusters(area, zoom), towns(area, zoom))
 
 

@@ -65,8 +65,8 @@ def _refuse(cause: str) -> Response:
         response = render("parts/toast.html", latest_message=lambda: message)
         response.headers["HX-Reswap"] = "none"
         return response
-    message["fields"] = kept = {}
-    for field in request.values.keys() - {TOKEN_FIELD}:
+    kept: dict[str, str] = message.setdefault("fields", {})
+    for field in set(request.values) - {TOKEN_FIELD}:
         value = ",".join(request.values.getlist(field))
         if len(ascii([kept, field, value])) <= LONGEST_FORM:
             kept[field] = value

@@ -62,7 +62,8 @@ def _decode_to(
     """None if the next keyframe comes too late, unless nothing earlier is to be had."""
     video.decoder.flush_buffers()
     found = None
-    for packet in chain(dropwhile(lambda packet: not packet.is_keyframe, packets), [None]):
+    from_keyframe = dropwhile(lambda packet: not packet.is_keyframe, packets)
+    for packet in chain(from_keyframe, [None]):
         is_early = packet is not None and video.second_of(packet.pts) < second - NEAR
         video.decoder.skip_frame = "NONREF" if is_early else "DEFAULT"
         for frame in video.decode(packet):

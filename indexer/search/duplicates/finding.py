@@ -18,7 +18,7 @@ from indexer.pictures.originals import Pictures
 from indexer.records import Photo, Progress
 from indexer.search.duplicates.exact_copies import ExactCopies, exact_copies
 from indexer.search.duplicates.proposing import LookAlikes, look_alikes
-from indexer.search.duplicates.records import Copy, CopyKind, DuplicateGroup, Verdict
+from indexer.search.duplicates.records import Copy, CopyKind, DuplicateGroup, SamePicture
 from indexer.search.duplicates.verdict_file import key_of, read_verdicts, write_verdicts
 from indexer.search.duplicates.verifying import Verifier
 
@@ -56,7 +56,7 @@ class DuplicateFinder:
         with self._turn:  # a page that is reloaded meanwhile waits for the verdicts
             verdicts = self._verify(proposed, present, files, progress)
         alone = present.keys() - {photo_id for verdict in verdicts for photo_id in verdict.ids}
-        verdicts += [Verdict([photo_id], [], "") for photo_id in alone if len(files[photo_id].paths) > 1]
+        verdicts += [SamePicture([photo_id], [], "") for photo_id in alone if len(files[photo_id].paths) > 1]
         found = [_group(verdict, present, files) for verdict in verdicts]
         return sorted(found, key=lambda group: (-group.spare_bytes, group.best))
 
@@ -73,7 +73,7 @@ class DuplicateFinder:
         present: Mapping[int, Photo],
         files: Mapping[int, ExactCopies],
         progress: Progress,
-    ) -> list[Verdict]:
+    ) -> list[SamePicture]:
         earlier, lasting, found = read_verdicts(self._verdict_file), {}, []
         paths = {photo_id: files[photo_id].paths[0] for photo_id in present}
         done, total = 0, sum(map(len, proposed))
@@ -96,7 +96,9 @@ def _report(progress: Progress, before: int, total: int, done: int) -> None:
     progress("Comparing pictures", before + done, total)
 
 
-def _group(verdict: Verdict, photos: Mapping[int, Photo], files: Mapping[int, ExactCopies]) -> DuplicateGroup:
+def _group(
+    verdict: SamePicture, photos: Mapping[int, Photo], files: Mapping[int, ExactCopies]
+) -> DuplicateGroup:
     best, *others = (photos[photo_id] for photo_id in verdict.ids)
     kept, *exact = files[best.id].paths
     copies = [

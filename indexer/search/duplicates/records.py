@@ -10,7 +10,7 @@ from indexer.records import Photo
 CopyKind = Literal["best", "exact", "resized", "re-saved"]
 
 
-class Verdict(NamedTuple):
+class SamePicture(NamedTuple):
     """On photos that are one picture."""
 
     ids: list[int]

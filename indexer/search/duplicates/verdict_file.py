@@ -8,7 +8,7 @@ from pathlib import Path
 
 from indexer.files.replacing import replacing
 from indexer.records import Photo
-from indexer.search.duplicates.records import Verdict
+from indexer.search.duplicates.records import SamePicture
 
 METHOD = 2
 """Raise it when the same files may get another verdict."""
@@ -21,16 +21,18 @@ def key_of(look_alikes: Iterable[Photo]) -> str:
     return hashlib.sha256(str((METHOD, photos)).encode()).hexdigest()[:32]
 
 
-def read_verdicts(path: Path) -> dict[str, list[Verdict]]:
+def read_verdicts(path: Path) -> dict[str, list[SamePicture]]:
     """None from a file that is missing or damaged."""
     with suppress(OSError, ValueError):
         checksum, text = path.read_bytes().split(b"\n", 1)
         if checksum == _checksum(text):
-            return {key: [Verdict(*one) for one in verdicts] for key, verdicts in json.loads(text).items()}
+            return {
+                key: [SamePicture(*one) for one in verdicts] for key, verdicts in json.loads(text).items()
+            }
     return {}
 
 
-def write_verdicts(path: Path, verdicts: Mapping[str, list[Verdict]]) -> None:
+def write_verdicts(path: Path, verdicts: Mapping[str, list[SamePicture]]) -> None:
     text = json.dumps(verdicts).encode()
     with suppress(OSError), replacing(path, durable=False) as draft:  # a full disk only costs time
         draft.write_bytes(_checksum(text) + b"\n" + text)

@@ -16,8 +16,8 @@ from indexer.pictures.originals import Pictures
 from indexer.records import Photo
 from indexer.search.duplicates.disputes import disputed_boxes
 from indexer.search.duplicates.proposing import LookAlikes
-from indexer.search.duplicates.records import Verdict
-from indexer.search.duplicates.versions import Origin, Version, choose_best, read_version
+from indexer.search.duplicates.records import SamePicture
+from indexer.search.duplicates.renditions import Origin, Rendition, choose_best, read_rendition
 
 RECENT_GROUPS, SKETCHES_COMPARED, PICTURES_COMPARED = 4096, 512, 2
 """How many groups a photo is compared with at each step, so that a thousand like pages take linear time."""
@@ -37,19 +37,19 @@ class Verifier:
         self._sketch = lru_cache(RECENT_GROUPS)(self._make_sketch)
         self.read_everything = True
 
-    def verdicts(self, photos: Sequence[Photo], paths: Mapping[int, str]) -> list[Verdict]:
-        versions, found = [], []
+    def verdicts(self, photos: Sequence[Photo], paths: Mapping[int, str]) -> list[SamePicture]:
+        renditions, found = [], []
         for photo in photos:
             with self._unless_unreadable():
-                versions.append(read_version(photo, paths[photo.id]))
-        for group in self._groups(versions) if versions else ():
+                renditions.append(read_rendition(photo, paths[photo.id]))
+        for group in self._groups(renditions) if renditions else ():
             with self._unless_unreadable():
-                (best, *others), why = choose_best(group, lambda version: self._grey(version.photo.id))
+                (best, *others), why = choose_best(group, lambda rendition: self._grey(rendition.photo.id))
                 exports = [
                     one.photo.id for one in others if one.names_editor and best.origin == Origin.CAMERA
                 ]
                 if others:
-                    found.append(Verdict([one.photo.id for one in (best, *others)], exports, why))
+                    found.append(SamePicture([one.photo.id for one in (best, *others)], exports, why))
         # The caches refer to this object, so their pictures would wait for the garbage collector.
         for cache in (self._thumbnail, self._grey, self._sketch):
             cache.cache_clear()
@@ -63,41 +63,43 @@ class Verifier:
         except SightwordsError:
             self.read_everything = False
 
-    def _groups(self, versions: Sequence[Version]) -> list[list[Version]]:
+    def _groups(self, renditions: Sequence[Rendition]) -> list[list[Rendition]]:
         """A photo joins a group only as a copy of its first member, so a slow pan is not chained up."""
-        groups: list[list[Version]] = []
-        firsts = np.empty((len(versions), len(self._miniatures[versions[0].photo.id])), np.uint8)
-        for done, version in enumerate(sorted(versions, key=lambda version: version.rank, reverse=True)):
+        groups: list[list[Rendition]] = []
+        firsts = np.empty((len(renditions), len(self._miniatures[renditions[0].photo.id])), np.uint8)
+        for done, rendition in enumerate(
+            sorted(renditions, key=lambda rendition: rendition.rank, reverse=True)
+        ):
             self._step(done)
             recent = slice(max(len(groups) - RECENT_GROUPS, 0), len(groups))
             with self._unless_unreadable():
-                if group := self._group_of(version, groups[recent], firsts[recent]):
-                    group.append(version)
+                if group := self._group_of(rendition, groups[recent], firsts[recent]):
+                    group.append(rendition)
                 else:
-                    firsts[len(groups)] = self._miniatures[version.photo.id]
-                    groups.append([version])
+                    firsts[len(groups)] = self._miniatures[rendition.photo.id]
+                    groups.append([rendition])
         return groups
 
     def _group_of(
-        self, version: Version, groups: Sequence[list[Version]], firsts: Array
-    ) -> list[Version] | None:
-        distances = miniature_distances(firsts, self._miniatures[version.photo.id])
+        self, rendition: Rendition, groups: Sequence[list[Rendition]], firsts: Array
+    ) -> list[Rendition] | None:
+        distances = miniature_distances(firsts, self._miniatures[rendition.photo.id])
         nearest = np.argsort(distances, kind="stable")[:SKETCHES_COMPARED]
         near = [
-            groups[each] for each in nearest if distances[each] <= 1 and version.may_repeat(groups[each][0])
+            groups[each] for each in nearest if distances[each] <= 1 and rendition.may_repeat(groups[each][0])
         ]
         if len(near) > PICTURES_COMPARED:
-            sketch = self._sketch(version.photo.id)
+            sketch = self._sketch(rendition.photo.id)
             near.sort(key=lambda group: cv2.norm(sketch, self._sketch(group[0].photo.id), cv2.NORM_INF))
             near = [
                 group
                 for group in near[:PICTURES_COMPARED]
                 if not differ_in_a_spot(sketch, self._sketch(group[0].photo.id))
             ]
-        return next((group for group in near if self._is_copy(version, group[0])), None)
+        return next((group for group in near if self._is_copy(rendition, group[0])), None)
 
-    def _is_copy(self, version: Version, first: Version) -> bool:
-        one, other = version.photo, first.photo
+    def _is_copy(self, rendition: Rendition, first: Rendition) -> bool:
+        one, other = rendition.photo, first.photo
         if not same_shape((one.width, one.height), (other.width, other.height)):
             return False
         if not same_picture(self._thumbnail(one.id), self._thumbnail(other.id)):

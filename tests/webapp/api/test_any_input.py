@@ -58,6 +58,7 @@ LIKELY = {
     "array": st.lists(st.integers(0, 19), max_size=3),
     "boolean": st.booleans(),
 }
+FIT = {"q": "holiday", "area": "40,0,50,10", "taken": "2019-06", "place": "Paris"}
 
 # These would index whatever folder a random path names, or run a job for every example.
 STARTS_JOBS = ("add_folder", "relocate_folder", "start_job")
@@ -73,6 +74,7 @@ def requests(draw, routes):
             likely = (
                 st.sampled_from(schema["enum"]) if "enum" in schema else LIKELY.get(schema["type"], texts)
             )
+            likely = st.just(FIT[name]) | likely if name in FIT else likely
             fields[name] = draw(likely if draw(st.integers(0, 3)) else anything)
     return route, fields
 

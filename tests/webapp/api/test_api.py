@@ -130,6 +130,7 @@ def test_search(api, photos, library):
         (str(photos / "small.jpg"), False),
     ]
     assert (group["why"], group["copies"][1]["spare"]) == ("It has the most pixels.", True)
+    assert [each["value"] for each in api.list_facet(kind="camera")["values"]] == ["Pinhole One"]
     assert_covered(api, "Search")
 
 

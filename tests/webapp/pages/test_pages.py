@@ -69,8 +69,9 @@ def test_a_page_far_down_a_listing_is_bounded_and_links_both_ways(client, librar
     order = [hit.photo.id for hit in library.search("").hits]
     assert tile_ids(client.get("/search?at=3")) == order[:5]
     deep = client.get("/search?at=12")
-    assert tile_ids(deep) == order[8:14]
-    assert "at=7#at-7" in deep.text
+    assert tile_ids(deep) == order[11:14]
+    assert "at=10#at-10" in deep.text
+    assert tile_ids(client.get("/search?at=11&earlier=yes", headers=FRAGMENT)) == order[10:11]
     assert tile_ids(client.get(link(deep, "more"), headers=FRAGMENT)) == order[14:15]
     assert tile_ids(client.get("/search?at=500")) == order[:1]
 

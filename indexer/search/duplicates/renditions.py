@@ -39,7 +39,7 @@ class Origin(IntEnum):
 
 
 @dataclass(frozen=True)
-class Version:
+class Rendition:
     photo: Photo
     format: str = ""
     origin: Origin = Origin.UNKNOWN
@@ -58,7 +58,7 @@ class Version:
         """The order before anything is decoded. `choose_best` may still prefer a later one."""
         return self.pixels, self.origin, self.is_lossless, self.photo.size, -self.photo.id
 
-    def may_repeat(self, other: "Version") -> bool:
+    def may_repeat(self, other: "Rendition") -> bool:
         """A RAW file and its JPEG are not copies, nor are the two formats that a camera can save at once."""
         is_pair = self.origin == other.origin == Origin.CAMERA and self.format != other.format
         is_other_shot = (self.taken and other.taken and self.taken != other.taken) or self._is_other_frame(
@@ -66,7 +66,7 @@ class Version:
         )
         return not (is_pair or is_other_shot or {"RAW", ""} & {self.format, other.format})
 
-    def _is_other_frame(self, other: "Version") -> bool:
+    def _is_other_frame(self, other: "Rendition") -> bool:
         """A camera saved both in one way and numbered them apart. On a tripod, nothing may have moved."""
         first, second = (read_name(Path(each.photo.path).name) for each in (self, other))
         return (
@@ -79,19 +79,19 @@ class Version:
         )
 
 
-def read_version(photo: Photo, path: str) -> Version:
+def read_rendition(photo: Photo, path: str) -> Rendition:
     """One of which the picture shows only a part, such as an animation, has no format."""
     if photo.kind != "photo":
-        return Version(photo)
+        return Rendition(photo)
     with reading(Path(path)) as file:
         format = identify(file)
         if format == "RAW":
-            return Version(photo, format, Origin.CAMERA)
+            return Rendition(photo, format, Origin.CAMERA)
         exif = blocks_of(file, format).exif
         file.seek(0)
         image = open_image(file, format)
         if format != "JPEG" and getattr(image, "is_animated", False):  # a JPEG's other pictures are previews
-            return Version(photo)
+            return Rendition(photo)
         tables = getattr(image, "quantization", {})
         taken = _time(exif.get(Base.DateTimeOriginal))
         names_editor = bool(EDITORS.search(str(exif.get(Base.Software, ""))))
@@ -107,7 +107,7 @@ def read_version(photo: Photo, path: str) -> Version:
         if not (taken or exif.get(Base.Model)):
             origin = Origin.UNKNOWN
         is_lossless = format in LOSSLESS_FORMATS and image.mode not in ("P", "1")
-        return Version(photo, format, origin, taken, names_editor, list(tables.values()), is_lossless)
+        return Rendition(photo, format, origin, taken, names_editor, list(tables.values()), is_lossless)
 
 
 def _time(value: object) -> str | None:
@@ -115,20 +115,24 @@ def _time(value: object) -> str | None:
     return moment.local.isoformat() if moment else None
 
 
-def choose_best(versions: Sequence[Version], grey: Callable[[Version], Array]) -> tuple[list[Version], str]:
+def choose_best(
+    renditions: Sequence[Rendition], grey: Callable[[Rendition], Array]
+) -> tuple[list[Rendition], str]:
     """Those that the best makes needless, after the best itself, and why it is the best.
 
-    `versions` come in order of `rank`. A smaller one that alone has the camera's metadata is left out.
+    `renditions` come in order of `rank`. A smaller one that alone has the camera's metadata is left out.
     """
-    best, why = versions[0], ""
-    for version in versions[1:]:
-        if reason := _reason_to_prefer(version, best, grey):
-            best, why = version, reason
-    others = [each for each in versions if each is not best and each.origin <= best.origin]
+    best, why = renditions[0], ""
+    for rendition in renditions[1:]:
+        if reason := _reason_to_prefer(rendition, best, grey):
+            best, why = rendition, reason
+    others = [each for each in renditions if each is not best and each.origin <= best.origin]
     return [best, *others], why or (_reason_by_rank(best, others[0]) if others else "")
 
 
-def _reason_to_prefer(smaller: Version, larger: Version, grey: Callable[[Version], Array]) -> str | None:
+def _reason_to_prefer(
+    smaller: Rendition, larger: Rendition, grey: Callable[[Rendition], Array]
+) -> str | None:
     """More pixels or more bytes are worth nothing if they were made from the smaller file."""
     if smaller.origin < larger.origin:
         return None
@@ -144,7 +148,7 @@ def _reason_to_prefer(smaller: Version, larger: Version, grey: Callable[[Version
     return None
 
 
-def _reason_by_rank(best: Version, second: Version) -> str:
+def _reason_by_rank(best: Rendition, second: Rendition) -> str:
     if best.pixels > second.pixels:
         return "It has the most pixels."
     if second.origin < best.origin == Origin.CAMERA:
