@@ -86,10 +86,10 @@ class StackClues:
         """
         return {each for (each,) in self._catalog.read(sql, [among(photo_ids), self._reach])}
 
-    def circle_of(self, photo_id: int) -> set[int]:
-        """The photo, its neighbours, theirs, and so on. No stack reaches out of it."""
+    def circle_of(self, photo_id: int, most: float) -> set[int]:
+        """The photo, its neighbours, theirs and so on, until they pass `most`. No stack reaches out of it."""
         circle, newest = {photo_id}, {photo_id}
-        while newest := self.neighbours(newest) - circle:
+        while len(circle) <= most and (newest := self.neighbours(newest) - circle):
             circle |= newest
         return circle
 

@@ -101,7 +101,7 @@ class Indexing:
                     self.models.tag_all_again()  # region numbers follow the new region maps
 
     def _publish(self) -> None:
-        self.stacking.catch_up()
+        self.stacking.catch_up(quickly=True)
         self.learning.ensure_starter()
         self.tagging.catch_up()
         self.sync_indexes()

@@ -1,5 +1,6 @@
 """Keeps the stacks true to the files, at a cost that follows what has changed."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from annotate.errors import SightwordsError
@@ -16,6 +17,8 @@ FOLLOWED = f"stacks_serial_{METHOD}"
 """The setting that says how far the change log has been read."""
 PHOTOS_AT_ONCE = 2000
 SAVED_AT_ONCE = 200
+SMALL_CIRCLE = 500
+"""A longer series, such as a timelapse, would be gone through again for each batch of it that arrives."""
 STAGE = "Finding stacks"
 HIDDEN_TOO = "It is another version of a hidden photo, so it is hidden too."
 
@@ -28,17 +31,23 @@ class Stacking:
         self._clues, self._stacks = StackClues(catalog, SERIES_GAP), Stacks(catalog)
         self._newest_before = self._clues.newest_photo()
         self._unreadable: set[int] = set()
+        self._put_off: set[int] = set()
 
-    def catch_up(self, progress: Progress = no_progress) -> None:
+    def catch_up(self, progress: Progress = no_progress, quickly: bool = False) -> None:
+        """`quickly` leaves long series for a later call."""
         self._read_changes(progress)
-        due, done = self._clues.due(), set(self._unreadable)
+        most = SMALL_CIRCLE if quickly else math.inf
+        due, done = self._clues.due(), self._unreadable | (self._put_off if quickly else set())
         settled: set[int] = set()
         members: list[Member] = []
         for number, photo_id in enumerate(due):
             if photo_id in done:
                 continue
-            circle = self._clues.circle_of(photo_id)
+            circle = self._clues.circle_of(photo_id, most)
             done |= circle
+            if len(circle) > most:
+                self._put_off |= circle
+                continue
             try:
                 members += self._members(circle) if len(circle) > 1 else []
                 settled |= circle

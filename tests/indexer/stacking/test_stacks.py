@@ -1,12 +1,14 @@
 """Stacks in a library: searching, choosing, hiding, and keeping up with the files."""
 
+from dataclasses import replace
+
 import pytest
 
 from annotate.errors import SightwordsError
-from indexer.jobs.stacking import HIDDEN_TOO
+from indexer.jobs.stacking import HIDDEN_TOO, Stacking
 from indexer.library import Library
 from indexer.pictures.originals import Pictures
-from indexer.records import IndexOptions
+from indexer.records import IndexOptions, IndexReport
 from indexer.search.tree import QueryError
 from indexer.typed_details import typed_edit
 from tests.conftest import SIFT
@@ -215,3 +217,14 @@ def test_an_import_refuses_a_choice_that_it_cannot_read(empty_library, tmp_path,
     (tmp_path / "in.jsonl").write_text(f'{{"type": "photo", "paths": ["a.jpg"], "stack": {choice}}}\n')
     with pytest.raises(SightwordsError, match=r'line 1.*"(stack|leads)"'):
         empty_library.exchange.import_file(tmp_path / "in.jsonl")
+
+
+def test_a_long_series_waits_for_the_end_of_the_pass(library, monkeypatch):
+    monkeypatch.setattr("indexer.jobs.stacking.SMALL_CIRCLE", 3)
+    (file,) = library.files.of(ids_by_name(library)[SHARPEST])
+    library.files.link(file.location, file.photo_id, file.stamp, replace(file.metadata, camera="Other Two"))
+    stacking = Stacking(library.catalog, library.pictures.thumbnail, IndexReport())
+    stacking.catch_up(quickly=True)
+    assert library.search("name:dsc").total == 1
+    stacking.catch_up()
+    assert library.search("name:dsc").total == 2
