@@ -69,10 +69,10 @@ def everyday_boxes(data: Path) -> dict[tuple[Path, str], list[Box]]:
     return dict(boxes)
 
 
-def everyday(data: Path) -> Labelled:
-    """Without "person", whom every photo shows. Every second photo is held out."""
+def everyday(data: Path, people: bool = False) -> Labelled:
+    """The things, or else "person" alone, whom every photo shows. Every second photo is held out."""
     boxes, paths = everyday_boxes(data), sorted((data / "everyday" / "images").iterdir())
-    names = sorted({name for _, name in boxes} - {"person"})
+    names = ["person"] if people else sorted({name for _, name in boxes} - {"person"})
     truth = np.full((len(paths), len(names)), -1, np.int8)
     rows = {path: row for row, path in enumerate(paths)}
     for (path, name), found in boxes.items():

@@ -16,11 +16,11 @@ from annotate.features.phrases import shipped_phrases
 from annotate.siglip.models import ImageTextModel
 
 CALIBRATION_FILE = "calibration.json"
-LIKELY = 0.48
-"""The chance from which a photo is a hit. A sure tag that had no room to be shown scores just above it."""
+LIKELY = 0.5
+"""The chance from which a photo is a hit."""
 LIKELY_BACKGROUND = 0.1
 """Sky or grass is labelled only where it is prominent, so it is there more often than its chance says."""
-LIKELY_SENTENCE = 0.05
+LIKELY_SENTENCE = 0.015
 """A sentence's chance is that of being the very photo that it was written for. More photos than that fit."""
 AVERAGE_SHARE = 0.9
 """This much of the average phrase is taken from each, so that a photo which fits all words gains nothing."""

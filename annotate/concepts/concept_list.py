@@ -12,6 +12,7 @@ from annotate.wording import forms, name_key
 SHIPPED_CONCEPTS = Path(__file__).with_name("concepts.csv")
 MAX_LOOKS = 10_000  # every photo is compared with each of them; the shipped list has about 1,500
 
+COMMONPLACE = {"": 0, "no": 0, "yes": 1, "very": 2}
 KINDS = {
     "thing": "an object, found in a region",
     "stuff": "background without a shape of its own, found in a region",
@@ -29,8 +30,8 @@ class Concept:
     synonyms: tuple[str, ...] = ()
     looks: tuple[str, ...] = ()
     """Further phrases by which the text model knows it. A search for one of them does not mean it."""
-    commonplace: bool = False
-    """It is in all sorts of photos, and so tells nothing about a library."""
+    commonplace: int = 0
+    """1 if it is in all sorts of photos, as a cup is, and 2 if in very many, as a person is."""
 
     @property
     def phrases(self) -> tuple[str, ...]:
@@ -133,9 +134,10 @@ def _concept(source: Path, row: Row, rows: dict[str, Row]) -> Concept:
         if name_key(parent) not in rows:
             raise SightwordsError(f'{source}, line {row.line}: the parent "{parent}" has no row of its own.')
         parents.append(_tidy(rows[name_key(parent)]["name"]))
-    synonyms, looks, commonplace = (_items(row, column) for column in ("synonyms", "looks", "commonplace"))
-    is_commonplace = any(mark.casefold() not in ("no", "false", "0") for mark in commonplace)
-    return Concept(_tidy(row["name"]), kind, tuple(dict.fromkeys(parents)), synonyms, looks, is_commonplace)
+    if (commonplace := COMMONPLACE.get(row.get("commonplace", "").casefold())) is None:
+        raise SightwordsError(f'{source}, line {row.line}: "commonplace" must be yes, very or empty.')
+    synonyms, looks = _items(row, "synonyms"), _items(row, "looks")
+    return Concept(_tidy(row["name"]), kind, tuple(dict.fromkeys(parents)), synonyms, looks, commonplace)
 
 
 def _refuse_loops(source: Path, concepts: ConceptList, rows: dict[str, Row]) -> None:

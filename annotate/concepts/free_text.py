@@ -27,8 +27,10 @@ from annotate.features.phrases import shipped_phrases
 from annotate.features.windows import average_window, window_coder
 from annotate.siglip.models import ImageTextModel
 
-SEARCHED_PHOTOS = 6000
+SEARCHED_PHOTOS = 5000
 """The windows of this many photos are searched."""
+SEARCHED_FOR_SENTENCES = 1000
+"""A sentence is mostly about the whole photo."""
 EXAMINED_PHOTOS = 100
 """The rivals of this many photos are measured. Other photos get the average of those."""
 EXEMPLARS = 5
@@ -103,7 +105,8 @@ def measure(codebook: Codebook, wording: Wording, photos: Embeddings) -> Measure
     direction = directions(model, wording.vector)
     photo_fits = photos.products(direction)
     everyone = np.flatnonzero(np.isfinite(photo_fits))
-    if not (count := min(len(everyone), SEARCHED_PHOTOS)):
+    most = SEARCHED_FOR_SENTENCES if wording.is_sentence else SEARCHED_PHOTOS
+    if not (count := min(len(everyone), most)):
         return Measured(photo_fits, np.zeros(0, np.intp), {})
     ids = np.sort(np.argpartition(photo_fits, -count)[-count:])
     windows = _BestWindows(codebook, photos, direction, ids)
@@ -133,8 +136,9 @@ def measure(codebook: Codebook, wording: Wording, photos: Embeddings) -> Measure
     for name, values in close_cues.items():
         cues[name] = np.full(len(ids), values.mean())
         cues[name][examined] = values
-    exemplar = unit_rows(best[:EXEMPLARS].mean(axis=0) - average_window(codebook))
-    cues["like_exemplars"] = windows.products(exemplar) - exemplar @ average_window(codebook)
+    if not wording.is_sentence:
+        exemplar = unit_rows(best[:EXEMPLARS].mean(axis=0) - average_window(codebook))
+        cues["like_exemplars"] = windows.products(exemplar) - exemplar @ average_window(codebook)
     return Measured(photo_fits, ids, cues)
 
 

@@ -1,6 +1,4 @@
-"""Where in a photo a thing lies, from how well it fits each window."""
-
-from collections.abc import Sequence
+"""Where in a photo a tagged thing lies, from how well it fits each window and region."""
 
 import numpy as np
 from scipy import ndimage
@@ -8,10 +6,8 @@ from scipy import ndimage
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.description import Description
-from annotate.features.region_codes import region_embeddings
-from annotate.features.windows import window_coder
 from annotate.regions.histograms import patch_vectors, window_masks
-from annotate.regions.maps import box_of, stretch
+from annotate.regions.maps import stretch
 from annotate.tag import Box
 
 WORD_SHARPNESS = 10
@@ -29,23 +25,6 @@ FILLING = 0.4
 """The share of the box that such regions must fill. A thing that is smaller than any region has none."""
 
 
-def locate(
-    codebook: Codebook, descriptions: Sequence[Description], direction: Array
-) -> list[tuple[Box, float]]:
-    """For each photo, where a phrase fits best, and the sum of its fits there and with the whole."""
-    coder, found = window_coder(codebook), []
-    table = coder.table(direction) if coder else np.zeros(0)
-    for each in descriptions:
-        if len(each.windows):
-            fits = table[np.arange(len(table)), each.windows.codes].sum(axis=1)
-            box = Locator(codebook, each).box(fits)
-        else:
-            fits = region_embeddings(codebook, each) @ direction
-            box = box_of(each.region_map == fits.argmax())
-        found.append((box, float(fits.max() + each.vector @ direction)))
-    return found
-
-
 class Locator:
     """For one photo that has windows."""
 
@@ -58,17 +37,16 @@ class Locator:
         self._blend = weights / weights.sum(axis=1, keepdims=True)
         self._plainness = patches @ patches.mean(axis=0)
 
-    def box(self, window_fits: Array, region_fits: Array | None = None) -> Box:
+    def box(self, window_fits: Array, region_fits: Array) -> Box:
         """Round the connected patches that fit best."""
         heat = (self._blend @ window_fits - PLAINNESS_WEIGHT * self._plainness).reshape(self._grid)
-        if region_fits is not None:
-            heat += REGION_WEIGHT * region_fits[stretch(self._region_map, self._grid)]
+        heat += REGION_WEIGHT * region_fits[stretch(self._region_map, self._grid)]
         background = np.sort(heat, axis=None)[int(BACKGROUND_QUANTILE * heat.size)]
         excess = np.maximum(heat - (LEVEL * heat.max() + (1 - LEVEL) * background) + 1e-6, 0)
         pieces = ndimage.label(excess > 0)[0]
         weights = excess * (pieces == np.bincount(pieces.ravel(), np.square(excess).ravel()).argmax())
         (left, right), (top, bottom) = _extent(weights.sum(axis=0)), _extent(weights.sum(axis=1))
-        return left, top, right - left, bottom - top
+        return left, top, round(right - left, 3), round(bottom - top, 3)
 
     def regions(self, box: Box) -> tuple[int, ...]:
         """Those that make up the thing in this box, if any do."""

@@ -75,8 +75,7 @@ class ConceptReader:
             "window_rivals": np.where(scenes, photo_rivals, all_rivals[rows, 0]),
             "photo": photo_fits,
             "photo_rivals": photo_rivals,
-            "breadth": np.log(self._members.sum(axis=1), dtype=np.float32),
-            "background": self._of_kind("stuff").astype(np.float32),
+            **self._listed_cues,
         }
         whole = {name: np.broadcast_to(cue, best.shape) for name, cue in cues.items()}
         return Reading(whole, windows, np.split(all_fits - RIVAL_SHARE * all_rivals, starts[1:-1]), best)
@@ -100,6 +99,18 @@ class ConceptReader:
         everything = powers.sum(axis=0)[:, None] + np.float32(1e-30)
         return np.log(self._members @ powers).T / sharpness, np.log(everything) / sharpness
 
+    @cached_property
+    def _listed_cues(self) -> dict[str, Array]:
+        """What the list says of each concept, whatever the photo."""
+        commonplace = np.array([self.concepts.by_name[name].commonplace for name in self.concepts.names])
+        cues = {
+            "breadth": np.log(self._members.sum(axis=1)),
+            "background": self._of_kind("stuff"),
+            "commonplace": commonplace > 0,
+            "very_commonplace": commonplace > 1,
+        }
+        return {name: cue.astype(np.float32) for name, cue in cues.items()}
+
     def _of_kind(self, kind: str) -> Array:
         return np.array([self.concepts.by_name[name].kind == kind for name in self.concepts.names], bool)
 
@@ -119,7 +130,9 @@ class ConceptReader:
         return csr_array(members, dtype=np.float32)
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        rows = [[each.name, each.kind, each.parents, each.looks] for each in self.concepts.all]
+        rows = [
+            [each.name, each.kind, each.parents, each.looks, each.commonplace] for each in self.concepts.all
+        ]
         return {"concepts": rows}, {"vectors": self.vectors}
 
     @classmethod
@@ -127,8 +140,8 @@ class ConceptReader:
         cls, model: ImageTextModel, header: Mapping[str, Any], arrays: Mapping[str, Array]
     ) -> Self:
         concepts = ConceptList(
-            Concept(str(name), kind, tuple(parents), looks=tuple(looks))
-            for name, kind, parents, looks in header["concepts"]
+            Concept(str(name), kind, tuple(parents), (), tuple(looks), *map(int, later[:1]))
+            for name, kind, parents, looks, *later in header["concepts"]  # 0.1.0 stored the first four
         )
         reader = cls(model, concepts, arrays["vectors"])
         if reader._members.shape[1] != len(reader.vectors):

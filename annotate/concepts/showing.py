@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from annotate.arrays import Array
 from annotate.concepts.chances import LIKELY
 from annotate.concepts.concept_list import ConceptList
 from annotate.regions.maps import box_overlap
@@ -13,7 +16,10 @@ MOST_HINTS = 24
 LEAST_HINT = 0.04
 SPARE_HINT = 0.8
 """A hint is spare if one of its kinds has this share of its score, since a search for it finds the kind."""
-BEST_HINT = 0.98 * SHOWN_SCORE
+SURE = 0.7
+"""The chance from which a listed concept is shown. A wrong tag annoys more than a wrong hit far down."""
+SQUEEZED = (0.45, SHOWN_SCORE - 0.001)
+"""A hint must score under SHOWN_SCORE. So chances from the first of these up to 1 are stored between both."""
 SAME_PLACE = 0.6
 """The share of their joint area that two boxes must have in common, to be about the same thing."""
 
@@ -23,7 +29,8 @@ def sifted(candidates: Sequence[Tag], concepts: ConceptList) -> list[Tag]:
     shown: list[Tag] = []
     hints: list[Tag] = []
     for tag in sorted(candidates, key=lambda tag: -tag.score):
-        sure = tag.score >= SHOWN_SCORE and not any(_rivals(tag, other, concepts) for other in shown)
+        least = SURE if tag.name in concepts.by_name else SHOWN_SCORE
+        sure = tag.score >= least and not any(_rivals(tag, other, concepts) for other in shown)
         (shown if sure else hints).append(tag)
     implied = {ancestor for tag in shown for ancestor in concepts.ancestors(tag.name)}
     shown = [tag for tag in shown if not (tag.name in implied and _kind(tag, concepts) == "group")]
@@ -36,9 +43,28 @@ def sifted(candidates: Sequence[Tag], concepts: ConceptList) -> list[Tag]:
     hints = [
         tag for tag in hints if by_kinds.get(tag.name, 0) < SPARE_HINT * tag.score or tag.score >= LIKELY
     ]
-    return shown[:MOST_SHOWN] + [
-        replace(tag, score=min(tag.score, BEST_HINT), box=None, regions=()) for tag in hints[:MOST_HINTS]
-    ]
+    return [*shown[:MOST_SHOWN], *map(_squeezed, hints[:MOST_HINTS])]
+
+
+def as_hint(tag: Tag) -> Tag:
+    """A stored tag that gives way to one that a person taught. Plain words find it next, in its order."""
+    chance = with_chance(tag).score
+    return _squeezed(replace(tag, score=min(chance, LIKELY + chance / 100)))
+
+
+def with_chance(tag: Tag) -> Tag:
+    """A stored tag or hint, with its chance as its score."""
+    return tag if tag.score >= SHOWN_SCORE else replace(tag, score=float(hint_chances(np.array(tag.score))))
+
+
+def _squeezed(tag: Tag) -> Tag:
+    """It keeps its box, for the hit that it may give."""
+    return replace(tag, score=float(np.interp(tag.score, (0, SQUEEZED[0], 1), (0, *SQUEEZED))), regions=())
+
+
+def hint_chances(scores: Array) -> Array:
+    """From the stored scores of hints."""
+    return np.asarray(np.interp(scores, (0, *SQUEEZED), (0, SQUEEZED[0], 1)), np.float32)
 
 
 def _kind(tag: Tag, concepts: ConceptList) -> str | None:
@@ -58,9 +84,3 @@ def _rivals(tag: Tag, surer: Tag, concepts: ConceptList) -> bool:
         return siblings
     related = siblings if kind == "stuff" else not set(above).isdisjoint(above_surer)
     return related and bool(tag.box and surer.box and box_overlap(tag.box, surer.box) > SAME_PLACE)
-
-
-def as_hint(tag: Tag) -> Tag:
-    """A tag that gives way to one that a person taught. Plain words still find it, in the same order."""
-    score = min(tag.score, LIKELY + (BEST_HINT - LIKELY) * tag.score)
-    return replace(tag, score=score, box=None, regions=())

@@ -14,9 +14,10 @@ from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.exemplars import Exemplars
 from annotate.concepts.locating import Locator
 from annotate.concepts.reading import BATCH, ConceptReader, Reading
-from annotate.concepts.showing import LEAST_HINT, sifted
+from annotate.concepts.showing import LEAST_HINT, sifted, with_chance
 from annotate.description import Description
 from annotate.learning.annotator import Annotator
+from annotate.pooling import tags_of_video
 from annotate.regions.histograms import region_vectors, window_vectors
 from annotate.regions.maps import box_of
 from annotate.svm.linear import LinearSvms
@@ -64,6 +65,11 @@ class LibraryTagger:
     def tag(self, descriptions: Sequence[Description]) -> list[list[Tag]]:
         batches = (descriptions[start : start + BATCH] for start in range(0, len(descriptions), BATCH))
         return [tags for batch in batches for tags in self._tag_batch(batch)]
+
+    def pool(self, frames: Mapping[float, Sequence[Tag]]) -> list[Tag]:
+        """The tags of a video, from those of its frames."""
+        pooled = tags_of_video({at: [*map(with_chance, tags)] for at, tags in frames.items()})
+        return sifted([tag for tag in pooled if tag.score >= LEAST_HINT], self._concepts)
 
     def observe(self, batch: Sequence[Description]) -> Observed:
         by_region, by_window = np.full((2, len(batch), len(self.names)), np.nan, np.float32)

@@ -41,15 +41,13 @@ from indexer.search.phrasing import Phrasing
 from indexer.search.subjects import tidied
 from indexer.training.describing import describe_photos
 
-PAIRS = 150
-"""Of those that occur, and as many of those that never do."""
 PHRASE_CUES = ("distinctness", "nonsense")
 """They are the same for every photo."""
 RIVAL_PHOTOS = 25
 """The likeliest for a caption, among which its own photo is ranked."""
 CONCEPTS = read_concept_list()
+LISTED_CUES = ("background", "commonplace", "very_commonplace")
 LIBRARY_CUES = (
-    "background",
     "learned",
     "region_margin",
     "window_margin",
@@ -58,7 +56,7 @@ LIBRARY_CUES = (
     "exemplar_windows",
     "exemplar_photos",
 )
-"""They mean nothing where a phrase is rare."""
+"""Both kinds mean nothing where a phrase is rare."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +73,10 @@ MSRC_SAY = Say(0.3, 0.3, 0.3)
 ASSORTED_SAY = Say(0.2, 0.05, 1)
 """Only each photo's subject is labelled, so a thing that is common there is mostly unlabelled."""
 FULL_SAY = Say()
-CONTRIVED_SAY = Say(rare=0.2)
-"""For pairs and abstract words, which are mostly absent by their making."""
+PEOPLE_SAY = Say(0.15, 0.15, 0)
+"""Only `everyday` has small people, but it has no photo without a person."""
+ABSTRACT_SAY = Say(rare=0.2)
+"""Abstract words are always absent, and would make every rare phrase seem so."""
 ASKED_FOR = 2.5
 """A rare phrase's own photo counts this much more: people mostly type what they know that they have."""
 
@@ -117,7 +117,7 @@ def fit(
 
 
 def fit_alone(groups: Sequence[Answers]) -> Weights:
-    return fit(groups, lambda each: np.full(len(each.shown), each.say.alone), without=LIBRARY_CUES[1:])
+    return fit(groups, lambda each: np.full(len(each.shown), each.say.alone), without=LIBRARY_CUES)
 
 
 def fit_by_rarity(alone: Weights, groups: Sequence[Answers], right: float = 1) -> Weighing:
@@ -126,7 +126,11 @@ def fit_by_rarity(alone: Weights, groups: Sequence[Answers], right: float = 1) -
     return Weighing(
         alone,
         common,
-        fit(groups, lambda each: each.say.rare * each.rarity * np.where(each.shown, right, 1), LIBRARY_CUES),
+        fit(
+            groups,
+            lambda each: each.say.rare * each.rarity * np.where(each.shown, right, 1),
+            LISTED_CUES + LIBRARY_CUES,
+        ),
     )
 
 
@@ -178,7 +182,10 @@ class Fitting:
     def __init__(self, data: Path, codebook: Codebook, phrasing: Phrasing) -> None:
         self._data, self._codebook, self._phrasing = data, codebook, phrasing
         self._reader = ConceptReader.of(phrasing.model, CONCEPTS, phrasing.embed)
-        self._describe = cache(self._descriptions)
+        self._describe = describe = cache(self._descriptions)
+        self._learn = cache(
+            lambda paths: learn_tagger(codebook, Sample(describe(paths)), CONCEPTS, self._reader)
+        )
         classes, untouched = labelled.assorted(data, "classes"), labelled.assorted(data, "test").phrases
         classes = classes.of_phrases(np.isin(classes.phrases, untouched, invert=True))
         self._everyday = labelled.everyday(data).development
@@ -186,6 +193,7 @@ class Fitting:
         listed = labelled.assorted(data, "development")
         self._things = [
             (self._everyday, FULL_SAY),
+            (labelled.everyday(data, people=True).development, PEOPLE_SAY),
             (labelled.msrc(data).development, MSRC_SAY),
             *((each, ASSORTED_SAY) for each in (*self._assorted, listed)),
         ]
@@ -207,7 +215,7 @@ class Fitting:
             columns = [CONCEPTS.names.index(CONCEPTS.named(each)[0]) for each in listed.phrases]
             photos, tagger = self._describe(tuple(things.paths)), LibraryTagger(self._codebook, self._reader)
             if learned:
-                tagger = learn_tagger(self._codebook, Sample(photos), CONCEPTS, self._reader) or tagger
+                tagger = self._learn(tuple(things.paths)) or tagger
             rarity = tagger.exemplars.rarity[columns] if tagger.exemplars else 0
             for start in range(0, len(photos), BATCH):
                 cues = tagger.observe(photos[start : start + BATCH]).cues
@@ -215,12 +223,11 @@ class Fitting:
                 yield answers(cues, listed.truth[start : start + BATCH], say, rarity)
 
     def phrase_cues(self) -> Iterator[tuple[Measured, Array, Say]]:
-        pairs, kinds = labelled.pairs(self._everyday.common), labelled.kinds(self._data).development
-        counts, random = (pairs.truth > 0).sum(axis=0), np.random.default_rng(0)
-        never = random.permutation(np.flatnonzero(counts == 0))[:PAIRS]
-        others = [pairs.of_phrases(np.r_[highest(counts, PAIRS), never]), kinds]
-        others += [labelled.abstract(photos) for photos in (self._everyday, kinds, *self._assorted)]
-        for things, say in (*self._things, *((each, CONTRIVED_SAY) for each in others)):
+        kinds = labelled.kinds(self._data).development
+        abstract = [
+            (labelled.abstract(each), ABSTRACT_SAY) for each in (self._everyday, kinds, *self._assorted)
+        ]
+        for things, say in (*self._things, (kinds, FULL_SAY), *abstract):
             for measured, truth in self._measure(things, sentences=False):
                 yield measured, truth, say
 

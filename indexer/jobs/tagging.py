@@ -67,13 +67,16 @@ def _first_batch(log: Iterable[LogEntry]) -> list[LogEntry]:
 
 def _tagged(tagger: Tagger, frames: Mapping[int, Mapping[float | None, Description]]) -> dict[int, list[Tag]]:
     """The tagger sees each frame of a video as a photo."""
+    from annotate.concepts.tagger import LibraryTagger  # loads SciPy
+
     pictures = [description for own in frames.values() for description in own.values()]
     found, tagged = iter(tagger.tag(pictures) if pictures else ()), {}
     for photo_id, own in frames.items():
         if None in own:
             tagged[photo_id] = next(found)
         else:
-            tags = tags_of_video({at: next(found) for at in own if at is not None})
+            pool = tagger.pool if isinstance(tagger, LibraryTagger) else tags_of_video
+            tags = pool({at: next(found) for at in own if at is not None})
             tagged[photo_id] = [tag for tag in tags if tag.score >= LEAST_HINT]
     return tagged
 

@@ -154,12 +154,12 @@ class QueryEvaluator:
 
     def _tagged(self, key: str, hints: bool, prefix: bool, loosely: bool) -> Array | None:
         generation, keys = self._generation, self.tag_keys(key, loosely)
-        fields = ("tag", "hint") if hints else ("tag",)
-        tagged = generation.scores(generation.postings(field, each) for field in fields for each in keys)
-        if tagged is not None:
+        postings = [generation.postings("tag", each) for each in keys]
+        for ids, scores in filter(None, (generation.postings("hint", each) for each in keys if hints)):
+            chances = self.plain_words.of_hints(key, scores, self._guessing) if self.plain_words else scores
+            postings.append((ids, chances))
+        if (tagged := generation.scores(postings)) is not None:
             tagged[self._rejecters(key)] = 0
-            if hints and self.plain_words and not self._guessing:
-                tagged *= tagged >= self.plain_words.least_hint(key)
         if not prefix:
             return tagged
         longer = generation.scores(generation.postings("tag", each) for each in self._expanded("tag", key))

@@ -11,6 +11,7 @@ from annotate.arrays import Array, unit_rows
 from annotate.concepts.chances import LIKELY, LIKELY_SENTENCE, calibration, chance, directions
 from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.free_text import phrase_odds
+from annotate.concepts.phrase_boxes import locate
 from annotate.description import Description
 from annotate.tag import Box
 from indexer.catalog.store import COVERS, FeatureStore, Moments
@@ -103,8 +104,6 @@ class Meaning:
 
     def locate(self, phrase: str, descriptions: Sequence[Description]) -> list[tuple[Box, float]]:
         """For each picture, the part that fits the phrase best, and how well the picture fits."""
-        from annotate.concepts.locating import locate  # loads SciPy
-
         phrasing = self.phrasing
         return locate(self._store.codebook, descriptions, directions(phrasing.model, phrasing.vector(phrase)))
 

@@ -11,7 +11,7 @@ import numpy as np
 from annotate.arrays import Array
 from annotate.concepts.chances import LIKELY, LIKELY_BACKGROUND
 from annotate.concepts.compounds import is_known_compound
-from annotate.concepts.showing import LEAST_HINT
+from annotate.concepts.showing import LEAST_HINT, hint_chances
 from annotate.tag import Box
 from annotate.wording import name_key
 from indexer.catalog.store import Moments
@@ -28,7 +28,7 @@ class PlainWords:
     def __init__(self, meaning: Meaning, names: TagNames, visible: Array) -> None:
         self._meaning, self._names = meaning, names
         self._chances = cache(lambda phrase: meaning.chances(phrase, visible))
-        self.subject = cache(self._subject)
+        self.subject, self._is_tagged = cache(self._subject), cache(self._has_stored_chances)
 
     def scores(
         self, text: str, by_words: Callable[[str], Array], unvetoed: Callable[[str], Array], guessing: bool
@@ -56,11 +56,15 @@ class PlainWords:
             ways.append(shown(subject.whole))
         return reduce(np.maximum, ways)
 
-    def least_hint(self, key: str) -> float:
-        """The score from which a hint of this name is a hit."""
+    def of_hints(self, key: str, scores: Array, guessing: bool) -> Array:
+        """From the stored scores of a name's hints to their chances, and 0 for those that give no hit."""
         if not self._is_tagged(key):
-            return 0
-        return LIKELY_BACKGROUND if self._meaning.kind_of(self._names.concepts(key)[0]) == "stuff" else LIKELY
+            return scores
+        is_background = self._meaning.kind_of(self._names.concepts(key)[0]) == "stuff"
+        chances = hint_chances(scores)
+        return (
+            chances if guessing else chances * (chances >= (LIKELY_BACKGROUND if is_background else LIKELY))
+        )
 
     def boxes(self, text: str, photo_ids: Iterable[int], at: Moments) -> dict[int, Box]:
         """Where the first of its things is, or else the whole phrase."""
@@ -84,7 +88,7 @@ class PlainWords:
         is_listed = self._names.concepts(name_key(phrase)) or self._meaning.concepts.knows(phrase)
         return bool(is_listed) or is_known_compound(phrase)
 
-    def _is_tagged(self, phrase: str) -> bool:
+    def _has_stored_chances(self, phrase: str) -> bool:
         """Whether every photo's chance of showing it is already stored, as a tag or a hint."""
         concepts = self._names.concepts(name_key(phrase))
         return bool(concepts) and self._tagged_concepts.issuperset(concepts)

@@ -10,6 +10,8 @@ from annotate.wording import words
 LONGEST_NAME = 3
 """Words. A longer phrase is a sentence."""
 MOST_THINGS = 4
+LONGEST_LIST = 6
+"""Words. A longer run is a sentence, even if it names nothing but things."""
 DETERMINERS = frozenset({"a", "an", "the", "my", "our", "some"})
 PUNCTUATION = frozenset(",&+")
 CONNECTORS = PUNCTUATION | frozenset(
@@ -74,7 +76,7 @@ def subject_of(
         if is_thing(name):
             return Sought((name,))
     things, has_unknown_word = _split(tokens, is_thing)
-    if 1 < len(things) <= MOST_THINGS:
+    if 1 < len(things) <= MOST_THINGS and len(words(phrase)) <= LONGEST_LIST:
         side_by_side = len(things) == 2 and " ".join(things) == " ".join(tokens)
         may_be_one = has_unknown_word or (side_by_side and (things[0] in COLOURS or is_compound(things)))
         return Sought(tuple(things), phrase if may_be_one else None)

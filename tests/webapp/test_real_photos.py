@@ -83,7 +83,7 @@ def named(home):
         ("favorites", ""),
         ("guardian", ""),
         ("cup spoon", "coffee"),
-        ("a man with a camera", "photographer"),
+        ("a person with a camera", "photographer"),
         ("cup motorcycle", ""),
         ("giraffe flower", ""),
         ("red motorcycle", "motorcycle"),
@@ -93,9 +93,9 @@ def named(home):
         ("Motorrad", "motorcycle"),
         ("цветок", "flower"),
         ("Tasse und Löffel", "coffee"),
-        ("une fusée sur son pas de tir", "rocket"),
+        ("eine Tasse Kaffee auf dem Tisch", "coffee"),
         ("🏍️", "motorcycle"),
-        ("🐱", "cat inset"),
+        ("🥄", "coffee"),
     ],
 )
 def test_hits_are_the_photos_that_show_it(library, named, query, photos):

@@ -1,7 +1,7 @@
 import pytest
 
 from annotate.concepts.concept_list import read_concept_list
-from annotate.concepts.showing import MOST_HINTS, MOST_SHOWN, sifted
+from annotate.concepts.showing import MOST_HINTS, MOST_SHOWN, sifted, with_chance
 from annotate.tag import SHOWN_SCORE, Tag
 
 CONCEPTS = read_concept_list()
@@ -16,20 +16,22 @@ def sift(*candidates):
         ],
         CONCEPTS,
     )
-    assert all(tag.box is None and not tag.regions for tag in tags if tag.score < SHOWN_SCORE)
+    assert all(not tag.regions for tag in tags if tag.score < SHOWN_SCORE)
     return [[tag.name for tag in tags if (tag.score >= SHOWN_SCORE) == sure] for sure in (True, False)]
 
 
 @pytest.mark.parametrize(
     ("candidates", "shown", "hints"),
     [
-        ([("horse", 0.7, (1,)), ("cow", 0.9, (1,))], ["cow"], ["horse"]),
+        ([("horse", 0.8, (1,)), ("cow", 0.9, (1,))], ["cow"], ["horse"]),
         ([("horse", 0.7, (3,)), ("cow", 0.9, (1, 2))], ["cow", "horse"], []),
-        ([("soccer", 0.8, ()), ("rugby", 0.6, ())], ["soccer"], ["rugby"]),
-        ([("lake", 0.8, (0,)), ("river", 0.6, (0,)), ("water", 0.9, (0,))], ["water", "lake"], ["river"]),
+        ([("soccer", 0.8, ()), ("rugby", 0.75, ())], ["soccer"], ["rugby"]),
+        ([("lake", 0.8, (0,)), ("river", 0.75, (0,)), ("water", 0.9, (0,))], ["water", "lake"], ["river"]),
         ([("person", 0.9, (1,)), ("bicycle", 0.8, (1,))], ["person", "bicycle"], []),
         ([("animal", 0.99, (1,)), ("pet", 0.3, (1,)), ("dog", 0.9, (1,))], ["dog"], []),
         ([("animal", 0.9, (1,)), ("fox", 0.3, (1,))], ["animal"], ["fox"]),
+        ([("Rex", 0.6, (1,)), ("dog", 0.6, (1,))], ["Rex"], ["dog"]),
+        ([("pet", 0.3, (1,)), ("dog", 0.29, (1,))], [], ["dog"]),
         ([("Rex", 0.9, (1,)), ("dog", 0.8, (1,))], ["Rex", "dog"], []),
     ],
 )
@@ -44,3 +46,10 @@ def test_a_handful_is_shown_and_implied_tags_give_way_first():
 
     shown, hints = sift(*((f"tag {n}", 0.99 - n / 100, (n,)) for n in range(40)))
     assert (len(shown), len(hints)) == (MOST_SHOWN, MOST_HINTS)
+
+
+@pytest.mark.parametrize("chance", [0.05, 0.45, 0.5, 0.69])
+def test_a_hint_keeps_its_chance_under_the_score_of_shown_tags(chance):
+    (hint,) = sifted([Tag("dog", chance, "text")], CONCEPTS)
+    assert hint.score < SHOWN_SCORE
+    assert with_chance(hint).score == pytest.approx(chance, abs=1e-5)

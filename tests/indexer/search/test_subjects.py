@@ -28,6 +28,7 @@ TRANSLATIONS = {"hund": ["dog"], "hund am strand": ["dog", "beach"]}
         ("dog outdoors", [], "dog outdoors"),
         ("a woman in red", [], "a woman in red"),
         ("A man riding a horse on the beach", [], "a man riding a horse on the beach"),
+        ("A person on a surfboard in the water", [], "a person on a surfboard in the water"),
         ("Hund", ["dog"], None),
         ("Hund am Strand", ["dog", "beach"], None),
         ("и\u0306ога", [], "йога"),
