@@ -88,6 +88,7 @@ class _Plan:
         self._is_small = pixels_a_second <= SMALL_PIXELS_A_SECOND
         self._last = -math.inf
         self._lengths = 0, 0
+        self._owes = False
 
     def places(self, run: Sequence[Packet[Any]]) -> list[int]:
         video, places = self._video, []
@@ -96,25 +97,30 @@ class _Plan:
         # Skipping pays in a small video too, once its samples are further apart than its keyframes.
         is_walked = self._is_small and closest < KEYFRAME_SPACING
         gap = closest if is_walked else max(closest, min(LONGEST_GAP, duration / FEWEST_SAMPLES))
-        is_off_beat = self._lengths[0] != self._lengths[1]
+        is_off_beat = 0 < self._lengths[0] != self._lengths[1]
         self._lengths = self._lengths[1], len(run)
         on_the_way, before = list[int](), self._last
         end = max(video.second_of(packet.pts) for packet in run)
         for place, packet in enumerate(run):
             second = video.second_of(packet.pts)
             since = second - self._last
+            # A cut that comes too soon after a sample is made up for a moment later.
+            is_cut = (
+                is_off_beat if packet.is_keyframe else closest < KEYFRAME_SPACING and _is_spike(run, place)
+            )
+            self._owes = self._owes or is_cut
             # A clip that was trimmed without being encoded again keeps frames that are never shown.
             if since < closest or packet.is_discard or (place and second < video.second_of(run[0].pts)):
                 continue
             if (
                 is_walked
                 or since == math.inf
-                or (packet.is_keyframe and (is_off_beat or since >= min(KEYFRAME_SPACING, gap)))
+                or (self._owes and (packet.is_keyframe or closest < KEYFRAME_SPACING))
+                or (packet.is_keyframe and since >= min(KEYFRAME_SPACING, gap))
                 or (end - self._last > gap and since >= min(gap, (end - self._last) / 2))
-                or (closest < KEYFRAME_SPACING and _is_spike(run, place))
             ):
                 places += [*on_the_way, place]
-                on_the_way, self._last, before = [], second, second
+                on_the_way, self._last, before, self._owes = [], second, second, False
             elif second - before >= max(closest, gap / FEWEST_SAMPLES):
                 on_the_way.append(place)  # it costs nothing if a later frame must be decoded
                 before = second
@@ -122,9 +128,7 @@ class _Plan:
 
 
 def _is_spike(run: Sequence[Packet[Any]], place: int) -> bool:
-    size = run[place].size
-    return (
-        place > SPIKE_WINDOW
-        and size > run[0].size / SPIKE**2
-        and all(size > SPIKE * packet.size for packet in run[place - SPIKE_WINDOW : place])
-    )
+    """Just after a keyframe there is little to compare it with, so it must outweigh that too."""
+    size, earlier = run[place].size, run[max(1, place - SPIKE_WINDOW) : place]
+    least = run[0].size / (SPIKE**2 if place > SPIKE_WINDOW else 1)
+    return size > least and all(size > SPIKE * packet.size for packet in earlier)

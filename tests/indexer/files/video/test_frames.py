@@ -95,6 +95,13 @@ def test_a_cut_between_keyframes_is_found_without_decoding_everything(tmp_path, 
     assert len(decoded) < len(frames) / 4
 
 
+def test_a_cut_just_after_a_keyframe_is_not_lost(tmp_path, as_large):
+    plain = [np.full((240, 320, 3), (level, 80, 80), np.uint8) for level in range(72)]
+    frames = [*plain, *shot("kite", 1, 6.8), *shot("fence", 2, 21)]
+    path = save_video(tmp_path / "film.mp4", frames, options={"x264-params": "keyint=70:scenecut=0"})
+    assert any(7.2 <= second < 14 for second in watched(path)[1])
+
+
 def test_frames_that_repeat_or_are_blank_reach_no_analyser(tmp_path):
     black, still = [np.zeros((240, 320, 3), np.uint8)] * 20, shot(seconds=6, pan=0)
     frames = watched(save_video(tmp_path / "a.mp4", [*black, *still, *shot("kite", pan=0), *still]))[1]
