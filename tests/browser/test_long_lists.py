@@ -1,5 +1,6 @@
 """A list longer than the 1,000 photos that one response may hold."""
 
+import os
 import re
 from contextlib import closing
 
@@ -23,6 +24,7 @@ def many(tmp_path_factory):
     for number in range(PHOTOS):
         size = (int(rng.integers(6, 17)), 8)
         Image.new("RGB", size, tuple(rng.integers(0, 256, 3))).save(home / "photos" / f"{number}.png")
+        os.utime(home / "photos" / f"{number}.png", (1e9 + number, 1e9 + number))
     with closing(Library(home / "library")) as library:
         library.index([home / "photos"], SIFT)
         yield library
@@ -88,18 +90,18 @@ def test_past_a_thousand_the_place_survives_typing_a_change_and_the_photo_view(p
         page.evaluate("history.back()")
     assert top_of(page, 1040) == place
 
-    page.locator("#at-1045 .pick").dispatch_event("click")
+    page.locator("#at-1036 .pick").dispatch_event("click")
     page.get_by_label("Name of a tag").fill("far down")
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("Tagged 1 photo")
     assert top_of(page, 1040) == place
 
-    first = shown_ids(page, "#at-1045 > .open")
+    first = shown_ids(page, "#at-1036 > .open")
     with page.expect_event("load"):
-        page.locator("#at-1045 > .open").dispatch_event("click")
+        page.locator("#at-1036 > .open").dispatch_event("click")
     assert [hit.photo.id for hit in many.search('tag:"far down"').hits] == first
     page.keyboard.press("ArrowRight")
-    expect(page).to_have_url(re.compile("at=1046"))
+    expect(page).to_have_url(re.compile("at=1037"))
     page.keyboard.press("Escape")
-    expect(page.locator("#at-1046 > .open")).to_be_focused()
+    expect(page.locator("#at-1037 > .open")).to_be_focused()
     assert top_of(page, 1040) == place
