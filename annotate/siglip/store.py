@@ -15,6 +15,7 @@ from annotate.siglip.models import DEFAULT_MODEL, MODELS, ImageTextModel, Precis
 Progress = Callable[[str, int, int], None]
 """Takes the name of a stage, how much of it is done, and its total."""
 
+LOOKING = "Looking for the model"
 DOWNLOADING = "Downloading the model"
 CONVERTING = "Converting the model"
 WAITING = "Waiting for the model, which another run is fetching"
@@ -170,7 +171,9 @@ def _download(model: ImageTextModel, progress: Progress) -> Path:
     from annotate.siglip.download import DownloadError, download
 
     try:
-        return download(model, lambda done, total: progress(DOWNLOADING, done, total))
+        return download(
+            model, lambda done, total: progress(DOWNLOADING if done or total else LOOKING, done, total)
+        )
     except DownloadError as error:
         raise error.with_advice(ALTERNATIVES) from None
 

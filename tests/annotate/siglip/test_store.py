@@ -172,4 +172,4 @@ def test_a_download_says_why_it_failed_then_shows_progress_then_needs_no_hub(dow
     assert "DownloadError" in complaint and "403" in complaint and "--features sift" in complaint
     *reports, folder = download(200).stdout.splitlines()
     assert reports[-1] == "Downloading the model 3000000 3000000"
-    assert download(403).stdout.splitlines() == [folder]
+    assert set(download(403).stdout.splitlines()) == {"Looking for the model 0 0", folder}
