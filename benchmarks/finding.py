@@ -96,14 +96,16 @@ def report_things(library: Library, data: Path) -> None:
     things, boxes = labelled.everyday(data).common, labelled.everyday_boxes(data)
     ranked = list(rankings(library, things))
     report_measures("things", ranked, things)
-    scores, shown, overlaps = [], [], []
+    scores, shown, overlaps, is_shown = [], [], [], []
     for each, name, column in zip(ranked, things.phrases, things.truth.T, strict=True):
         for hit, row in zip(each.found, each.rows, strict=True):
             if column[row] and things.held_out[row]:
                 scores.append(hit.score)
                 shown.append(column[row] > 0)
             if column[row] > 0 and not hit.guess:
-                overlaps.append([_overlap(hit.box, boxes[things.paths[row], name]), things.held_out[row]])
+                instances = boxes[things.paths[row], name]
+                overlaps.append([_overlap(hit.box, instances), _overlap(hit.box, [_around(instances)])])
+                is_shown.append(hit.why.startswith("tagged"))
     bands = {
         f"{low} to {high:.1f}": (np.array(scores) >= low) & (np.array(scores) < high)
         for low, high in pairwise(BANDS)
@@ -115,20 +117,24 @@ def report_things(library: Library, data: Path) -> None:
             for name, band in bands.items()
         ],
     )
-    overlap, held_out = np.array(overlaps).T
-    good = overlap >= LEAST_OVERLAP
+    good, everything = np.array(overlaps) >= LEAST_OVERLAP, np.ones(len(overlaps), bool)
     print_table(
-        ["right hits", f"box overlaps the thing, IoU {LEAST_OVERLAP}", "held out"],
-        [[len(good), good.mean(), good[held_out > 0].mean()]],
+        [f"box overlaps, IoU {LEAST_OVERLAP}", "boxes", "one instance", "one instance, or the box round all"],
+        [
+            [name, rows.sum(), good[rows, 0].mean(), good[rows].any(axis=1).mean()]
+            for name, rows in (("right tags", np.array(is_shown)), ("right hits", everything))
+        ],
     )
 
 
 def _overlap(box: Box | None, instances: Sequence[Box]) -> float:
-    """With the instance that it fits best, or with the box round all of them."""
-    left, top = (min(each[axis] for each in instances) for axis in (0, 1))
-    right, bottom = (max(each[axis] + each[axis + 2] for each in instances) for axis in (0, 1))
-    around = left, top, right - left, bottom - top
-    return max(box_overlap(box, each) for each in (*instances, around)) if box else 0
+    return max(box_overlap(box, each) for each in instances) if box else 0
+
+
+def _around(boxes: Sequence[Box]) -> Box:
+    left, top = (min(each[axis] for each in boxes) for axis in (0, 1))
+    right, bottom = (max(each[axis] + each[axis + 2] for each in boxes) for axis in (0, 1))
+    return left, top, right - left, bottom - top
 
 
 def report_pairs(library: Library, data: Path) -> None:

@@ -5,8 +5,8 @@ second guide, both to the thing and to the kind of photo in which it appears.
 """
 
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -20,6 +20,8 @@ from annotate.features.windows import average_window, parts_of
 
 EXEMPLARS = 30
 """The likeliest photos of a concept. Each counts by its chance."""
+LARGE_ARRAYS = ("windows", "photos", "rejected")
+"""Stored at half precision."""
 LEAST_LIKENESS = 0.3
 """A photo whose cosine with the rejected ones is lower has nothing to do with them."""
 REJECTION_ODDS = 15
@@ -73,7 +75,7 @@ class Exemplars:
             photos[concepts] += weights * (sample[row].vector - average_photo)
         best_fits = fits[likeliest, np.arange(len(likeliest))[:, None]]
         mean_fits = (best_fits * shares[..., None]).sum(axis=1) / shares.sum(axis=1, keepdims=True)
-        return cls(
+        exact = cls(
             *prevalence(odds),
             windows,
             photos,
@@ -83,6 +85,7 @@ class Exemplars:
             shares,
             average_photo,
         )
+        return cls.from_arrays(exact.to_arrays())  # so that it tags as it will once it has been stored
 
     def cues(self, codebook: Codebook, batch: Sequence[Description], reading: Reading) -> dict[str, Array]:
         own = (self.shares * (self.checksums == _checksums(batch)[:, None, None])).max(axis=2)
@@ -106,6 +109,14 @@ class Exemplars:
         lengths = np.linalg.norm(photos, axis=1, keepdims=True) + 1e-6
         otherwise = np.maximum(cues["like_their_photos"] / lengths, LEAST_LIKENESS)
         return np.asarray(REJECTION_ODDS * np.maximum(photos @ self.rejected.T / lengths - otherwise, 0))
+
+    def to_arrays(self) -> dict[str, Array]:
+        return vars(self) | {name: getattr(self, name).astype(np.float16) for name in LARGE_ARRAYS}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        stored = {each.name: arrays[each.name] for each in fields(cls)}
+        return cls(**stored | {name: stored[name].astype(np.float32) for name in LARGE_ARRAYS})
 
     def check(self, concepts: int, dimensions: int) -> None:
         sums, members = (concepts, dimensions), (concepts, self.shares.shape[-1])

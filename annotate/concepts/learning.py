@@ -22,7 +22,7 @@ from annotate.learning.recipes import LIBRARY
 from annotate.sampling import drawn
 
 MOST_DETECTORS = 200
-"""The commonest. Each takes about 40 ms of one core to learn."""
+"""The commonest concepts get one. Each takes about 40 ms of one core to learn."""
 SURE_ODDS = 10
 SCENE_EXAMPLES = 60
 SCENE_BACKGROUND = 800

@@ -1,7 +1,7 @@
 """A library's own tagger: its SVMs' margins and the image-text model's cues, as one chance."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Self
 
@@ -80,9 +80,8 @@ class LibraryTagger:
                 region_margins.append(self.detectors.margins(region_vectors(self.codebook, each)))
                 by_region[row, columns] = by_window[row, columns] = region_margins[-1].max(axis=0)
                 if len(each.windows):
-                    by_window[row, columns] = self.detectors.margins(window_vectors(self.codebook, each)).max(
-                        0
-                    )
+                    margins = self.detectors.margins(window_vectors(self.codebook, each))
+                    by_window[row, columns] = margins.max(axis=0)
         if self.scenes:
             columns = self._columns(self.scenes.names)
             by_region[:, columns] = by_window[:, columns] = self.scenes.margins(batch)
@@ -137,10 +136,8 @@ class LibraryTagger:
         locator = cache(lambda: Locator(self.codebook, description))
 
         def place(column: int) -> Place:
-            concept, detector = (
-                self._concepts.by_name.get(self.names[column]),
-                self._detector.get(self.names[column]),
-            )
+            name = self.names[column]
+            concept, detector = self._concepts.by_name.get(name), self._detector.get(name)
             is_thing = concept and concept.kind in ("thing", "group")
             if is_thing and observed.reading and region_leads and len(description.windows):
                 box = locator().box(
@@ -173,7 +170,7 @@ class LibraryTagger:
         header: dict[str, Any] = {"detected": self.detected}
         arrays = dict(vars(self.detectors)) if self.detectors else {}
         if self.exemplars:
-            arrays |= vars(self.exemplars)
+            arrays |= self.exemplars.to_arrays()
         for label, part in (("text", self.reader), ("scenes", self.scenes), ("own", self.own)):
             if part:
                 header[label], inner = part.to_parts()
@@ -192,7 +189,7 @@ class LibraryTagger:
         if "text" in header and codebook.model:
             reader = ConceptReader.from_parts(codebook.model, header["text"], inner("text"))
             if "support" in arrays:
-                exemplars = Exemplars(**{each.name: arrays[each.name] for each in fields(Exemplars)})
+                exemplars = Exemplars.from_arrays(arrays)
                 exemplars.check(len(reader.concepts.names), reader.vectors.shape[1])
         detected = tuple(map(str, header["detected"]))
         detectors = LinearSvms(arrays["weights"], arrays["bias"]) if detected else None

@@ -78,7 +78,7 @@ PEOPLE_SAY = Say(0.15, 0.15, 0)
 ABSTRACT_SAY = Say(rare=0.2)
 """Abstract words are always absent, and would make every rare phrase seem so."""
 ASKED_FOR = 2.5
-"""A rare phrase's own photo counts this much more: people mostly type what they know that they have."""
+"""A photo that shows a typed phrase counts this much more: people mostly type what they know they have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +121,8 @@ def fit_alone(groups: Sequence[Answers]) -> Weights:
 
 
 def fit_by_rarity(alone: Weights, groups: Sequence[Answers], right: float = 1) -> Weighing:
-    """Where a phrase is rare, a photo that shows it has the weight `right`."""
-    common = fit(groups, lambda each: each.say.common * (1 - each.rarity))
+    """A photo that shows its phrase has the weight `right`."""
+    common = fit(groups, lambda each: each.say.common * (1 - each.rarity) * np.where(each.shown, right, 1))
     return Weighing(
         alone,
         common,

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotate.arrays import Array, unit_rows
-from annotate.concepts.chances import LIKELY, LIKELY_SENTENCE, calibration, chance, directions
+from annotate.concepts.chances import LIKELY, LIKELY_PERSON, LIKELY_SENTENCE, calibration, chance, directions
 from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.free_text import phrase_odds
 from annotate.concepts.phrase_boxes import locate
 from annotate.description import Description
 from annotate.tag import Box
+from annotate.wording import forms
 from indexer.catalog.store import COVERS, FeatureStore, Moments
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.search.phrasing import Phrasing
@@ -21,6 +22,8 @@ from indexer.search.video_fits import VideoFits
 
 if TYPE_CHECKING:
     from indexer.indexes.video_vectors import PhotoVectors
+
+KINDS_OF_PEOPLE = frozenset({"man", "woman", "child", "boy", "girl"})
 
 
 class _VisiblePhotos:
@@ -81,6 +84,8 @@ class Meaning:
 
     def least_chance(self, phrase: str) -> float:
         """Of a hit."""
+        if not KINDS_OF_PEOPLE.isdisjoint(forms(phrase)):
+            return LIKELY_PERSON
         return LIKELY_SENTENCE if self.phrasing.is_sentence(phrase) else LIKELY
 
     def moments(self, phrase: str, videos: Array) -> dict[int, tuple[float, ...]]:
