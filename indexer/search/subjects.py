@@ -79,6 +79,7 @@ def subject_of(
     if 1 < len(things) <= MOST_THINGS and len(words(phrase)) <= LONGEST_LIST:
         side_by_side = len(things) == 2 and " ".join(things) == " ".join(tokens)
         may_be_one = has_unknown_word or (side_by_side and (things[0] in COLOURS or is_compound(things)))
+        may_be_one |= side_by_side and is_activity(phrase, is_thing)  # "eating carrots"
         return Sought(tuple(things), phrase if may_be_one else None)
     if not any(map(str.isalpha, phrase)):
         return Sought()

@@ -13,6 +13,7 @@ from indexer.files.decoding import decode
 from indexer.jobs import intake
 from indexer.learning.examples import LessonExamples
 from indexer.records import IndexOptions
+from indexer.search.subjects import is_activity
 from indexer.workers import isolation
 from indexer.workers.worker import Task, extra_seconds
 from tests.conftest import SIFT
@@ -255,3 +256,11 @@ def test_words_tags_lessons_and_text_all_find_the_moment(empty_library, tmp_path
     assert {hit.photo.id for hit in lesson.found} == set(yes[1:])
     library.teaching.save("my mark", LessonExamples(tuple(yes), tuple(no)))
     assert shot_of('tag:"my mark"') == (2, False)
+
+
+def test_what_someone_does_is_told_from_a_name():
+    is_thing = {"parking meter", "eating", "carrots"}.__contains__
+    for phrase in ("chopping wood", "a man running", "eating carrots"):
+        assert is_activity(phrase, is_thing)
+    for phrase in ("running", "tall building", "red parking meter", "king penguin", "wedding cake"):
+        assert not is_activity(phrase, is_thing)
