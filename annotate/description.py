@@ -15,10 +15,7 @@ def _nothing() -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Windows:
-    """Small squares of a photo, each with an embedding that can be compared with a phrase's.
-
-    They need nothing else of the photo, so a further look at it can be stored as more windows.
-    """
+    """Small squares of a photo, each with an embedding that can be compared with a phrase's."""
 
     corners: Array = field(default_factory=lambda: np.zeros((0, 4), np.uint8))
     """uint8 (n, 4): left, top, right and bottom, in 255ths of the photo."""
@@ -55,6 +52,8 @@ class Description:
     """(regions, m): a compact summary of each region, which the feature set can expand."""
     windows: Windows = field(default_factory=Windows)
     """None without an image-text model, and none in the records of release 0.1.0."""
+    close_ups: Windows = field(default_factory=Windows)
+    """The windows of enlarged parts. A later pass makes them, so they are a record of their own."""
 
     @property
     def region_count(self) -> int:

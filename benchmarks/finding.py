@@ -235,16 +235,18 @@ REPORTS = {
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--work", type=Path, help="keeps the libraries for the next run")
+    parser.add_argument("--thorough", action="store_true", help="with the closer look")
     parser.add_argument("--only", nargs="+", choices=REPORTS, default=REPORTS)
     options = parser.parse_args()
     data = options.data.resolve()
     with tempfile.TemporaryDirectory() as temporary:
         for name in options.only:
             collection, report = REPORTS[name]
-            path = (options.work or Path(temporary)) / collection
+            path = (options.work or Path(temporary)) / (collection + "-thorough" * options.thorough)
             with closing(Library(path)) as library:
                 if not library.count():
-                    library.index(sorted(data.glob(FOLDERS[collection])), IndexOptions(text="none"))
+                    settings = IndexOptions(text="none", thorough=options.thorough)
+                    library.index(sorted(data.glob(FOLDERS[collection])), settings)
                 print(f"{name}\n")
                 report(library, data)
 

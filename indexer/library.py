@@ -67,7 +67,6 @@ from indexer.records import (
     Sort,
     StackFile,
     Status,
-    TextScope,
     no_progress,
 )
 from indexer.search.by_example.uploads import Uploads
@@ -298,9 +297,9 @@ class Library:
             raise SightwordsError("The library has no folders yet. Name one to index.")
         return self.jobs.run(folders, options or IndexOptions(), progress)
 
-    def choose_text(self, scope: TextScope) -> None:
-        """It holds at once, so that no cancelled job loses it. The reading follows in the background."""
-        remember_options(self.catalog, options := IndexOptions(text=scope))
+    def change_options(self, options: IndexOptions) -> None:
+        """They hold at once, so that no cancelled job loses them. The work follows in the background."""
+        remember_options(self.catalog, options)
         if self.store.active:
             self.jobs.start(options=options)
 
@@ -453,6 +452,7 @@ class Library:
             job=self.jobs.current(),
             pending=self.pending(),
             text=text_scope(self.catalog.setting("text"), self.store.features),
+            thorough=self.catalog.setting("thorough", False),
             notice=self.model_move.notice(),
         )
 

@@ -24,7 +24,7 @@ MOST_STARS = 5
 PROMPT_TRIES = 3
 """A file that has stopped a worker this often waits an hour for its next try, then four, and so on."""
 LONGEST_RETRY_SECONDS = 30 * 24 * 3600
-REMEMBERED_OPTIONS = ("excluded", "follow_links", "text")
+REMEMBERED_OPTIONS = ("excluded", "follow_links", "text", "thorough")
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
@@ -243,6 +243,7 @@ class IndexOptions:
     excluded: tuple[str, ...] | None = None
     follow_links: bool | None = None
     text: TextScope | None = None
+    thorough: bool | None = None
     retrain: bool = False
     rebuild: bool = False
     jobs: int | None = None
@@ -330,6 +331,7 @@ class Status:
     pending: Mapping[str, int]
     """For each analyser, the photos that are still due."""
     text: TextScope
+    thorough: bool
     notice: str | None
     """Where a move to a newer image-text model stands."""
 

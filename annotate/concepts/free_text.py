@@ -120,8 +120,8 @@ def measure(codebook: Codebook, wording: Wording, photos: Embeddings) -> Measure
     examined = highest(both, EXAMINED_PHOTOS)
     wholes, best = photos.vectors(ids[examined]), windows.embeddings(examined)
     close_cues = {
-        "window_rivals": soft_maximum(best @ _everyday(model)),
-        "photo_rivals": soft_maximum(wholes @ _everyday(model)),
+        "window_rivals": soft_maximum(best @ everyday_directions(model)),
+        "photo_rivals": soft_maximum(wholes @ everyday_directions(model)),
         "photo_average": wholes @ shipped.average,
         "photo_nonsense": wholes @ shipped.nonsense,
     }
@@ -150,7 +150,7 @@ def _typicality(wholes: Array, photos: Embeddings, everyone: Array) -> Array:
 
 
 @cache
-def _everyday(model: ImageTextModel) -> Array:
+def everyday_directions(model: ImageTextModel) -> Array:
     return np.ascontiguousarray(directions(model, shipped_phrases(model).everyday).T)
 
 

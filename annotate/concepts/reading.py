@@ -14,12 +14,13 @@ from scipy.sparse import csr_array
 
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
-from annotate.concepts.chances import SHARPNESS, directions
+from annotate.concepts.chances import SHARPNESS, Cues, directions
 from annotate.concepts.concept_list import Concept, ConceptList
-from annotate.description import Description, first_regions
+from annotate.concepts.second_look import close_up_cues
+from annotate.description import Description, Windows, first_regions
 from annotate.features.phrases import Embed, phrase_vectors
 from annotate.features.region_codes import region_embeddings
-from annotate.features.windows import parts_of
+from annotate.features.windows import parts_of, window_coder
 from annotate.siglip.models import ImageTextModel
 
 SUBJECT_LEAK = 0.35
@@ -67,7 +68,7 @@ class ConceptReader:
         best = np.array([fits.argmax(axis=0) for fits in window_fits])
         several = np.array([np.sort(fits, axis=0)[-SEVERAL_WINDOWS:].mean(axis=0) for fits in window_fits])
         rows = best + starts[:-1, None]
-        scenes = self._of_kind("scene")
+        scenes = self.of_kind("scene")
         cues = {
             # A scene is the whole photo's, so there the photo stands in for its best window.
             "window": np.where(scenes, photo_fits, np.take_along_axis(all_fits, rows, axis=0)),
@@ -79,6 +80,13 @@ class ConceptReader:
         }
         whole = {name: np.broadcast_to(cue, best.shape) for name, cue in cues.items()}
         return Reading(whole, windows, np.split(all_fits - RIVAL_SHARE * all_rivals, starts[1:-1]), best)
+
+    def read_close_ups(self, codebook: Codebook, close_ups: Windows, first: Cues) -> tuple[Cues, Array]:
+        """Of one photo, given its `first_look`: each concept's cues, and the close-ups' leads."""
+        coder = window_coder(codebook)
+        assert coder
+        fits, rivals = self._contest(coder.decode(close_ups.codes), SHARPNESS)
+        return close_up_cues(first, fits, rivals[fits.argmax(axis=0), 0]), fits - RIVAL_SHARE * rivals
 
     def region_leads(self, codebook: Codebook, descriptions: Sequence[Description]) -> list[Array]:
         """As `Reading.window_leads`, for regions."""
@@ -105,13 +113,13 @@ class ConceptReader:
         commonplace = np.array([self.concepts.by_name[name].commonplace for name in self.concepts.names])
         cues = {
             "breadth": np.log(self._members.sum(axis=1)),
-            "background": self._of_kind("stuff"),
+            "background": self.of_kind("stuff"),
             "commonplace": commonplace > 0,
             "very_commonplace": commonplace > 1,
         }
         return {name: cue.astype(np.float32) for name, cue in cues.items()}
 
-    def _of_kind(self, kind: str) -> Array:
+    def of_kind(self, kind: str) -> Array:
         return np.array([self.concepts.by_name[name].kind == kind for name in self.concepts.names], bool)
 
     @cached_property

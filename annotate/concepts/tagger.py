@@ -1,7 +1,7 @@
 """A library's own tagger: its SVMs' margins and the image-text model's cues, as one chance."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, Self
 
@@ -9,13 +9,14 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
-from annotate.concepts.chances import calibration, chance, weighed
+from annotate.concepts.chances import Cues, calibration, chance, weighed
 from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.exemplars import Exemplars
 from annotate.concepts.locating import Locator
 from annotate.concepts.reading import BATCH, ConceptReader, Reading
+from annotate.concepts.second_look import corrections, first_look, with_all_windows
 from annotate.concepts.showing import LEAST_HINT, sifted, with_chance
-from annotate.description import Description
+from annotate.description import Description, Windows
 from annotate.learning.annotator import Annotator
 from annotate.pooling import tags_of_video
 from annotate.regions.histograms import region_vectors, window_vectors
@@ -97,16 +98,35 @@ class LibraryTagger:
                 cues |= self.exemplars.cues(self.codebook, batch, reading)
         return Observed(reading, cues, region_margins, np.maximum(by_region, by_window))
 
+    def first_odds(self, batch: Sequence[Description], cues: Cues) -> Array:
+        """(photos, concepts of the list): log-odds, before any close-ups."""
+        assert self.reader
+        weights = calibration(self.reader.model).concept
+        if not self.exemplars:
+            return weighed(weights.alone, cues)
+        odds = weights.odds(cues, self.exemplars.rarity, self.exemplars.support)
+        return np.asarray(odds - self.exemplars.doubts(batch, cues))
+
+    def _second_look(self, close_ups: Windows, first: Cues) -> tuple[Array, Array]:
+        """One photo's corrected log-odds, and its close-ups' leads. Only things can be too small to see."""
+        assert self.reader
+        cues, leads = self.reader.read_close_ups(self.codebook, close_ups, first)
+        rarity = self.exemplars.rarity if self.exemplars else 1.0
+        corrected = corrections(self.reader.model)["concept"].odds(cues, rarity)
+        is_thing = self.reader.of_kind("thing") | self.reader.of_kind("group")
+        return np.where(is_thing, corrected, first["odds"]), leads
+
     def _tag_batch(self, batch: Sequence[Description]) -> list[list[Tag]]:
         observed = self.observe(batch)
         scores, backed = np.zeros_like(observed.margins), observed.margins > 0
         if self.reader and observed.reading:
-            weights = calibration(self.reader.model).concept
-            if self.exemplars:
-                odds = weights.odds(observed.cues, self.exemplars.rarity, self.exemplars.support)
-                odds -= self.exemplars.doubts(batch, observed.cues)
-            else:
-                odds = weighed(weights.alone, observed.cues)
+            odds, window_leads = self.first_odds(batch, observed.cues), list(observed.reading.window_leads)
+            for row, description in enumerate(batch):
+                if description.close_ups:
+                    first = first_look(observed.cues, odds, row)
+                    odds[row], close_up_leads = self._second_look(description.close_ups, first)
+                    window_leads[row] = np.vstack([window_leads[row], close_up_leads])
+            observed = replace(observed, reading=replace(observed.reading, window_leads=window_leads))
             scores[:, : odds.shape[1]] = chance(odds)
         if self.own:
             columns, chances = self._columns(self.own.names), self.own.scores(batch)
@@ -133,7 +153,7 @@ class LibraryTagger:
         self, description: Description, observed: Observed, row: int, region_leads: Sequence[Array] | None
     ) -> Callable[[int], Place]:
         """A thing is placed by its windows, and background by its detector. A scene has no place."""
-        locator = cache(lambda: Locator(self.codebook, description))
+        locator = cache(lambda: Locator(self.codebook, with_all_windows(description)))
 
         def place(column: int) -> Place:
             name = self.names[column]

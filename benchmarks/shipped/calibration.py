@@ -6,7 +6,7 @@ of its own, and `assorted` is also two, so that each of its things is in one and
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -25,17 +25,28 @@ from annotate.concepts.chances import (
     weighed,
 )
 from annotate.concepts.concept_list import read_concept_list
-from annotate.concepts.free_text import Measured, measure
+from annotate.concepts.free_text import Measured, measure, phrase_odds
 from annotate.concepts.groups import Sample
 from annotate.concepts.learning import learn_tagger
 from annotate.concepts.reading import BATCH, ConceptReader
+from annotate.concepts.second_look import (
+    SECOND_LOOK_PHOTOS,
+    WEIGHTS_FILE,
+    Correction,
+    first_look,
+    phrase_cues,
+    phrase_rarity,
+)
 from annotate.concepts.tagger import LibraryTagger
 from annotate.concepts.translation import write_foreign_side
 from annotate.description import Description
+from annotate.features.close_ups import CloseUps
 from annotate.features.phrases import shipped_phrases
 from benchmarks import labelled
 from benchmarks.labelled import Labelled
 from benchmarks.support import arguments
+from indexer.analysers.thorough import SIDE
+from indexer.files.decoding import decode
 from indexer.indexes.windows import best_of_runs
 from indexer.search.phrasing import Phrasing
 from indexer.search.subjects import tidied
@@ -186,6 +197,8 @@ class Fitting:
         self._learn = cache(
             lambda paths: learn_tagger(codebook, Sample(describe(paths)), CONCEPTS, self._reader)
         )
+        looker = cache(lambda: CloseUps(codebook))
+        self._close_ups = cache(lambda path: looker().describe([decode(path, SIDE).pixels])[0])
         classes, untouched = labelled.assorted(data, "classes"), labelled.assorted(data, "test").phrases
         classes = classes.of_phrases(np.isin(classes.phrases, untouched, invert=True))
         self._everyday = labelled.everyday(data).development
@@ -208,6 +221,52 @@ class Fitting:
         fitted = Calibration(Weighing(alone, alone, alone), fit_by_rarity(first, known, ASKED_FOR), sentence)
         self._write(fitted)
         self._write(replace(fitted, concept=fit_by_rarity(alone, list(self.concept_answers(learned=True)))))
+
+    def fit_second_look(self) -> None:
+        """Last, since it corrects what the other weights give."""
+        fitted = {
+            name: Correction(*astuple(fit_by_rarity({}, list(groups), right))[1:])
+            for name, groups, right in (
+                ("concept", self.close_concept_answers(), 1),
+                ("phrase", self.close_phrase_answers(), ASKED_FOR),
+            )
+        }
+        stored = {name: asdict(each) for name, each in fitted.items()}
+        self._phrasing.model.artefact(WEIGHTS_FILE).write_text(json.dumps(stored, indent=1) + "\n")
+
+    def close_concept_answers(self) -> Iterator[Answers]:
+        names = np.array(CONCEPTS.names)[self._reader.of_kind("thing") | self._reader.of_kind("group")]
+        for things, say in self._things:
+            named = [CONCEPTS.named(each) for each in things.phrases]
+            listed = things.of_phrases(np.array([len(each) == 1 and each[0] in names for each in named]))
+            columns = [CONCEPTS.names.index(CONCEPTS.named(each)[0]) for each in listed.phrases]
+            photos = self._describe(tuple(things.paths))
+            tagger = self._learn(tuple(things.paths))
+            for start in range(0, len(photos), BATCH):
+                batch = photos[start : start + BATCH]
+                ordinary = tagger.observe(batch).cues
+                odds = tagger.first_odds(batch, ordinary)
+                for row in range(start, start + len(batch)):
+                    close_ups, first = (
+                        self._close_ups(things.paths[row]),
+                        first_look(ordinary, odds, row - start),
+                    )
+                    cues = self._reader.read_close_ups(self._codebook, close_ups, first)[0]
+                    cues = {name: cue[columns] for name, cue in cues.items()}
+                    yield answers(cues, listed.truth[row], say, tagger.exemplars.rarity[columns])
+
+    def close_phrase_answers(self) -> Iterator[Answers]:
+        weights = calibration(self._phrasing.model)
+        abstract = [(labelled.abstract(each), ABSTRACT_SAY) for each in (self._everyday, *self._assorted)]
+        for things, say in (*self._things, *abstract):
+            photos = DescribedPhotos(self._describe(tuple(things.paths)))
+            for phrase, truth in zip(map(tidied, things.phrases), things.truth.T, strict=True):
+                if not (wording := self._phrasing.wording(phrase)).is_sentence:
+                    odds = phrase_odds(self._codebook, weights, wording, photos)
+                    rows = highest(odds, SECOND_LOOK_PHOTOS // 4).tolist()  # these libraries are small
+                    close_ups = {row: self._close_ups(things.paths[row]) for row in rows}
+                    cues = phrase_cues(self._codebook, wording.vector, odds, close_ups)
+                    yield answers(cues, truth[rows], say, phrase_rarity(odds))
 
     def concept_answers(self, learned: bool) -> Iterator[Answers]:
         for things, say in self._things:
@@ -276,7 +335,10 @@ def main() -> None:
     options = parser.parse_args()
     codebook = shipped_with_key(options.retired) if options.retired else shipped_codebook("full")
     assert codebook and codebook.model
-    Fitting(options.data.resolve(), codebook, Phrasing(codebook.model, lambda: CONCEPTS, None)).run()
+    fitting = Fitting(options.data.resolve(), codebook, Phrasing(codebook.model, lambda: CONCEPTS, None))
+    fitting.run()
+    if not options.retired:
+        fitting.fit_second_look()
 
 
 if __name__ == "__main__":

@@ -108,6 +108,11 @@ class Analyser:
     batch: int | None = None
     """The most files to send a worker at once, where each takes long or fills much memory."""
     triage: Triage | None = None
+    adds_to: str | None = None
+    """The analyser whose codebook it shares, and whose taggers read its records too.
+
+    Its key is then its name, a hyphen, and the other's key.
+    """
     vectors: Callable[[bytes], Array] | None = None
     """For the vector index: a record's parts, as int8 rows."""
     words: Callable[[bytes], Array] | None = None
@@ -118,6 +123,11 @@ class Analyser:
     """Its records are `Keypoints`, for the inverted file."""
     lines: Callable[[bytes], Sequence[Line]] | None = None
     """For the keyword index: a record's lines of words."""
+
+
+def shared_key(analyser: Analyser, key: str) -> str:
+    """The key under which its codebook is kept."""
+    return key.removeprefix(f"{analyser.name}-") if analyser.adds_to else key
 
 
 def choose_codebook(kind: str, wishes: Wishes) -> str | Codebook:

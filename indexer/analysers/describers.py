@@ -4,13 +4,14 @@ import threading
 from pathlib import Path
 
 from annotate.errors import SightwordsError
-from indexer.analysers.analyser import Describer, Version
+from indexer.analysers.analyser import Describer, Version, shared_key
 from indexer.analysers.table import ANALYSERS
 from indexer.catalog.store import FeatureStore
 
 
 def stored_version(store: FeatureStore, analyser: str, key: str) -> Version:
-    return Version(analyser, key, store.codebook_by_key(key) if store.has_codebook(key) else None)
+    kept = shared_key(ANALYSERS[analyser], key)
+    return Version(analyser, key, store.codebook_by_key(kept) if store.has_codebook(kept) else None)
 
 
 class Describers:

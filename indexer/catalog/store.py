@@ -7,6 +7,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from annotate.codebook import (
@@ -17,7 +18,7 @@ from annotate.codebook import (
     read_codebooks,
     shipped_with_key,
 )
-from annotate.description import Description
+from annotate.description import Description, Windows
 from annotate.errors import SightwordsError
 from indexer.catalog.database import AMONG, Catalog, among, storable
 from indexer.catalog.frames import frame_near, frames_of
@@ -180,6 +181,16 @@ class FeatureStore:
     def descriptions(self, photo_ids: Iterable[int], at: Moments = COVERS) -> dict[int, Description]:
         return self.parsed("scene", photo_ids, Description.from_bytes, at)
 
+    def close_ups(self, photo_ids: Iterable[int]) -> dict[int, Windows]:
+        """Of those photos that `--thorough` has looked at."""
+        found = self.parsed("thorough", photo_ids, Windows.from_bytes) if "thorough" in self.active else {}
+        return {photo_id: windows for photo_id, windows in found.items() if windows}
+
+    def with_close_ups(self, descriptions: Mapping[int, Description]) -> dict[int, Description]:
+        """Only those of the descriptions that gain any."""
+        found = self.close_ups(descriptions)
+        return {each: replace(descriptions[each], close_ups=windows) for each, windows in found.items()}
+
     def drop_damaged(self, key: str, photo_id: int) -> None:
         _log.warning("The features of photo %d are damaged. The next update computes them again.", photo_id)
         # Reading goes on without it even where the library cannot be written.
@@ -239,6 +250,15 @@ class FeatureStore:
         """Makes the photos that have this very record due again."""
         with self._catalog.write() as db:
             db.execute("DELETE FROM features WHERE analyser = ? AND data = ?", [key, record])
+
+    def log_again(self, photo_id: int, key: str) -> None:
+        """Move a record to the end of its log, so that the photo is tagged again."""
+        with self._catalog.write() as db:
+            db.execute(
+                "REPLACE INTO features (photo_id, analyser, data)"
+                " SELECT photo_id, analyser, data FROM features WHERE photo_id = ? AND analyser = ?",
+                [photo_id, key],
+            )
 
     def fail(self, photo_id: int, keys: Iterable[str], failure: Failure) -> None:
         with self._catalog.write() as db:

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from indexer.analysers.analyser import Plan
+from indexer.analysers.analyser import Plan, shared_key
 from indexer.analysers.describers import stored_version
 from indexer.analysers.table import ANALYSERS
 from indexer.catalog.database import Catalog
@@ -130,11 +130,14 @@ class Passes:
         self._tried |= {
             (photo.id, key) for photo, task in zip(photos, tasks, strict=True) for key in task.keys
         }
+        added_to = [shared_key(ANALYSERS[name], key) for key, name in keys.items() if ANALYSERS[name].adds_to]
         with self.pool({key: keys[key] for task in tasks for key in task.keys}, len(tasks)) as pool:
             for batch in self.batches(pool, stage, tasks):
                 with self._catalog.write():
                     for number, outcome in batch:
                         self._enter(photos[number], tasks[number], outcome)
+                        for key in added_to:
+                            self._store.log_again(photos[number].id, key)
                 committed()
                 if gives_way():
                     return

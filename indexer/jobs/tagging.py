@@ -46,8 +46,10 @@ class Tagging:
         records = {entry.photo_id: entry.data for entry in entries}
         frames = store.parse_frames(key, records, Description.from_bytes)
         descriptions = {photo_id: own[None] for photo_id, own in frames.items() if None in own}
+        if is_active := key == store.active.get("scene"):
+            frames |= {each: {None: own} for each, own in store.with_close_ups(descriptions).items()}
         tagged = _tagged(tagger, frames)
-        if key != store.active.get("scene"):
+        if not is_active:
             shown = store.descriptions(descriptions)
             tagged |= {
                 photo_id: [_in_shown_regions(tag, own, shown.get(photo_id)) for tag in tagged[photo_id]]

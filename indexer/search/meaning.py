@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annotate.arrays import Array, unit_rows
+from annotate.arrays import Array, highest, unit_rows
 from annotate.concepts.chances import LIKELY, LIKELY_PERSON, LIKELY_SENTENCE, calibration, chance, directions
 from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.free_text import phrase_odds
 from annotate.concepts.phrase_boxes import locate
+from annotate.concepts.second_look import SECOND_LOOK_PHOTOS, corrected_odds, with_all_windows
 from annotate.description import Description
 from annotate.tag import Box
 from annotate.wording import forms
@@ -79,6 +80,9 @@ class Meaning:
         odds = phrase_odds(
             self._store.codebook, calibration(phrasing.model), phrasing.wording(phrase), photos
         )
+        likeliest = [] if phrasing.is_sentence(phrase) else highest(odds, SECOND_LOOK_PHOTOS).tolist()
+        if close_ups := self._store.close_ups(each for each in likeliest if visible[each]):
+            odds = corrected_odds(self._store.codebook, phrasing.vector(phrase), odds, close_ups)
         odds[videos.ids] = videos.odds(odds[videos.ids], self.least_chance(phrase))
         return chance(odds) * visible
 
@@ -104,7 +108,8 @@ class Meaning:
         if self.phrasing.is_sentence(phrase) or self.kind_of(phrase) == "scene":
             return {}
         descriptions = self._store.descriptions(photo_ids, at)
-        found = self.locate(phrase, list(descriptions.values()))
+        descriptions |= self._store.with_close_ups(descriptions)
+        found = self.locate(phrase, list(map(with_all_windows, descriptions.values())))
         return {photo_id: box for photo_id, (box, _) in zip(descriptions, found, strict=True)}
 
     def locate(self, phrase: str, descriptions: Sequence[Description]) -> list[tuple[Box, float]]:

@@ -110,7 +110,7 @@ def test_reading_gives_way_to_a_waiting_job(opened):
 
     def switch_off(stage, done, total):
         if (stage, done) == ("Reading text", 0):
-            library.choose_text("none")
+            library.change_options(IndexOptions(text="none"))
 
     library.jobs.start(options=IndexOptions(text="all"), progress=switch_off)
     library.jobs.wait()

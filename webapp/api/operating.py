@@ -22,6 +22,7 @@ Scope = Annotated[
     TextScope | None,
     parameters.choice("Whose text to read, from now on. By default, as before.", TEXT_SCOPES),
 ]
+Thorough = Annotated[bool | None, parameters.flag("Whether to look closer for small things, from now on.")]
 ModelName = Annotated[str, parameters.text("The model's name.")]
 
 
@@ -91,9 +92,10 @@ def add_folder(
     path: FolderPath,
     features: Annotated[str | None, parameters.choice("By default, the library's.", FEATURE_SETS)] = None,
     text: Scope = None,
+    thorough: Thorough = None,
 ) -> FoldersDocument:
     """Add a folder, and index it in the background."""
-    current_library().jobs.start([path], IndexOptions(features=features, text=text))
+    current_library().jobs.start([path], IndexOptions(features=features, text=text, thorough=thorough))
     return list_folders()
 
 
@@ -133,9 +135,10 @@ def list_jobs(limit: Limit = DEFAULT_LIMIT) -> JobsDocument:
 def start_job(
     kind: Annotated[str, parameters.choice("What to do.", tuple(pages.JOBS))] = "update",
     text: Scope = None,
+    thorough: Thorough = None,
 ) -> JobsDocument:
     """Queue a job over all folders."""
-    current_library().jobs.start(options=replace(pages.JOBS[kind], text=text))
+    current_library().jobs.start(options=replace(pages.JOBS[kind], text=text, thorough=thorough))
     return list_jobs()
 
 

@@ -110,6 +110,11 @@ text_option = click.option(
     type=click.Choice(TEXT_SCOPES),
     help="Read the text of the photos likely to have some (the default), of all, or of none. Remembered.",
 )
+thorough_option = click.option(
+    "--thorough/--no-thorough",
+    default=None,
+    help="Afterwards look closer at each photo, for small things. Slow, off at first, and remembered.",
+)
 
 
 def model_dir() -> Path | None:

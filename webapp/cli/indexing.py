@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from indexer.records import IndexOptions, IndexReport, TextScope
-from webapp.cli.command import Command, features_option, open_library, text_option
+from webapp.cli.command import Command, features_option, open_library, text_option, thorough_option
 from webapp.cli.output import emit, problem_lines
 from webapp.cli.progress import progress_bar
 from webapp.documents import to_json
@@ -16,6 +16,7 @@ from webapp.documents import to_json
 @click.argument("folders", nargs=-1, metavar="[FOLDER]...", type=click.Path(readable=False, path_type=Path))
 @features_option
 @text_option
+@thorough_option
 @click.option("--codebook", metavar="FILE", help="Use the words of a file from `train codebook`.")
 @click.option("--retrain", is_flag=True, help="Learn the library's tags again.")
 @click.option("--rebuild", is_flag=True, help="Read every file again, and rebuild the search indexes.")
@@ -32,6 +33,7 @@ def index(
     folders: tuple[Path, ...],
     features: str | None,
     text: TextScope | None,
+    thorough: bool | None,
     codebook: str | None,
     retrain: bool,
     rebuild: bool,
@@ -42,11 +44,12 @@ def index(
 ) -> None:
     """Add folders to the library and bring them up to date; with none, all its folders.
 
-    The library remembers --features, --text, --codebook, --exclude and --follow-links.
+    The library remembers --features, --text, --thorough, --codebook, --exclude and --follow-links.
     """
     options = IndexOptions(
         features=features,
         text=text,
+        thorough=thorough,
         codebook=codebook,
         excluded=tuple(filter(None, exclude)) if exclude else None,
         follow_links=follow_links,

@@ -27,6 +27,7 @@ def _status_lines(found: Status) -> Iterator[str]:
         "library": found.library,
         "features": found.features,
         "text read in": {"likely": "likely photos", "all": "all photos", "none": "no photos"}[found.text],
+        "thorough": "yes" if found.thorough else None,
         "photos": f"{found.photos:,} in {count(found.files, 'file')}; {found.hidden:,} hidden",
         "not indexed": f"{found.failed:,} unreadable, {found.skipped:,} left out",
         "still due": ", ".join(f"{name} {due:,}" for name, due in found.pending.items() if due) or None,

@@ -15,7 +15,7 @@ import click
 
 from annotate.errors import SightwordsError
 from indexer.records import IndexOptions, TextScope
-from webapp.cli.command import Command, features_option, open_library, text_option
+from webapp.cli.command import Command, features_option, open_library, text_option, thorough_option
 from webapp.cli.output import count, note, printable
 from webapp.cli.progress import progress_bar
 from webapp.security.addresses import is_loopback
@@ -37,6 +37,7 @@ def _address(ctx: click.Context, parameter: click.Parameter, text: str | None) -
 @click.argument("folders", nargs=-1, metavar="[FOLDER]...", type=click.Path(readable=False, path_type=Path))
 @features_option
 @text_option
+@thorough_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a password.")
 @click.option(
     "--port",
@@ -50,6 +51,7 @@ def serve(
     folders: tuple[Path, ...],
     features: str | None,
     text: TextScope | None,
+    thorough: bool | None,
     host: str,
     port: int,
     proxy: str | None,
@@ -72,7 +74,7 @@ def serve(
         with suppress(KeyboardInterrupt), closing(library):
             note(f"Serving {library.path} at {_url(listener)} (Ctrl-C stops)")
             library.watch()
-            with _first_job(library, IndexOptions(features=features, text=text)):
+            with _first_job(library, IndexOptions(features=features, text=text, thorough=thorough)):
                 server.run()  # until Ctrl-C or SIGTERM
                 note("Stopping")
 

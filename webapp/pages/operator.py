@@ -107,8 +107,17 @@ def cancel_job() -> None:
 @blueprint.post("/text")
 @form_view
 def choose_text() -> None:
-    current_library().choose_text(parse_choice("text", request.form.get("text"), TEXT_SCOPES))
+    scope = parse_choice("text", request.form.get("text"), TEXT_SCOPES)
+    current_library().change_options(IndexOptions(text=scope))
     announce("Saved.")
+
+
+@blueprint.post("/thorough")
+@form_view
+def choose_thorough() -> None:
+    is_on = parse_choice("thorough", request.form.get("thorough"), ("no", "yes")) == "yes"
+    current_library().change_options(IndexOptions(thorough=is_on))
+    announce("Looking closer, newest photos first." if is_on else "Stopped. What it has found is kept.")
 
 
 @blueprint.post("/folders")
