@@ -7,7 +7,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -119,7 +119,7 @@ class Pupil:
         if self._library.store.has_text_model and not self._subject.name.isdigit():
             found = self._library.search(self._subject.name, limit=10 * NEAR_MISSES, guesses=True).hits
             ranked = np.array([hit.photo.id for hit in found])
-            return ranked[wrong[ranked]][:NEAR_MISSES]
+            return ranked.compress(wrong[ranked])[:NEAR_MISSES]
         index = self._library.visual.vector_index()
         return highest(index.similarities(index.vectors(yes).mean(axis=0), wrong), NEAR_MISSES)
 
@@ -137,7 +137,7 @@ def _f1(right: Array, truth: Array) -> float:
 def quality(library: Library, data: Path, course: Course, test_only: bool) -> None:
     subjects = [subject for subject in course.subjects(data) if subject.is_test or not test_only]
     ids = np.array([library.photos.find(path).id for path in subjects[0].paths])
-    results = defaultdict(list)
+    results: defaultdict[tuple[str, str], list[list[float]]] = defaultdict(list)
     for subject in subjects:
         pupil = Pupil(library, subject, ids)
         for lesson in course.lessons:
@@ -169,6 +169,7 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--only", nargs="+", choices=COURSES, default=COURSES)
     parser.add_argument("--test-only", action="store_true", help="leave out the development subjects")
+    parser.add_argument("--seeds", type=int, help="lessons of each sort for each subject")
     parser.add_argument("--features", choices=FEATURE_SETS, default=DEFAULT_FEATURES)
     parser.add_argument("--work", type=Path, help="keeps the libraries for the next run")
     parser.add_argument("--large", type=Path, help="only time rounds, on this existing library")
@@ -186,7 +187,9 @@ def main() -> None:
                     folders = [folder for pattern in course.folders for folder in sorted(data.glob(pattern))]
                     library.index(folders, IndexOptions(features=options.features, text="none"))
                 print(f"{name}\n")
-                quality(library, data, course, options.test_only)
+                quality(
+                    library, data, replace(course, seeds=options.seeds or course.seeds), options.test_only
+                )
 
 
 if __name__ == "__main__":
