@@ -20,8 +20,8 @@ LIKELY = 0.5
 """The chance from which a photo is a hit."""
 LIKELY_BACKGROUND = 0.1
 """Sky or grass is labelled only where it is prominent, so it is there more often than its chance says."""
-LIKELY_PERSON = 0.25
-"""For "man" or "child". They are no concepts, so their chance does not know how commonplace people are."""
+LIKELY_KIND = 0.25
+"""For "man" or "red car". The thing itself is a rival that fits as well, which keeps their chance too low."""
 LIKELY_SENTENCE = 0.015
 """A sentence's chance is that of being the very photo that it was written for. More photos than that fit."""
 AVERAGE_SHARE = 0.9

@@ -94,7 +94,8 @@ def phrase_odds(codebook: Codebook, weights: Calibration, wording: Wording, phot
         return measured.photo_fits
     if wording.is_sentence:
         return measured.for_all(weighed(weights.sentence, measured.cues))
-    odds = weights.phrase.odds(measured.cues, *measured.prevalence(weights.phrase.alone))
+    # A phrase owes little to its exemplars, so it needs no support from other photos.
+    odds = weights.phrase.odds(measured.cues, measured.prevalence(weights.phrase.alone)[0], np.ones(()))
     # A photo that passes the stricter test for rare things does so however many others seem to show it.
     return measured.for_all(np.maximum(odds, weighed(weights.phrase.rare, measured.cues)))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotate.arrays import Array, highest, unit_rows
-from annotate.concepts.chances import LIKELY, LIKELY_PERSON, LIKELY_SENTENCE, calibration, chance, directions
+from annotate.concepts.chances import LIKELY, LIKELY_KIND, LIKELY_SENTENCE, calibration, chance, directions
 from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.free_text import phrase_odds
 from annotate.concepts.phrase_boxes import locate
@@ -19,6 +19,7 @@ from annotate.wording import forms
 from indexer.catalog.store import COVERS, FeatureStore, Moments
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.search.phrasing import Phrasing
+from indexer.search.subjects import COLOURS
 from indexer.search.video_fits import VideoFits
 
 if TYPE_CHECKING:
@@ -88,9 +89,10 @@ class Meaning:
 
     def least_chance(self, phrase: str) -> float:
         """Of a hit."""
-        if not KINDS_OF_PEOPLE.isdisjoint(forms(phrase)):
-            return LIKELY_PERSON
-        return LIKELY_SENTENCE if self.phrasing.is_sentence(phrase) else LIKELY
+        if self.phrasing.is_sentence(phrase):
+            return LIKELY_SENTENCE
+        is_kind = phrase.partition(" ")[0] in COLOURS or not KINDS_OF_PEOPLE.isdisjoint(forms(phrase))
+        return LIKELY_KIND if is_kind else LIKELY
 
     def moments(self, phrase: str, videos: Array) -> dict[int, tuple[float, ...]]:
         """For the videos of a mask, the seconds that fit the phrase best."""
