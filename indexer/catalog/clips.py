@@ -39,6 +39,11 @@ class Clips:
             for key, path, root, size, mtime in self._catalog.read(sql, [photo_id])
         ]
 
+    def of_hidden_stills(self) -> list[tuple[bytes, int, int, int]]:
+        """Each one's path, size and time, and its still's id."""
+        sql = "SELECT path, clips.size, mtime_ns, id FROM clips JOIN photos ON id = photo_id WHERE hidden"
+        return self._catalog.read(sql)
+
     def attach(self, location: Location, stamp: Stamp, still_id: int) -> None:
         """The file stops being whatever else it was."""
         with self._catalog.write() as db:

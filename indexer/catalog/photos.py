@@ -125,7 +125,10 @@ class Photos:
         return (parent.resolve() / path.relative_to(parent) for parent in path.parents)
 
     def _id_at(self, path: Path) -> int | None:
-        sql = "SELECT photo_id FROM files WHERE folder_id = ? AND path = ?"
+        """A Live Photo's clip stands for its still."""
+        sql = " UNION ALL ".join(
+            f"SELECT photo_id FROM {table} WHERE folder_id = ?1 AND path = ?2" for table in ("files", "clips")
+        )
         for folder_id, root in self._folders.roots().items():
             if path.is_relative_to(root):
                 relative = os.fsencode(path.relative_to(root).as_posix())

@@ -47,7 +47,7 @@ class LivePhotos:
 
     def attach_new(self, videos: Sequence[Found], pool: Pool) -> list[Found]:
         """Returns those that are no clips. Their stills must have been entered."""
-        by_id = self._clips.has_live_ids()
+        videos, by_id = self._follow_hidden(videos), self._clips.has_live_ids()
         likely = [
             each
             for each in videos
@@ -68,6 +68,23 @@ class LivePhotos:
                 attached.add(found.location)
         return [each for each in videos if each.location not in attached]
 
+    def _follow_hidden(self, videos: Sequence[Found]) -> list[Found]:
+        """A hidden still's clip stays out of sight when it moves without it. Returns the other videos."""
+        stills = {
+            (size, mark): still_id
+            for path, size, mtime_ns, still_id in self._clips.of_hidden_stills()
+            for mark in (_name(path), mtime_ns)  # a move or a copy keeps one of them
+        }
+        others = []
+        for found in videos:
+            size, mtime_ns, _ = found.stamp
+            still_id = stills.get((size, mtime_ns)) or stills.get((size, _name(found.location[1])))
+            if still_id and not found.photo_id:
+                self._clips.attach(found.location, found.stamp, still_id)
+            else:
+                others.append(found)
+        return others
+
     def attach_indexed(self) -> None:
         """A clip that arrived before its still has been indexed as a video."""
         for video in self._clips.short_videos(LONGEST_SECONDS):
@@ -84,6 +101,10 @@ class LivePhotos:
 
     def _namesakes(self, location: Location) -> list[FileRow]:
         return self._clips.stills_named(location[0], location[1].rpartition(b".")[0])
+
+
+def _name(path: bytes) -> bytes:
+    return path.rpartition(b"/")[2]
 
 
 def _is_same(clip: Clip | None, found: Found) -> bool:

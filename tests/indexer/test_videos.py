@@ -208,6 +208,19 @@ def test_a_clip_is_a_video_while_its_still_is_away_unless_that_is_hidden(video_l
         assert names(library.search("name:IMG_1")) == []
 
 
+def test_a_hidden_stills_clip_stays_out_of_sight_wherever_it_goes(video_library, videos):
+    library = video_library
+    library.corrections.hide_photos([library.photos.find(videos / "IMG_1.MOV").id])
+    assert library.photos.find(videos / "IMG_1.jpg").hidden
+    (videos / "IMG_1.jpg").unlink()
+    library.index()
+    (videos / "clips").mkdir()
+    shutil.copyfile(videos / "IMG_1.MOV", videos / "clips" / "IMG_1.MOV")
+    (videos / "IMG_1.MOV").rename(videos / "renamed.mov")
+    library.index()
+    assert names(library.search("type:video")) == ["camcorder.mts", "film.mp4", "old.avi"]
+
+
 def test_more_frames_of_the_same_add_nothing_and_one_of_many_counts_for_less():
     assert pooled(np.array([2.0])) == pytest.approx(pooled(np.full(50, 2.0)))
     clear, faint = (pooled(np.array([best, *[-9.0] * 49])) for best in (2, 0.3))
