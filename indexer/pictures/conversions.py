@@ -55,10 +55,10 @@ class Conversions:
         return min(MOST_BYTES, (free + sum(size for _, size, _ in self._files())) // 2)
 
     def finished(self, name: str) -> Path | None:
-        with suppress(FileNotFoundError):
-            os.utime(path := self.folder / name)  # the least lately played go first
-            return path
-        return None
+        path = self.folder / name
+        with suppress(OSError):
+            os.utime(path)  # the least lately played go first
+        return path if path.is_file() else None
 
     def failure(self, name: str) -> str | None:
         when, reason = self._failed.get(name, (-FAILURE_SECONDS, None))

@@ -1,4 +1,5 @@
 import io
+import shutil
 import time
 import zipfile
 
@@ -152,3 +153,15 @@ def test_what_is_handed_out_has_no_position(client, with_token, library, videos)
 
     assert zipped("resized").read("film.mp4") == shared.data
     assert zipped("originals").namelist() == ["film.mp4", "IMG_1.jpg", "IMG_1.MOV"]
+
+
+def test_a_link_tells_nothing_by_its_errors(client, with_token, library, videos):
+    ids = [id_of(library, name) for name in ("camcorder", "film")]
+    url = with_token("operator").post("/api/shares", json={"photos": ids}).json["url"]
+    (library.path / "videos").write_text("in the way of the cache")
+    (videos / "film.mp4").unlink()
+    shutil.rmtree(library.path / "thumbnails")
+    for part in "1/video", "2/video", "2/thumbnail", "2/preview", "9" * 30, f"{'9' * 30}/thumbnail":
+        response = played(client, f"{url}/{part}")
+        assert response.status_code == 404
+        assert library.path.name not in response.text and f"photo {ids[1]}" not in response.text

@@ -1,12 +1,14 @@
 """What the holder of a share link sees: its photos, under numbers of its own, and nothing else."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
-from annotate.errors import NotFoundError
-from indexer.catalog.shares import Share
+from annotate.errors import NotFoundError, SightwordsError
+from indexer.catalog.shares import MOST_SHARED, Share
 from indexer.records import Photo
 from webapp.context import current_library
 from webapp.downloads import zip_response
@@ -36,9 +38,17 @@ def _opened(token: str) -> tuple[Share, dict[int, int]]:
 
 
 def _photo(token: str, number: int) -> Photo:
-    if (photo_id := current_library().shares.photo_id(token, number)) is None:
+    if number > MOST_SHARED or (photo_id := current_library().shares.photo_id(token, number)) is None:
         raise NotFoundError("This link has no such photo.")
     return current_library().photos.get(photo_id)
+
+
+def _discreetly(respond: Callable[[Photo], Response], photo: Photo) -> Response:
+    """The library's own errors may name a photo's id or a path."""
+    try:
+        return respond(photo)
+    except SightwordsError as error:
+        raise NotFoundError("This cannot be shown now. Try again later.") from error
 
 
 @blueprint.after_request
@@ -79,12 +89,12 @@ def view(token: str, number: int) -> Response:
 
 @blueprint.get("/<int:number>/thumbnail")
 def thumbnail(token: str, number: int) -> Response:
-    return thumbnail_response(_photo(token, number))
+    return _discreetly(thumbnail_response, _photo(token, number))
 
 
 @blueprint.get("/<int:number>/preview")
 def preview(token: str, number: int) -> Response:
-    return preview_response(_photo(token, number))
+    return _discreetly(preview_response, _photo(token, number))
 
 
 @blueprint.get("/<int:number>/video")
@@ -92,7 +102,7 @@ def video(token: str, number: int) -> Response:
     """Not a Live Photo's clip, whose sound its owner may never have heard."""
     if (photo := _photo(token, number)).kind != "video":
         raise NotFoundError("This link has no such video.")
-    return requested_video(photo, bare=True)
+    return _discreetly(partial(requested_video, bare=True), photo)
 
 
 @blueprint.get("/photos.zip")
