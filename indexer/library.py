@@ -260,8 +260,9 @@ class Library:
         return BackgroundDuplicates(self.duplicates, self.photos.hidden_ids)
 
     def hide_spare_copies(self, groups: Iterable["DuplicateGroup"]) -> tuple[list[int], int | None]:
-        """The photos that it hid, and an undo token if there were any."""
-        ids = [photo_id for group in groups for photo_id in group.to_hide]
+        """The photos that it hid, and an undo token if there were any. One that a link shows stays."""
+        shared = self.shares.all_photo_ids()
+        ids = [photo_id for group in groups for photo_id in group.to_hide if photo_id not in shared]
         return ids, self.corrections.hide_photos(ids) if ids else None
 
     @cached_property

@@ -85,6 +85,11 @@ class Shares:
         photo_id: int | None = self._catalog.value(sql, [storable(token), number, time.time()])
         return photo_id
 
+    def all_photo_ids(self) -> set[int]:
+        """Of every link that still works."""
+        sql = "SELECT photo_id FROM shares JOIN shared_photos ON share_id = id WHERE expires > ?"
+        return {photo_id for (photo_id,) in self._catalog.read(sql, [time.time()])}
+
     def revoke(self, share_id: int) -> None:
         with self._catalog.write() as db:
             if not db.execute("DELETE FROM shares WHERE id = ?", [share_id]).rowcount:

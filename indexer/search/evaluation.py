@@ -15,6 +15,7 @@ from indexer.search.documents import SCHEMA
 from indexer.search.facets import facet_table
 from indexer.search.meaning import Meaning
 from indexer.search.plain_words import PlainWords, either
+from indexer.search.shots import shot_index, unwanted
 from indexer.search.stacks import stack_scores
 from indexer.search.tag_names import TagNames
 from indexer.search.tree import And, Exactly, Node, Not, Or, Phrase, Plain, QueryError, Within
@@ -51,6 +52,12 @@ class QueryEvaluator:
     def scores(self, node: Node, allowed: Array) -> Array:
         """float32 by photo id; 0 outside `allowed`."""
         match node:
+            case Not(part) if shot_index(self._generation).has_any:
+                versions = shot_index(self._generation).whole(allowed)
+                matched = unwanted(
+                    part, lambda leaf: self._strict.scores(leaf, versions) > 0, self._generation
+                )
+                return np.asarray(allowed & ~matched, np.float32)
             case Not(part):
                 return np.asarray(allowed & (self._strict.scores(part, allowed) == 0), np.float32)
             case Or(parts):

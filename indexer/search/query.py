@@ -76,6 +76,11 @@ def field_query(field: str, value: str) -> str:
     return f"{field}:{'=' if is_exact else ''}{quoted(value)}"
 
 
+def words_query(text: str) -> str:
+    """The query for these plain words, with no date, place, "no" or operator read in them."""
+    return f"{WORDS}:{quoted(text)}"
+
+
 def quoted(value: str) -> str:
     """Fit to follow a field's name."""
     return value if re.fullmatch(r"\w+", value) else f'"{_quotable(value)}"'

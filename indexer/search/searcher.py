@@ -22,8 +22,8 @@ from indexer.search.highlights import telling_tags
 from indexer.search.map_view import Positions
 from indexer.search.meaning import Meaning
 from indexer.search.ordering import ranked, runs_by_date
-from indexer.search.query import parse
 from indexer.search.reasons import Reasons
+from indexer.search.shots import ruled_out, shot_index
 from indexer.search.stacks import Matches, StackIndex, stack_index, stacks_for
 from indexer.search.suggestions import complete, finish
 from indexer.search.tag_names import TagNames
@@ -132,16 +132,25 @@ class Searcher:
         return _recounted(values, found.files, found.stacks, evaluation) if kind == "tag" else values
 
     def all_tiles(self, query: str, sort: Sort = "relevance") -> list[int]:
-        """For showing others what a query finds. A blank query is refused as a likely mistake."""
-        if query.strip() != EVERY_PHOTO and parse(query) == parse(""):
-            raise SightwordsError(f"The query is empty. For every photo, give {EVERY_PHOTO}")
+        """For showing others what a query finds. One that asks for nothing is refused as a likely mistake."""
+        if query.strip() != EVERY_PHOTO and self._question(query, self._keywords.current()).asks_for_nothing:
+            raise SightwordsError(f"The query rules out no photo. For every photo, give {EVERY_PHOTO}")
         if not (ids := self.ranked_ids(query, sort).tolist()):
             raise SightwordsError(f"No photo matches {query[:200]}")
         return list(ids)
 
     def all_hits(self, query: str, sort: Sort = "relevance") -> list[int]:
         """As `all_tiles`, with the files behind each: for changing them or taking them away."""
-        return self.files_behind(self.all_tiles(query, sort), query)
+        return self.less_ruled_out(self.files_behind(self.all_tiles(query, sort), query), query)
+
+    def less_ruled_out(self, files: Sequence[int], query: str) -> list[int]:
+        """Without the versions that contradict the query: `type:raw` must not take the JPEG along."""
+        generation = self._keywords.current()
+        if not shot_index(generation).has_any:
+            return list(files)
+        tree, evaluation = self._question(query, generation).tree, self._evaluator(generation)
+        out = ruled_out(tree, lambda node: evaluation.scores(node, generation.visible) > 0, generation)
+        return np.asarray(files)[~np.isin(files, np.flatnonzero(out))].tolist()
 
     def files_behind(self, hits: Sequence[int], query: str) -> list[int]:
         """These hits, the other files of their stacks that match, and the other versions of all those.

@@ -34,6 +34,7 @@ def files_of_stack(photos: Sequence[Photo]) -> list[StackFile]:
 
 COLUMNS: dict[str, Callable[[Photo], int | None]] = {
     "stack": lambda photo: photo.stacking.stack if photo.stacking else None,
+    "shot": lambda photo: photo.stacking.shot if photo.stacking else None,
     "stack_position": lambda photo: photo.stacking.position if photo.stacking else None,
     "merit": merit,
 }

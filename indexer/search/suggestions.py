@@ -7,7 +7,7 @@ from annotate.wording import name_key
 from indexer.records import Completion, Understood
 from indexer.search.facets import FacetTable
 from indexer.search.fields import FACETS, TYPED_FIELDS
-from indexer.search.query import MAX_LENGTH, WORDS, field_query, quoted
+from indexer.search.query import MAX_LENGTH, WORDS, field_query, words_query
 from indexer.search.understanding import english
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.wording import LINKS
@@ -61,5 +61,5 @@ def finish(text: str, table: FacetTable, lexicon: Lexicon) -> Understood | None:
         return None
     query, as_tag = likeliest.query, field_query("tag", likeliest.label)
     if query.endswith(as_tag) and not before.endswith(":"):  # the word itself also finds by meaning
-        query = f"{query.removesuffix(as_tag)}{WORDS}:{quoted(likeliest.label)}"
+        query = f"{query.removesuffix(as_tag)}{words_query(likeliest.label)}"
     return Understood(match[0], query, likeliest.label, literal)

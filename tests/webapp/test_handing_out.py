@@ -61,7 +61,7 @@ def test_commands_act_on_every_hit_of_a_query(run, run_json, library, tmp_path):
     assert len(run_json("hide", "--query", "*")["photos"]) == library.count()
 
 
-@pytest.mark.parametrize("query", ["", " ", "()", "name:nothing"])
+@pytest.mark.parametrize("query", ["", " ", "()", "name:nothing", "my photos", "(all photos) OR tag:kite"])
 def test_a_query_that_says_or_finds_nothing_changes_nothing(query, run, client, library):
     run("hide", "--query", query, status=1)
     assert client.post("/api/photos/hide", json={"q": query}).status_code == 400
@@ -71,6 +71,9 @@ def test_a_query_that_says_or_finds_nothing_changes_nothing(query, run, client, 
 def test_photos_and_a_query_exclude_each_other(run, client):
     run("tag", "add", "flying", "1", "--query", "*", status=2)
     run("tag", "add", "flying", status=2)
+    for option in "--alone", "--show":
+        run("hide", option, "--query", "*", status=2)
+    assert client.post("/api/photos/hide", json={"q": "*", "alone": True}).status_code == 400
     assert client.post("/api/corrections", json={"name": "a", "photos": [1], "q": "*"}).status_code == 400
 
 
@@ -235,3 +238,24 @@ def test_a_link_is_to_a_fixed_list(app, with_token, library):
     library.corrections.set("sent", [4], True)
     assert [share["photos"] for share in operator.get("/api/shares").json["shares"]] == [1, 2]
     assert by_query["url"] in operator.get("/links").text
+
+
+def test_hiding_the_spare_copies_takes_no_photo_from_a_link(library, photos):
+    with Image.open(photos / "kites" / "kite-1.jpg") as picture:
+        picture.resize((picture.width * 3 // 4, picture.height * 3 // 4)).save(photos / "small.jpg")
+    library.index(options=SIFT)
+    small = library.photos.find(photos / "small.jpg").id
+    share = library.shares.add([small])
+    assert library.hide_spare_copies(library.duplicates()) == ([], None)
+    library.shares.revoke(share.id)
+    assert library.hide_spare_copies(library.duplicates())[0] == [small]
+
+
+def test_a_name_that_reads_as_a_question_still_means_its_tag(client, library):
+    for number, name in enumerate(("not sure", "my photos"), 1):
+        library.corrections.set(name, [number], True)
+        assert library.searcher.all_hits(name) == [number]
+    form = {"csrf_token": form_token(client, "/"), "photo": 3, "verdict": "no", "name": "no zebra"}
+    client.post("/corrections", data=form)
+    assert not library.photos.get(3).rejected
+    assert "q=" not in client.get("/teach/start?name=no+zebra").location

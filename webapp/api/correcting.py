@@ -101,6 +101,8 @@ def hide_photos(
     alone: Annotated[bool, parameters.flag("Leave the RAW files and edits of `photos` as they are.")] = False,
 ) -> ChangeDocument:
     """Hide photos from viewers and from results, with the other versions of their shots."""
+    if q is not None and (alone or not hidden):
+        raise SightwordsError("alone and hidden=false go with photos, not with q.")
     library, ids = current_library(), chosen_ids(photos, q)
     if photos and hidden and not alone:
         ids = library.stacks.with_versions(ids)

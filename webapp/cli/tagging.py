@@ -99,6 +99,8 @@ def list_tags() -> None:
 @click.option("--alone", is_flag=True, help="Leave the RAW files and edits of PHOTO... as they are.")
 def hide_photos(photos: tuple[str, ...], query: str | None, show: bool, alone: bool) -> None:
     """Hide photos from viewers and from results, with the other versions of their shots."""
+    if query is not None and (show or alone):
+        raise click.UsageError("--show and --alone go with a list of photos, not with --query.")
     library = open_library()
     ids = chosen_ids(library, photos, query)
     if photos and not (show or alone):

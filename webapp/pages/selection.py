@@ -3,7 +3,6 @@
 from flask import request
 
 from annotate.errors import SightwordsError
-from indexer.search.searcher import EVERY_PHOTO
 from webapp.arguments import parse_ids, parse_sort, parse_text
 from webapp.context import current_library
 
@@ -14,7 +13,7 @@ def selected_tiles() -> list[int]:
     ids = parse_ids(given.getlist("photo"))
     if given.get("all"):
         unticked = set(parse_ids(given.getlist("except")))
-        hits = current_library().searcher.all_tiles(_query() or EVERY_PHOTO, parse_sort(given.get("sort")))
+        hits = current_library().searcher.ranked_ids(_query(), parse_sort(given.get("sort"))).tolist()
         ids = list(dict.fromkeys([*(each for each in hits if each not in unticked), *ids]))
     if not ids:
         raise SightwordsError("Select a photo first.")
@@ -24,7 +23,9 @@ def selected_tiles() -> list[int]:
 def selected_ids() -> list[int]:
     """With the files behind each tile. A photo's own page sends no query, and stands for its shot."""
     library, tiles = current_library(), selected_tiles()
-    if "q" in request.values or request.values.get("all"):
+    if request.values.get("all"):  # nobody has looked at each of these, so the query has the last word
+        return library.searcher.less_ruled_out(library.searcher.files_behind(tiles, _query()), _query())
+    if "q" in request.values:
         return library.searcher.files_behind(tiles, _query())
     return library.stacks.with_versions(tiles)
 

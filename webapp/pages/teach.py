@@ -5,6 +5,7 @@ from contextlib import suppress
 from flask import Blueprint, redirect, request
 from werkzeug import Response
 
+from indexer.search.query import words_query
 from indexer.search.tree import QueryError
 from webapp.context import current_library, visible_photo
 from webapp.pages.lessons import Candidates, Draft, has_fresh_answers
@@ -36,8 +37,12 @@ def start() -> Response:
     if draft.yes:
         return redirect(draft.url())
     with suppress(QueryError):
-        if KeywordSearch(draft.name).fetch(0, 0).total:
-            return redirect(Candidates(draft.name, draft=draft).url())
+        # A name such as "no helmet" is no question. But "Anna" and "Paris" are best read as what they name.
+        found = KeywordSearch(query := draft.name).fetch(0, 0)
+        if any(reading.query.startswith("-") for reading in found.understood):
+            found = KeywordSearch(query := words_query(draft.name)).fetch(0, 0)
+        if found.total:
+            return redirect(Candidates(query, draft=draft).url())
     return redirect(Candidates(draft=draft).url())
 
 

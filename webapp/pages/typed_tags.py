@@ -8,7 +8,7 @@ import numpy as np
 from annotate.errors import SightwordsError
 from annotate.wording import name_key
 from indexer.catalog.renaming import clean_name
-from indexer.search.query import field_query
+from indexer.search.query import field_query, words_query
 from indexer.search.searcher import Searcher
 
 MOST_NAMES = 50
@@ -33,7 +33,8 @@ def any_to_reject(names: Sequence[str], photo_ids: Sequence[int], searcher: Sear
     """
     found = False
     for name in names:
-        tagged, by_name = searcher.matching(field_query("tag", name)), searcher.matching(name_key(name))
+        tagged = searcher.matching(field_query("tag", name))
+        by_name = searcher.matching(words_query(name_key(name)))
         here = any(np.isin(photo_ids, np.flatnonzero(mask)).any() for mask in (tagged, by_name))
         if not (here or tagged.any()):
             raise SightwordsError(f"No photo has the tag “{name}”, so nothing was rejected.")

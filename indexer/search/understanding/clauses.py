@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from annotate.wording import forms
-from indexer.search.query import WORDS, quoted
+from indexer.search.query import words_query
 from indexer.search.understanding.filler import NOBODY
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.sentence import Sentence, WordReading
@@ -209,4 +209,4 @@ class Clauses:
 
 def _plain(text: str) -> str:
     is_safe = re.fullmatch(r"[^\W_]+(?: [^\W_]+)*", text) and not {"AND", "OR", "NOT"} & set(text.split())
-    return text if is_safe else f"{WORDS}:{quoted(text)}"
+    return text if is_safe else words_query(text)

@@ -7,8 +7,8 @@ from itertools import groupby
 
 from annotate.wording import words
 from indexer.records import Understood
-from indexer.search.query import WORDS, Lexeme, lexemes, quoted, tidy, tree_of
-from indexer.search.tree import Node, Plain
+from indexer.search.query import WORDS, Lexeme, lexemes, parse, quoted, tidy, tree_of, words_query
+from indexer.search.tree import And, Node, Or, Plain
 from indexer.search.understanding.clauses import Clauses, Piece
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.reading import SentenceReader
@@ -17,6 +17,8 @@ from indexer.search.understanding.wording import PHOTOS
 
 PARTS_OF_A_READING = 4
 """A reading has alternatives, so the fielded query may have this many times the parts of a typed one."""
+ANY_TYPE = "(type:photo OR type:video)"
+"""What is left of a sentence that has only filler, such as "all my photos"."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,17 @@ class Question:
     tree: Node
     understood: tuple[Understood, ...] = ()
     remark: str | None = None
+
+    @property
+    def asks_for_nothing(self) -> bool:
+        """It is blank or mere filler, so every photo matches."""
+        return _is_unconditional(self.tree)
+
+
+def _is_unconditional(node: Node) -> bool:
+    if isinstance(node, Or):
+        return node == parse(ANY_TYPE) or any(map(_is_unconditional, node.parts))
+    return isinstance(node, And) and all(map(_is_unconditional, node.parts))
 
 
 def understand(query: str, lexicon: Lexicon, today: date) -> Question:
@@ -114,11 +127,19 @@ class _Rewriter:
         clauses = Clauses(reader.outline, reader.is_description, self._lexicon).of(reader.readings)
         self.absent_places += reader.absent_places()
         kept = [piece for clause in clauses for piece in clause]
+        if all(piece.role == "not" for piece in kept) and self._is_a_label(typed):
+            return words_query(" ".join(word.text for word in typed))
         has_filters = any(piece.is_filter for piece in kept)
         self.has_changed |= has_filters or sum(piece.end - piece.start for piece in kept) < len(typed)
         phrase = self._whole_phrase(typed) if has_filters else None
         queries = [self._clause(clause, typed, phrase) for clause in clauses]
         return f"({' OR '.join(queries)})" if len(queries) > 1 else queries[0]
+
+    def _is_a_label(self, typed: list[Word]) -> bool:
+        """A tag or folder called "not sure" or "My Photos" would be lost among nearly all of the library."""
+        said = words(" ".join(word.text for word in typed))
+        is_plain = not any(word.is_query for word in typed)
+        return is_plain and any(self._lexicon.written(said, ("tag", "folder")))
 
     def _whole_phrase(self, typed: list[Word]) -> tuple[str, ...] | None:
         """A keyword, title or folder with all the words in a row, as "Regatta 2017", is still found."""
@@ -133,7 +154,7 @@ class _Rewriter:
             if is_query:
                 parts.append(text)
             elif words(text):
-                parts.append(f"{WORDS}:{quoted(text.strip(',; '))}")
+                parts.append(words_query(text.strip(",; ")))
         for piece in pieces:
             if piece.is_filter:
                 is_all = piece.end - piece.start == len(typed) and piece.role not in ("not", "either")
@@ -141,7 +162,7 @@ class _Rewriter:
                     piece = replace(piece, alternatives=(*piece.alternatives, f'"{" ".join(phrase)}"'))
                 self._note(piece, typed[piece.start : piece.end])
                 parts.append(piece.query)
-        return " ".join(parts) or "(type:photo OR type:video)"
+        return " ".join(parts) or ANY_TYPE
 
     def _note(self, piece: Piece, typed: list[Word]) -> None:
         is_negated = self._negations % 2

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from indexer.files.places.names import country_name, other_names
-from indexer.search.query import WORDS, quoted
+from indexer.search.query import words_query
 from indexer.search.understanding import english
 from indexer.search.understanding.as_written import as_written
 from indexer.search.understanding.dates import DateReader
@@ -105,7 +105,7 @@ class SentenceReader:
         alternatives = [query for each in kept for query in each.alternatives]
         label = " or ".join(dict.fromkeys(each.label for each in kept))
         if best == Certainty.EITHER:
-            alternatives.append(f"{WORDS}:{quoted(typed)}")
+            alternatives.append(words_query(typed))
             label += f", or “{typed}”"
         else:
             alternatives += [

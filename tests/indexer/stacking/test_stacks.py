@@ -142,13 +142,34 @@ def test_a_query_acts_on_the_files_that_match_and_their_versions(library, ids):
     expected = {
         "tag:goal": BURST[3:],
         "name:dsc": BURST,
-        "type:raw": SHOT,
+        "tag:match taken:2021": [*SHOT, ALONE[0]],
+        "type:raw": [RAW],
+        "name:IMG_0001 -type:raw": [JPEG, EDIT],
         "type:raw stack:open": [RAW],
         "*": ids,
     }
     for query, names in expected.items():
         assert sorted(library.searcher.all_hits(query)) == sorted(ids[name] for name in names), query
     assert library.searcher.all_tiles("name:dsc") == [ids[SHARPEST]]
+
+
+def test_a_query_takes_along_no_version_that_contradicts_it(library, ids):
+    library.details.edit([ids[EDIT]], typed_edit(rating=5))
+    expected = {"rating:5": SHOT, "name:IMG_0001 rating:0": [JPEG, RAW], "name:IMG_0001 -edited": [JPEG, RAW]}
+    for query, names in expected.items():
+        assert sorted(library.searcher.all_hits(query)) == sorted(ids[name] for name in names), query
+
+
+def test_what_is_not_wanted_does_not_come_back_as_another_version(library, ids):
+    library.people.set("Anna Berg", [ids[JPEG]], True)
+    library.corrections.set("private", [ids[EDIT]], True)
+    others = [name for name in LEADERS if name != EDIT]
+    for query in "without Anna", "-person:anna", "-tag:private", "-private", "NOT (tag:private person:anna)":
+        assert found(library, query, sort="newest") == others, query
+        assert not {ids[name] for name in SHOT} & set(library.searcher.all_hits(query))
+    assert found(library, "type:raw -tag:private") == []
+    for query in "-type:raw", "-dng", "-name:dng", "-tag:goal", "NOT -tag:private OR stack:none OR name:dsc":
+        assert found(library, query, sort="newest") == LEADERS, query
 
 
 def test_a_hidden_file_is_in_no_stack(library, ids):
@@ -163,7 +184,7 @@ def test_a_hidden_file_is_in_no_stack(library, ids):
 def test_an_edit_has_its_originals_date_and_moves_with_it(library, ids):
     edit = library.photos.get(ids[EDIT])
     assert (edit.taken, edit.inferred) == (SHOT_AT.isoformat(), ("taken",))
-    library.details.edit(library.searcher.all_hits("type:raw"), typed_edit(taken="-1y"))
+    library.details.edit(library.searcher.all_hits("name:dng"), typed_edit(taken="-1y"))
     library.index([], SIFT)
     assert found(library, "taken:2020") == [EDIT]
 

@@ -1,0 +1,68 @@
+"""The files of one shot show one picture, though a keyword, a name or a rating may be on only one of them."""
+
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from annotate.arrays import Array
+from annotate.wording import words
+from indexer.indexes.keyword_generation import KeywordGeneration
+from indexer.search.choices import type_bounds
+from indexer.search.periods import taken_bounds
+from indexer.search.stacks import StackIndex
+from indexer.search.tree import And, Exactly, Leaf, Node, Not, Or, Phrase, Plain, Within
+
+Matching = Callable[[Node], Array]
+"""Gives the mask of the files that match a part of a query."""
+
+FILE_FIELDS = ("name", "folder")
+_TELLING_VERSIONS_APART = (Within("type", type_bounds("raw")), Within("taken", taken_bounds("none")))
+
+_indexes: WeakKeyDictionary[KeywordGeneration, StackIndex] = WeakKeyDictionary()
+
+
+def shot_index(generation: KeywordGeneration) -> StackIndex:
+    """As `stack_index`, with each shot as a stack."""
+    if generation not in _indexes:
+        _indexes[generation] = StackIndex(generation.column("shot"), generation.column("merit"))
+    return _indexes[generation]
+
+
+def unwanted(node: Node, matching: Matching, generation: KeywordGeneration) -> Array:
+    """The files that NOT takes out. A photo of Anna is one still in its RAW file, which does not name her."""
+    match node:
+        case Not(part):
+            return ~unwanted(part, matching, generation)
+        case And(parts) | Or(parts):
+            join = np.all if isinstance(node, And) else np.any
+            return np.asarray(join([unwanted(part, matching, generation) for part in parts], axis=0))
+    is_shared = _is_about_the_picture(node, generation)
+    return shot_index(generation).whole(matching(node)) if is_shared else matching(node)
+
+
+def _is_about_the_picture(leaf: Leaf, generation: KeywordGeneration) -> bool:
+    match leaf:
+        case Within():
+            return False
+        case Phrase(field=str(field)) | Exactly(field):
+            return field not in FILE_FIELDS
+    # "-dng" and "-edited" are about files.
+    said = words(leaf.text) if isinstance(leaf, Plain) else leaf.words
+    return not all(generation.has("name", word) for word in said)
+
+
+def ruled_out(node: Node, matching: Matching, generation: KeywordGeneration) -> Array:
+    """The files that contradict a query, and do not merely lack what it asks for.
+
+    An unrated RAW file goes along with `rating:5`, but a JPEG of five stars does not with `rating:0`.
+    """
+    match node:
+        case And(parts) | Or(parts) if parts:
+            join = np.any if isinstance(node, And) else np.all
+            return np.asarray(join([ruled_out(part, matching, generation) for part in parts], axis=0))
+        case Within("rating"):
+            return np.asarray(~matching(node) & (generation.column("rating") > 0))
+    if isinstance(node, Not) or node in _TELLING_VERSIONS_APART:
+        return ~matching(node)
+    return np.zeros(generation.size, bool)
