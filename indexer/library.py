@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 
 from annotate.concepts.concept_list import ConceptList
 from annotate.errors import SightwordsError
-from annotate.learning.model_file import read_model_file
-from annotate.siglip.store import download_notice, prepare_model
 from indexer import library_folder
 from indexer.analysers.describers import Describers
 from indexer.analysers.table import ANALYSERS
@@ -24,12 +22,12 @@ from indexer.catalog.details import Details
 from indexer.catalog.files import Files
 from indexer.catalog.folders import Folders
 from indexer.catalog.identities import Identities
-from indexer.catalog.inferred_places import infer_places
 from indexer.catalog.job_history import JobHistory
 from indexer.catalog.logs import Log
-from indexer.catalog.models import LEARNED, Models
+from indexer.catalog.models import Models
 from indexer.catalog.people import People, clean_person_name
 from indexer.catalog.photos import Photos
+from indexer.catalog.problems import Problems
 from indexer.catalog.renaming import TagNaming
 from indexer.catalog.saved_searches import SavedSearch, SavedSearches
 from indexer.catalog.shares import Shares
@@ -38,17 +36,14 @@ from indexer.catalog.store import FeatureStore
 from indexer.indexes.keyword_index import KeywordIndex
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.jobs import roots
-from indexer.jobs.checking import Checking, mend_catalog
-from indexer.jobs.indexing import Indexing, remember_options
-from indexer.jobs.intake import Intake
+from indexer.jobs.checking import Checking
+from indexer.jobs.indexing import remember_options
+from indexer.jobs.installing import install_model, uninstall_model
 from indexer.jobs.model_move import ModelMove
-from indexer.jobs.new_files import NewFiles
-from indexer.jobs.passes import Passes
 from indexer.jobs.runner import Jobs
-from indexer.jobs.stacking import Stacking
-from indexer.jobs.survey import Surveyor
 from indexer.jobs.tagging import Tagging
-from indexer.jobs.triage import Triaging
+from indexer.jobs.upkeep import Upkeep
+from indexer.jobs.work import JobWork
 from indexer.learning.schedule import LearningSchedule
 from indexer.paths import typed_path
 from indexer.pictures.conversions import Conversions
@@ -155,7 +150,7 @@ class Library:
         self.occasions = Occasions(self.keywords.current, photos)
 
         self._tagging = Tagging(self.models, store, self.keywords.sync)
-        self._learning = LearningSchedule(
+        learning = LearningSchedule(
             catalog,
             store,
             photos,
@@ -166,7 +161,22 @@ class Library:
             lambda: self.teaching,
         )
         self.model_move = ModelMove(catalog, store, self.model_dir)
-        self.jobs = Jobs(self.path, JobHistory(catalog), folders, self._do_job)
+        self._upkeep = Upkeep(catalog, store, self.keywords, self.visual, self.thumbnails, self._conversions)
+        work = JobWork(
+            catalog,
+            store,
+            photos,
+            self.models,
+            self.pictures,
+            self.thumbnails,
+            self._tagging,
+            learning,
+            self.model_move,
+            self._upkeep,
+            self.model_dir,
+            lambda: self.jobs.is_awaited(),
+        )
+        self.jobs: Jobs = Jobs(self.path, JobHistory(catalog), folders, work.do)
 
     @cached_property
     def examples(self) -> "ExampleFinder":
@@ -272,7 +282,7 @@ class Library:
         return DuplicateFinder(
             self.photos,
             self.files,
-            Identities(self.catalog),
+            self.identities,
             self.pictures,
             self.visual,
             self.path / "duplicate-verdicts",
@@ -314,49 +324,6 @@ class Library:
 
         self.jobs.watch(is_ready, progress)
 
-    def _do_job(
-        self, folders: Sequence[str | Path], options: IndexOptions, report: IndexReport, progress: Progress
-    ) -> bool:
-        catalog, store, changes = self.catalog, self.store, Log(self.catalog)
-        first_change = changes.latest()
-        remember_options(catalog, options)
-        if options.retrain:
-            self._learning.request()
-        if not (self.folders.roots() or options.features or options.codebook):
-            return False
-        if options.rebuild:
-            report.notes += [Problem(str(catalog.path), each) for each in mend_catalog(catalog, store)]
-            store.clear_failures()
-        passes = Passes(catalog, store, self.pictures, self.thumbnails, self.model_dir, options, progress)
-        intake = Intake(catalog, self.folders, store, self.thumbnails, report, progress)
-        surveyor = Surveyor(self.folders, self.files, self.path)
-        new_files = NewFiles(catalog, self.folders, surveyor, intake, passes, report, progress)
-        stacking = Stacking(catalog, self.pictures.thumbnail, report)
-        Indexing(
-            catalog,
-            store,
-            self.models,
-            new_files,
-            passes,
-            stacking,
-            self._tagging,
-            self._learning,
-            self.model_move,
-            self.sync_indexes,
-            self.model_dir,
-            Triaging(catalog, store, self.photos),
-            self.jobs.is_awaited,
-        ).run(folders, options, report, progress)
-        self._purge(self.identities.long_gone())
-        stacking.catch_up(progress)
-        self.sync_indexes(progress, afresh=options.rebuild)
-        report.failed, report.skipped = self.problems("failed"), self.problems("skipped")
-        return report.retrained or changes.latest() != first_change
-
-    def _purge(self, photo_ids: Iterable[int]) -> None:
-        roots.purge(self.identities, self.store, self.thumbnails, photo_ids)
-        self._conversions.keep_only(self.identities.has_file)
-
     def retag(self, progress: Progress = no_progress) -> None:
         """Bring the tags up to date with the models: at once, or in a server's background if slow."""
         options = IndexOptions(scan=False)
@@ -370,9 +337,7 @@ class Library:
             self.keywords.sync()
 
     def sync_indexes(self, progress: Progress = no_progress, afresh: bool = False) -> None:
-        infer_places(self.catalog)
-        self.keywords.sync(progress, afresh)
-        self.visual.sync(progress, afresh)
+        self._upkeep.sync_indexes(progress, afresh)
 
     def add_model(
         self, path: str | Path, progress: Progress = no_progress, download: bool = True
@@ -381,15 +346,7 @@ class Library:
 
         `download` allows fetching the image-text model that it was trained on.
         """
-        path = typed_path(path)
-        name = self.models.name_to_install(path.stem.encode(errors="replace").decode())
-        tagger = read_model_file(path, self.store.codebook_by_key)
-        if tagger.codebook.model and tagger.codebook.key != self.store.active.get("scene"):
-            if not download and (needed := download_notice(self.model_dir, tagger.codebook.model)):
-                raise SightwordsError(f"That model needs {needed}. Allow the download to add it.")
-            # First, since a stored model whose image-text model cannot be had would stop every later job.
-            prepare_model(self.model_dir, progress, model=tagger.codebook.model)
-        self.models.store(name, "installed", tagger)
+        name = install_model(self.models, self.store, typed_path(path), self.model_dir, download, progress)
         self.retag(progress)
         return next(
             model for model in self.models.list() if (model.name, model.origin) == (name, "installed")
@@ -397,12 +354,7 @@ class Library:
 
     def remove_model(self, name: str) -> None:
         """With the tags that it gave."""
-        if name == LEARNED:
-            raise SightwordsError(
-                "The library's own model cannot be removed. Hide the tags that you do not want."
-            )
-        for model in self.models.named(name):
-            self.models.discard(model.id)
+        uninstall_model(self.models, name)
         self.keywords.sync()
 
     def remove_folder(self, path: str | Path) -> int:
@@ -413,7 +365,7 @@ class Library:
         self.folders.locate(path)
         with self.jobs.exclusive():
             files, photo_ids = roots.remove(self.catalog, self.folders, path)
-            self._purge(photo_ids)
+            self._upkeep.purge(photo_ids)
             self.sync_indexes()
         return files
 
@@ -424,13 +376,8 @@ class Library:
             self.sync_indexes()
 
     def problems(self, kind: str, limit: int = -1) -> list[Problem]:
-        """Of kind "failed" or "skipped": files as the latest scans found them, and photos that an analyser
-        failed on.
-        """
-        reasons = self.store.failures() if kind == "failed" else {}
-        unanalysed = [Problem(photo.path, reasons[photo.id]) for photo in self.photos.many(reasons)]
-        found = list({each.path: each for each in [*unanalysed, *self.files.problems(kind, limit)]}.values())
-        return found if limit < 0 else found[:limit]
+        """Of kind "failed" or "skipped"."""
+        return Problems(self.files, self.store, self.photos).of_kind(kind, limit)
 
     def pending(self) -> dict[str, int]:
         """For each analyser, the photos that are still due."""
@@ -466,7 +413,7 @@ class Library:
             self.pictures,
             self.thumbnails,
             self.jobs,
-            lambda: [*self.keywords.problems(), *self.visual.problems()],
+            self._upkeep.index_problems,
             partial(self.sync_indexes, afresh=True),
         ).check(repair, progress)
 

@@ -50,10 +50,10 @@ class Exchange:
         relearn: Callable[[str], None],
         imported: Callable[[], None],
     ) -> None:
-        self._playback = playback
         """`relearn` learns a taught tag from its examples, and `imported` is called after an import."""
         self._catalog, self._photos, self._corrections, self._models = catalog, photos, corrections, models
-        self._pictures, self._relearn, self._imported = pictures, relearn, imported
+        self._pictures, self._playback = pictures, playback
+        self._relearn, self._imported = relearn, imported
 
     def backup(self, path: str | Path) -> BackupReport:
         """Into a new or empty folder, which is then a library itself, as of one moment."""

@@ -1,8 +1,8 @@
-"""Changes to the root folders that concern more than their rows: exclusions, files and what was computed."""
+"""Changes to the root folders that concern more than their rows: their exclusions and their files."""
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,11 +10,8 @@ from annotate.errors import SightwordsError
 from indexer.catalog.database import Catalog
 from indexer.catalog.files import Files
 from indexer.catalog.folders import Folders, readable_folder
-from indexer.catalog.identities import Identities
-from indexer.catalog.store import FeatureStore
 from indexer.jobs.drives import is_below
 from indexer.paths import typed_path
-from indexer.pictures.thumbnail_cache import ThumbnailCache
 
 FILES_COMPARED = 200
 _FROM_ROOT = re.compile(r"\.?[/\\]")
@@ -85,14 +82,3 @@ def remove(catalog: Catalog, folders: Folders, path: str | Path) -> tuple[int, s
         photo_ids = files.drop(locations)
         folders.delete(folder_id, below)
     return len(locations), photo_ids
-
-
-def purge(
-    identities: Identities, store: FeatureStore, thumbnails: ThumbnailCache, photo_ids: Iterable[int]
-) -> None:
-    """Delete what was computed for those of these photos that have no file."""
-    if gone := identities.vanished(photo_ids):
-        for content in gone.values():
-            thumbnails.discard(content)
-        identities.forget_miniatures(gone)
-        store.forget(gone)
