@@ -15,6 +15,8 @@ from indexer.stacking.stills import METHOD, SERIES_GAP, KnownStill
 
 FOLLOWED = f"stacks_serial_{METHOD}"
 """The setting that says how far the change log has been read."""
+NEWEST_STACKED = "newest_stacked_photo"
+"""The setting that says which photos are new: those with a greater id. It outlasts a job that is cut off."""
 PHOTOS_AT_ONCE = 2000
 SAVED_AT_ONCE = 200
 SMALL_CIRCLE = 500
@@ -29,7 +31,9 @@ class Stacking:
     def __init__(self, catalog: Catalog, thumbnail: Callable[[int], bytes], report: IndexReport) -> None:
         self._catalog, self._thumbnail, self._report = catalog, thumbnail, report
         self._clues, self._stacks = StackClues(catalog, SERIES_GAP), Stacks(catalog)
-        self._newest_before = self._clues.newest_photo()
+        if catalog.setting(NEWEST_STACKED) is None:
+            catalog.set_setting(NEWEST_STACKED, self._clues.newest_photo())
+        self._newest_before: int = catalog.setting(NEWEST_STACKED)
         self._unreadable: set[int] = set()
         self._put_off: set[int] = set()
 
@@ -59,6 +63,12 @@ class Stacking:
                 progress(STAGE, number, len(due))
         if settled:
             self._save(settled, members)
+
+    def finish(self, progress: Progress) -> None:
+        """At the end of a run. No photo is new after it."""
+        self.catch_up(progress)
+        if (newest := self._clues.newest_photo()) != self._newest_before:
+            self._catalog.set_setting(NEWEST_STACKED, newest)
 
     def _read_changes(self, progress: Progress) -> None:
         catalog, log = self._catalog, Log(self._catalog)

@@ -62,7 +62,7 @@ class JobWork:
         stacking = Stacking(catalog, self.pictures.thumbnail, report)
         self._indexing(stacking, options, report, progress).run(folders, options, report, progress)
         self.upkeep.purge(Identities(catalog).long_gone())
-        stacking.catch_up(progress)
+        stacking.finish(progress)
         self.upkeep.sync_indexes(progress, afresh=options.rebuild)
         problems = Problems(Files(catalog), self.store, self.photos)
         report.failed, report.skipped = problems.of_kind("failed"), problems.of_kind("skipped")

@@ -201,6 +201,21 @@ def test_a_new_version_follows_its_shot_out_of_a_burst_or_out_of_sight(library, 
     assert [(each.path[-13:], each.reason) for each in report.notes] == [("IMG_E0002.jpg", HIDDEN_TOO)]
 
 
+def test_a_hidden_shots_new_edit_is_hidden_though_its_job_was_cut_off(library, ids, photos, monkeypatch):
+    library.corrections.hide_photos([ids[ALONE[1]]])
+    edit = shoot(photos / "IMG_0003-edited.jpg", edited(scene("ball", 3)), camera=None)
+
+    def cut_off(*_):
+        raise SightwordsError("The job was cut off.")
+
+    with monkeypatch.context() as patch, pytest.raises(SightwordsError, match="cut off"):
+        patch.setattr(Stacking, "_save", cut_off)
+        library.index([], SIFT)
+    assert not library.photos.find(edit).hidden
+    library.index([], SIFT)
+    assert library.photos.find(edit).hidden
+
+
 def test_a_scan_looks_only_at_the_neighbours_of_what_changed(library, ids, photos, monkeypatch):
     library.index([], SIFT)
     looked_at, thumbnail = set(), Pictures.thumbnail
