@@ -58,14 +58,15 @@ class Matcher:
         known, later = (np.frombuffer(each, np.uint8) for each in (entry.miniature, there.data))
         for _, likeness in KnownMiniatures(known[None]).closest(later):
             return likeness
-        # Miniatures do not recognise a crop.
-        was, now = entry.identity, self._identities.get(photo_id).identity
+        # Miniatures recognise neither a crop nor a trimmed video, whose cover is another frame.
+        photo = self._identities.get(photo_id)
+        was, now = entry.identity, photo.identity
         may_be_crop = (
             now.width <= was.width
             and now.height <= was.height
             and (now.width, now.height) != (was.width, was.height)
         )
-        return Likeness.DOUBTFUL if may_be_crop else Likeness.DIFFERENT
+        return Likeness.DOUBTFUL if may_be_crop or photo.duration is not None else Likeness.DIFFERENT
 
     def _at(self, written: str) -> int:
         path = self._base / written

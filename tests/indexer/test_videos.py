@@ -123,11 +123,18 @@ def test_what_people_entered_follows_a_video_through_export_and_import(
     ) == video_library.store.seconds(video.id)
 
 
-def test_a_hidden_video_stays_hidden_when_it_is_trimmed(video_library, videos):
+def test_a_hidden_video_stays_hidden_when_it_is_trimmed(video_library, empty_library, videos, tmp_path):
     video_library.corrections.hide_photos([video_library.photos.find(videos / "film.mp4").id])
-    save_video(videos / "film.mp4", FILM[45:])
+    video_library.exchange.export(tmp_path / "entered.jsonl")
+    for name in "old.avi", "camcorder.mts", "IMG_1.jpg", "IMG_1.MOV", "motion.jpg":
+        (videos / name).unlink()
+    cover = video_library.store.seconds(video_library.photos.hidden_ids()[0])[0]
+    save_video(videos / "film.mp4", FILM[45:] if cover < 4 else FILM[:15])
     video_library.index()
     assert video_library.photos.find(videos / "film.mp4").hidden
+    empty_library.index([videos], SIFT)
+    empty_library.exchange.import_file(tmp_path / "entered.jsonl")
+    assert empty_library.photos.find(videos / "film.mp4").hidden
 
 
 def test_large_videos_of_one_size_are_hashed_only_if_they_may_be_copies(video_library, videos, monkeypatch):
