@@ -44,10 +44,6 @@ def parse_integer(name: str, text: str, lowest: int, highest: int) -> int:
     return int(text)
 
 
-def parse_limit(text: str | None, default: int = DEFAULT_LIMIT) -> int:
-    return parse_integer("limit", text, 0, MAX_LIMIT) if text else default
-
-
 def parse_offset(text: str | None) -> int:
     return parse_integer("offset", text, 0, MAX_ID) if text else 0
 

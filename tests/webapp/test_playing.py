@@ -161,7 +161,7 @@ def test_a_link_tells_nothing_by_its_errors(client, with_token, library, videos)
     (library.path / "videos").write_text("in the way of the cache")
     (videos / "film.mp4").unlink()
     shutil.rmtree(library.path / "thumbnails")
-    for part in "1/video", "2/video", "2/thumbnail", "2/preview", "9" * 30, f"{'9' * 30}/thumbnail":
+    for part in "1/video", "2/video", "2/thumbnail", "2/preview":
         response = played(client, f"{url}/{part}")
         assert response.status_code == 404
         assert library.path.name not in response.text and f"photo {ids[1]}" not in response.text

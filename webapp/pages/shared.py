@@ -8,7 +8,7 @@ from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
 from annotate.errors import NotFoundError, SightwordsError
-from indexer.catalog.shares import MOST_SHARED, Share
+from indexer.catalog.shares import Share
 from indexer.records import Photo
 from webapp.context import current_library
 from webapp.downloads import zip_response
@@ -38,7 +38,7 @@ def _opened(token: str) -> tuple[Share, dict[int, int]]:
 
 
 def _photo(token: str, number: int) -> Photo:
-    if number > MOST_SHARED or (photo_id := current_library().shares.photo_id(token, number)) is None:
+    if (photo_id := current_library().shares.photo_id(token, number)) is None:
         raise NotFoundError("This link has no such photo.")
     return current_library().photos.get(photo_id)
 
