@@ -64,13 +64,17 @@ def over_http(path: Path, phrases: list[str], examples: list[Path]) -> dict[str,
         def get(url: str, text: str) -> httpx.Response:
             return client.get(url, params={"q": text}).raise_for_status()
 
+        def fetch(url: str, **parameters: int) -> httpx.Response:
+            return client.get(url, params=parameters).raise_for_status()
+
         def upload(url: str, example: Path, **form: str) -> None:
             client.post(url, data=form, files={"image": example.read_bytes()}).raise_for_status()
 
         first = median_seconds([partial(get, "/search", "tag:flower")])
         token = re.search(r'name="csrf_token" value="([^"]+)', get("/search", phrases[0]).text)[1]
         upload("/api/similar", examples[0])
-        half = len(phrases) // 2
+        half, total = len(phrases) // 2, get("/api/search", "").json()["total"]
+        depths = [total * tenth // 10 for tenth in range(1, 10)]
         return {
             "first page after start": first,
             "tag page": median_seconds(partial(get, "/search", f"tag:{tag}") for tag in TAGS * 5),
@@ -82,6 +86,9 @@ def over_http(path: Path, phrases: list[str], examples: list[Path]) -> dict[str,
             ),
             "upload API": median_seconds(partial(upload, "/api/similar", each) for each in examples[1:]),
             "home page": median_seconds(partial(get, "/", "") for _ in range(9)),
+            "jump of the scrubber": median_seconds(partial(fetch, "/search", at=at) for at in depths),
+            "map": median_seconds(partial(fetch, "/api/map", zoom=zoom % 4 + 1) for zoom in range(9)),
+            "People page": median_seconds(partial(fetch, "/people") for _ in range(9)),
             "server GB": process.memory_info().rss / 1e9,
             "server GB, mapped files aside": (process.memory_info().rss - process.memory_info().shared) / 1e9,
         }
