@@ -29,6 +29,7 @@ from indexer.library import Library
 
 WORKERS = 2
 POLL_SECONDS = 0.2
+SETTINGS = {"`--text none`": ("--text", "none"), "default": (), "`--features sift`": ("--features", "sift")}
 
 
 @dataclass
@@ -63,11 +64,11 @@ def resident_bytes(process: psutil.Process) -> int:
     return 0
 
 
-def index(folder: Path, features: str) -> Run:
+def index(folder: Path, *options: str) -> Run:
     run, files = Run(), len([*folder.iterdir()])
     with tempfile.TemporaryDirectory() as home, closing(Library(home)) as library:
         command = [Path(sys.executable).with_name("sightwords"), "index", folder, "--json", "--library", home]
-        command += ["--features", features, "--jobs", str(WORKERS)]
+        command += [*options, "--jobs", str(WORKERS)]
         start = time.perf_counter()
         process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         output = None
@@ -108,16 +109,16 @@ def peer_rate(command: str, folder: Path) -> float:
 
 def compare_rates(title: str, sources: Sequence[Path], count: int, peer: str | None) -> None:
     with distinct_files(sources, count) as folder:
-        runs = {f"sightwords, {features}": index(folder, features) for features in ("full", "sift")}
+        runs = {name: index(folder, *options) for name, options in SETTINGS.items()}
         rates = {name: count / run.seconds for name, run in runs.items()}
         rates["Pillow + float32"] = count / plain_seconds(folder)
         if peer:
             rates["peer"] = peer_rate(peer, folder)
     firsts = {name: f"{run.first_searchable:.1f}" for name, run in runs.items()}
     print_table(
-        [f"{count} {title}", "photos a second", "`full` against it", "first searchable, s"],
+        [f"{count} {title}", "photos a second", "`--text none` against it", "first searchable, s"],
         (
-            [name, f"{rate:.1f}", f"{rates['sightwords, full'] / rate:.2f}", firsts.get(name, "")]
+            [name, f"{rate:.1f}", f"{rates['`--text none`'] / rate:.2f}", firsts.get(name, "")]
             for name, rate in rates.items()
         ),
     )
@@ -125,7 +126,7 @@ def compare_rates(title: str, sources: Sequence[Path], count: int, peer: str | N
 
 def first_run(sources: Sequence[Path], count: int) -> list[object]:
     with distinct_files(sources, count) as folder:
-        run = index(folder, "full")
+        run = index(folder, "--text", "none")
     learning = 1 - run.described / run.seconds
     return [count, f"{count / run.seconds:.1f}", f"{learning:.1%}", run.peak_bytes >> 20]
 
