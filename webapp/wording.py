@@ -1,4 +1,4 @@
-"""Dates and corrections in words, alike on the pages and at the command line."""
+"""Dates, counts and corrections in words, alike on the pages and at the command line."""
 
 from datetime import datetime
 
@@ -54,3 +54,7 @@ def _entered(detail: Detail, value: Metadata, photos: str) -> str:
         "caption": f"Set the caption of {photos}.",
         "rating": f"Gave {photos} {value.rating} star{'' if value.rating == 1 else 's'}.",
     }[detail]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -12,9 +12,9 @@ from webapp import documents
 from webapp.arguments import DETAILS, parse_box
 from webapp.cli.choosing import chosen_ids, photos_or_query
 from webapp.cli.command import TEXT, Command, CommandGroup, Parsed, open_library
-from webapp.cli.output import count, emit, emit_change, table
+from webapp.cli.output import emit, emit_change, table
 from webapp.documents import to_json
-from webapp.wording import edit_summary
+from webapp.wording import counted, edit_summary
 
 name_argument = click.argument("name", type=TEXT)
 
@@ -39,7 +39,9 @@ def edit(
     change = typed_edit(taken, place, caption, rating, reset)
     library = open_library()
     ids = chosen_ids(library, photos, query)
-    emit_change(library.details.edit(ids, change), edit_summary(change, count(len(ids), "photo")), photos=ids)
+    emit_change(
+        library.details.edit(ids, change), edit_summary(change, counted(len(ids), "photo")), photos=ids
+    )
 
 
 @click.group(cls=CommandGroup)
@@ -69,7 +71,7 @@ def _name(name: str, photos: Sequence[str], query: str | None, present: bool, bo
     ids = chosen_ids(library, photos, query)
     token = library.people.set(name, ids, present, box)
     done = f"Named {name} in" if present else f"Took {name} off"
-    emit_change(token, f"{done} {count(len(ids), 'photo')}.", name=name, photos=ids)
+    emit_change(token, f"{done} {counted(len(ids), 'photo')}.", name=name, photos=ids)
 
 
 @people.command()

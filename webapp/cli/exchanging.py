@@ -8,8 +8,9 @@ import click
 from indexer.exchange.archive import Contents
 from indexer.exchange.reports import SidecarReport
 from webapp.cli.command import TEXT, Command, open_library
-from webapp.cli.output import count, emit, problem_lines
+from webapp.cli.output import emit, problem_lines
 from webapp.documents import to_json
+from webapp.wording import counted
 
 
 def _dated_name(kind: str) -> str:
@@ -73,7 +74,7 @@ def export(
         exported = library.exchange.export_archive(file, contents, only or everything)
     else:
         exported = library.exchange.export(file, format, only)
-    summary = f"Exported {count(exported.photos, 'photo')} to {exported.path}."
+    summary = f"Exported {counted(exported.photos, 'photo')} to {exported.path}."
     emit(to_json(exported), [summary, *problem_lines("left out", exported.left_out)])
 
 
@@ -82,7 +83,7 @@ def _sidecar_lines(report: SidecarReport) -> Iterator[str]:
         words = [*(f"+{name}" for name in change.added), *(f"-{name}" for name in change.removed)]
         yield f"{change.path}: {', '.join(words) or 'the same keywords, recorded anew'}"
     verb = "would be written" if report.dry_run else "written"
-    yield f"{count(report.written, 'sidecar')} {verb}, {report.unchanged:,} unchanged"
+    yield f"{counted(report.written, 'sidecar')} {verb}, {report.unchanged:,} unchanged"
     yield from problem_lines("left as they are", report.failed)
 
 
@@ -92,9 +93,9 @@ def import_(file: str) -> None:
     """Read an export, or a catalogue's tags.csv, into the library. Index the photos first."""
     report = open_library(create=True).exchange.import_file(file)
     summary = (
-        f"{count(report.photos, 'photo')} found: {count(report.tags, 'new tag')}, "
-        f"{count(report.details, 'new detail')}, {report.unchanged:,} known already, "
-        f"{report.renamed:,} renamed, {report.hidden:,} hidden, {count(report.concepts, 'concept')}"
+        f"{counted(report.photos, 'photo')} found: {counted(report.tags, 'new tag')}, "
+        f"{counted(report.details, 'new detail')}, {report.unchanged:,} known already, "
+        f"{report.renamed:,} renamed, {report.hidden:,} hidden, {counted(report.concepts, 'concept')}"
     )
     unmatched = problem_lines("not in the library", report.unmatched)
     emit(

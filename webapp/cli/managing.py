@@ -7,9 +7,10 @@ import click
 
 from indexer.records import Folder, ModelInfo, Status
 from webapp.cli.command import TEXT, Command, CommandGroup, open_library
-from webapp.cli.output import count, emit, table
+from webapp.cli.output import emit, table
 from webapp.cli.progress import progress_bar
 from webapp.documents import to_json
+from webapp.wording import counted
 
 LISTED_NAMES = 5
 
@@ -28,7 +29,7 @@ def _status_lines(found: Status) -> Iterator[str]:
         "features": found.features,
         "text read in": {"likely": "likely photos", "all": "all photos", "none": "no photos"}[found.text],
         "thorough": "yes" if found.thorough else None,
-        "photos": f"{found.photos:,} in {count(found.files, 'file')}; {found.hidden:,} hidden",
+        "photos": f"{found.photos:,} in {counted(found.files, 'file')}; {found.hidden:,} hidden",
         "not indexed": f"{found.failed:,} unreadable, {found.skipped:,} left out",
         "still due": ", ".join(f"{name} {due:,}" for name, due in found.pending.items() if due) or None,
         "excluded": "  ".join(found.excluded) or None,
@@ -79,7 +80,7 @@ def list_folders() -> None:
 def remove_folder(folder: str) -> None:
     """Forget a folder. Its files stay as they are, and what people entered is kept for its return."""
     files = open_library().remove_folder(folder)
-    emit({"folder": folder, "removed": files}, [f"Forgot {folder} and its {count(files, 'file')}."])
+    emit({"folder": folder, "removed": files}, [f"Forgot {folder} and its {counted(files, 'file')}."])
 
 
 @folders.command()

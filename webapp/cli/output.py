@@ -95,10 +95,6 @@ def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in visible)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def problem_lines(what: str, problems: Sequence[Problem]) -> list[str]:
     if not problems:
         return []

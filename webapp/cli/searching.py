@@ -17,8 +17,9 @@ from indexer.search.duplicates.records import DuplicateGroup
 from webapp import documents
 from webapp.arguments import DEFAULT_LIMIT, MAX_ID, SORTS, parse_box, parse_second
 from webapp.cli.command import Command, Parsed, open_library
-from webapp.cli.output import count, emit, emit_change, emit_paths, note, table, wants_json
+from webapp.cli.output import emit, emit_change, emit_paths, note, table, wants_json
 from webapp.documents import to_json
+from webapp.wording import counted
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -126,7 +127,7 @@ def _emit_results(found: Results) -> None:
     emit(to_json(documents.results(found)), table(("id", "score", "path", "why"), rows) if rows else [])
     guessed = sum(hit.guess for hit in found.hits)
     remarks = [
-        f"{len(found.hits) - guessed:,} of {count(found.total, 'photo')}." if found.total else None,
+        f"{len(found.hits) - guessed:,} of {counted(found.total, 'photo')}." if found.total else None,
         found.message,
         f"Guesses that follow: {guessed:,}." if guessed else None,
     ]
@@ -193,7 +194,7 @@ def duplicates(paths: bool, print0: bool, hide: bool) -> None:
         if token is None:
             emit({"photos": ids, "undo": token}, ["There is no spare copy to hide."])
         else:
-            emit_change(token, f"Hid {count(len(ids), 'spare photo')}.", photos=ids)
+            emit_change(token, f"Hid {counted(len(ids), 'spare photo')}.", photos=ids)
 
 
 def _emit_duplicates(groups: Sequence[DuplicateGroup]) -> None:
@@ -215,4 +216,4 @@ def _duplicate_lines(groups: Sequence[DuplicateGroup]) -> Iterator[str]:
         ]
         yield from (*table((), rows), f"Keep the first. {group.why}", "")
     spare = sum(group.spare_bytes for group in groups)
-    yield f"{count(len(groups), 'group')}; the spare copies take {spare / 1e6:,.1f} MB."
+    yield f"{counted(len(groups), 'group')}; the spare copies take {spare / 1e6:,.1f} MB."

@@ -16,9 +16,10 @@ import click
 from annotate.errors import SightwordsError
 from indexer.records import IndexOptions, TextScope
 from webapp.cli.command import Command, features_option, open_library, text_option, thorough_option
-from webapp.cli.output import count, note, printable
+from webapp.cli.output import note, printable
 from webapp.cli.progress import progress_bar
 from webapp.security.addresses import is_loopback
+from webapp.wording import counted
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -109,7 +110,7 @@ def _first_job(library: "Library", options: IndexOptions) -> Iterator[None]:
         with bar:
             library.jobs.wait()
         if (photos := library.count()) and not stopping.is_set():
-            note(f"The library has {count(photos, 'photo')}.")
+            note(f"The library has {counted(photos, 'photo')}.")
             with suppress(SightwordsError):  # a search that needs what failed says so itself
                 library.searcher.warm_up()
 

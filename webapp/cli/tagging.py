@@ -11,9 +11,10 @@ from webapp import documents
 from webapp.arguments import MAX_ID
 from webapp.cli.choosing import chosen_ids, listed_ids, photos_or_query
 from webapp.cli.command import TEXT, Command, CommandGroup, open_library
-from webapp.cli.output import count, emit, emit_change, table
+from webapp.cli.output import emit, emit_change, table
 from webapp.cli.progress import progress_bar
 from webapp.documents import to_json
+from webapp.wording import counted
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -46,7 +47,7 @@ def _judge(name: str, photos: Sequence[str], query: str | None, verdict: bool, d
     library = open_library()
     ids = chosen_ids(library, photos, query)
     token = library.corrections.set(name, ids, verdict)
-    emit_change(token, done.format(name=name, photos=count(len(ids), "photo")), name=name, photos=ids)
+    emit_change(token, done.format(name=name, photos=counted(len(ids), "photo")), name=name, photos=ids)
 
 
 @tag.command()
@@ -106,7 +107,7 @@ def hide_photos(photos: tuple[str, ...], query: str | None, show: bool, alone: b
     if photos and not (show or alone):
         ids = library.stacks.with_versions(ids)
     token = library.corrections.hide_photos(ids, not show)
-    done = f"{'Showing' if show else 'Hid'} {count(len(ids), 'photo')}."
+    done = f"{'Showing' if show else 'Hid'} {counted(len(ids), 'photo')}."
     emit_change(token, done, photos=ids, hidden=not show)
 
 
@@ -161,5 +162,7 @@ def _teach(library: "Library", name: str, yes: list[int], no: list[int]) -> None
     with progress_bar() as progress:
         library.teaching.save(name, examples, progress)
     tagged = library.search(field_query("tag", name), limit=0).total
-    message = f"Taught {name} from {count(len(examples.yes), 'example')}. It tags {count(tagged, 'photo')}."
+    message = (
+        f"Taught {name} from {counted(len(examples.yes), 'example')}. It tags {counted(tagged, 'photo')}."
+    )
     emit({**to_json(documents.concept(library, name)), "tagged": tagged}, [message])

@@ -12,8 +12,9 @@ from annotate.features.kinds import DEFAULT_FEATURES, FEATURE_SETS
 from annotate.learning.recipes import DEFAULT_RECIPE, RECIPES
 from indexer.files.replacing import replacing
 from webapp.cli.command import Command, CommandGroup, model_dir
-from webapp.cli.output import count, emit, note, table
+from webapp.cli.output import emit, note, table
 from webapp.cli.progress import progress_bar
+from webapp.wording import counted
 
 if TYPE_CHECKING:
     from indexer.training.outcome import Trained
@@ -131,7 +132,7 @@ def train_codebook(folder: Path, out: Path, features: str | None) -> None:
             "photos": learned.photos,
             "failed": failures(learned.failed),
         },
-        [f"Wrote {out}, learned from {count(learned.photos, 'photo')}."],
+        [f"Wrote {out}, learned from {counted(learned.photos, 'photo')}."],
     )
 
 
@@ -198,7 +199,7 @@ def _save(trained: "Trained", out: Path, recipe: str) -> None:
     emit(
         {**facts, "recipe": recipe, **trained.summary, "failed": failures(trained.failed)},
         [
-            f"Wrote {out}, with {count(len(model.names), 'tag')}. `sightwords models add` installs it.",
+            f"Wrote {out}, with {counted(len(model.names), 'tag')}. `sightwords models add` installs it.",
             *table((), plain),
         ],
     )

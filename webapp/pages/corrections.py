@@ -6,11 +6,11 @@ from werkzeug import Response
 from indexer.catalog.corrections import Verdict
 from webapp.arguments import VERDICTS, parse_choice, parse_id
 from webapp.context import current_library
-from webapp.pages.filters import counted
 from webapp.pages.listings import HiddenPhotos
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
 from webapp.pages.selection import selected_ids, selected_tiles
 from webapp.pages.typed_tags import any_to_reject, typed_names
+from webapp.wording import counted
 
 blueprint = Blueprint("corrections", __name__)
 

@@ -9,10 +9,9 @@ from indexer.records import MOST_STARS
 from indexer.typed_details import typed_edit
 from webapp.arguments import parse_details, parse_integer
 from webapp.context import current_library
-from webapp.pages.filters import counted
 from webapp.pages.rendering import announce, form_view, render
 from webapp.pages.selection import selected_ids
-from webapp.wording import DATE_SOURCES, date_in_words, edit_summary, stars
+from webapp.wording import DATE_SOURCES, counted, date_in_words, edit_summary, stars
 
 blueprint = Blueprint("details", __name__, url_prefix="/details")
 blueprint.add_app_template_filter(date_in_words)

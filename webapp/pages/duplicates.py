@@ -10,9 +10,9 @@ from annotate.errors import SightwordsError
 from indexer.search.duplicates.background import DuplicateSearch
 from webapp.arguments import parse_ids
 from webapp.context import current_library
-from webapp.pages.filters import counted
 from webapp.pages.paging import requested_page
 from webapp.pages.rendering import announce, form_view, render
+from webapp.wording import counted
 
 blueprint = Blueprint("duplicates", __name__)
 

@@ -13,11 +13,12 @@ from indexer.catalog.photos import EPOCH
 from indexer.records import Job, Photo
 from webapp.pages.rendering import latest_message, refused, refused_photos
 from webapp.security.limits import MAX_UPLOAD_BYTES
-from webapp.wording import date_in_words
+from webapp.wording import counted, date_in_words
 
 blueprint = Blueprint("filters", __name__)
 for helper in latest_message, refused, refused_photos:
     blueprint.add_app_template_global(helper)
+blueprint.add_app_template_filter(counted)
 
 NARROWEST, WIDEST = 0.4, 3.2
 """A tile crops a photo beyond these aspect ratios, rather than be a sliver or a whole row."""
@@ -28,11 +29,6 @@ VERSION_DIGITS = 10
 @blueprint.app_context_processor
 def limits() -> dict[str, int]:
     return {"upload_limit": MAX_UPLOAD_BYTES}
-
-
-@blueprint.app_template_filter()
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @blueprint.app_template_filter()

@@ -7,10 +7,10 @@ from indexer.catalog.shares import MOST_DAYS, USUAL_DAYS
 from webapp.arguments import parse_choice, parse_id, parse_integer
 from webapp.context import current_library, photos_to_send, share_photos
 from webapp.downloads import SIZES, zip_response
-from webapp.pages.filters import counted
 from webapp.pages.rendering import announce, form_view, render
 from webapp.pages.selection import selected_ids, selected_tiles
 from webapp.security.gate import has_password, is_operator
+from webapp.wording import counted
 
 blueprint = Blueprint("handing_out", __name__)
 

@@ -12,9 +12,10 @@ from annotate.siglip.store import download_notice
 from indexer.records import TEXT_SCOPES, IndexOptions, Job
 from webapp.arguments import parse_choice, parse_path
 from webapp.context import current_library
-from webapp.pages.filters import counted, printable, readable
+from webapp.pages.filters import printable, readable
 from webapp.pages.rendering import announce, form_view, render
 from webapp.security.gate import is_operator
+from webapp.wording import counted
 
 blueprint = Blueprint("operator", __name__, url_prefix="/library")
 

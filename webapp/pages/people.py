@@ -10,11 +10,12 @@ from indexer.metadata import Person
 from indexer.records import Photo
 from webapp.arguments import VERDICTS, parse_box, parse_choice
 from webapp.context import current_library, visible_photo
-from webapp.pages.filters import VERSION_DIGITS, counted
+from webapp.pages.filters import VERSION_DIGITS
 from webapp.pages.paging import requested_page
 from webapp.pages.rendering import announce, form_view, jpeg_response, render
 from webapp.pages.selection import selected_ids, selected_tiles
 from webapp.security.sign_in import local_url
+from webapp.wording import counted
 
 blueprint = Blueprint("people", __name__)
 
