@@ -16,7 +16,7 @@ MOST_HINTS = 24
 LEAST_HINT = 0.04
 SPARE_HINT = 0.8
 """A hint is spare if one of its kinds has this share of its score, since a search for it finds the kind."""
-SURE = 0.7
+SURE = 0.75
 """The chance from which a listed concept is shown. A wrong tag annoys more than a wrong hit far down."""
 SQUEEZED = (0.45, SHOWN_SCORE - 0.001)
 """A hint must score under SHOWN_SCORE. So chances from the first of these up to 1 are stored between both."""
