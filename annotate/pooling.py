@@ -41,7 +41,7 @@ def discounted(best: Array, discount: Array, least_chance: float) -> Array:
     least = math.log(least_chance / (1 - least_chance))
     clearance = best - DOUBT * discount - least
     floor = np.where(clearance > 0, least + BARELY * clearance, -np.inf)
-    return np.maximum(best - discount, floor).astype(np.float32)
+    return np.asarray(np.maximum(best - discount, floor), np.float32)
 
 
 def pooled(odds: Array) -> float:

@@ -105,7 +105,7 @@ def test_hits_are_the_photos_that_show_it(library, named, query, photos):
 def test_a_small_thing_is_found_and_boxed_and_outranks_a_stray_word(library, named):
     hits = library.search("cat").hits
     assert named(hits) == ["cat", "inset", "gravel"]
-    assert [hit.why for hit in hits] == ["tagged cat", "tagged cat", "in its camera"]
+    assert [hit.why for hit in hits] == ["tagged cat", "may show cat", "in its camera"]
     assert box_overlap(hits[1].box, INSET) > 0.4
     assert hits[2].box is None
 

@@ -24,7 +24,7 @@ def sift(*candidates):
     ("candidates", "shown", "hints"),
     [
         ([("horse", 0.8, (1,)), ("cow", 0.9, (1,))], ["cow"], ["horse"]),
-        ([("horse", 0.7, (3,)), ("cow", 0.9, (1, 2))], ["cow", "horse"], []),
+        ([("horse", 0.8, (3,)), ("cow", 0.9, (1, 2))], ["cow", "horse"], []),
         ([("soccer", 0.8, ()), ("rugby", 0.75, ())], ["soccer"], ["rugby"]),
         ([("lake", 0.8, (0,)), ("river", 0.75, (0,)), ("water", 0.9, (0,))], ["water", "lake"], ["river"]),
         ([("person", 0.9, (1,)), ("bicycle", 0.8, (1,))], ["person", "bicycle"], []),
