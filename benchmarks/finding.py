@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from annotate.arrays import Array
+from annotate.metrics import average_precision
 from annotate.regions.maps import box_overlap
 from annotate.tag import Box
 from benchmarks import labelled
@@ -57,6 +58,12 @@ def rankings(
         yield Ranking(np.array([places[hit.photo.path] for hit in found], int), found)
 
 
+def cosines(library: Library, asked: Labelled) -> Array:
+    """(phrases, photos), of the whole photos' embeddings."""
+    embeddings = library.visual.vector_index().vectors(library.photos.find(path).id for path in asked.paths)
+    return library.meaning.embed(asked.phrases) @ embeddings.T
+
+
 def measures(ranked: Sequence[Ranking], truth: Array) -> list[object]:
     """Means over the phrases: AP with guesses and without; precision, recall and F1; and the phrases lost."""
     rows = []
@@ -96,6 +103,9 @@ def report_things(library: Library, data: Path) -> None:
     things, boxes = labelled.everyday(data).common, labelled.everyday_boxes(data)
     ranked = list(rankings(library, things))
     report_measures("things", ranked, things)
+    by_model = zip(cosines(library, things), things.truth.T, strict=True)
+    alone = [average_precision(truth[truth != 0] > 0, each[truth != 0]) for each, truth in by_model]
+    print_table(["things", "mean AP"], [["the model alone", np.mean(alone)]])
     scores, shown, overlaps, is_shown = [], [], [], []
     for each, name, column in zip(ranked, things.phrases, things.truth.T, strict=True):
         for hit, row in zip(each.found, each.rows, strict=True):
@@ -151,8 +161,7 @@ def report_pairs(library: Library, data: Path) -> None:
 def caption_row(library: Library, asked: Labelled, count: int) -> list[object]:
     """Recall among the first `count`: of the model alone, of search, held out, and of the hits alone."""
     own = asked.truth.argmax(axis=0)
-    embeddings = library.visual.vector_index().vectors(library.photos.find(path).id for path in asked.paths)
-    by_model = np.argsort(-library.meaning.embed(asked.phrases) @ embeddings.T, axis=1)[:, :count]
+    by_model = np.argsort(-cosines(library, asked), axis=1)[:, :count]
     ranked = list(zip(rankings(library, asked, count), own, strict=True))
     found = np.array([row in each.rows for each, row in ranked])
     as_hit = np.mean([row in each.rows[each.is_hit] for each, row in ranked])

@@ -41,7 +41,7 @@ class Reading:
     """Each is (photos, concepts)."""
     windows: Sequence[Array]
     """For each photo, the embeddings of its windows."""
-    window_leads: Sequence[Array]
+    net_window_fits: Sequence[Array]
     """For each photo, (windows, concepts): the concept's fit, less a share of its rivals'."""
     best_windows: Array
     """(photos, concepts): the number of the window that the concept fits best."""
@@ -82,14 +82,14 @@ class ConceptReader:
         return Reading(whole, windows, np.split(all_fits - RIVAL_SHARE * all_rivals, starts[1:-1]), best)
 
     def read_close_ups(self, codebook: Codebook, close_ups: Windows, first: Cues) -> tuple[Cues, Array]:
-        """Of one photo, given its `first_look`: each concept's cues, and the close-ups' leads."""
+        """Of one photo, given its `first_look`: each concept's cues, and the close-ups' net fits."""
         coder = window_coder(codebook)
         assert coder
         fits, rivals = self._contest(coder.decode(close_ups.codes), SHARPNESS)
         return close_up_cues(first, fits, rivals[fits.argmax(axis=0), 0]), fits - RIVAL_SHARE * rivals
 
-    def region_leads(self, codebook: Codebook, descriptions: Sequence[Description]) -> list[Array]:
-        """As `Reading.window_leads`, for regions."""
+    def net_region_fits(self, codebook: Codebook, descriptions: Sequence[Description]) -> list[Array]:
+        """As `Reading.net_window_fits`, for regions."""
         regions = np.concatenate([region_embeddings(codebook, each) for each in descriptions])
         fits, rivals = self._contest(regions, SHARPNESS)
         return np.split(fits - RIVAL_SHARE * rivals, first_regions(descriptions)[1:-1])

@@ -108,34 +108,39 @@ class LibraryTagger:
         return np.asarray(odds - self.exemplars.doubts(batch, cues))
 
     def _second_look(self, close_ups: Windows, first: Cues) -> tuple[Array, Array]:
-        """One photo's corrected log-odds, and its close-ups' leads. Only things can be too small to see."""
+        """One photo's new log-odds, and its close-ups' net fits. Only things can be too small to see."""
         assert self.reader
-        cues, leads = self.reader.read_close_ups(self.codebook, close_ups, first)
+        cues, net_fits = self.reader.read_close_ups(self.codebook, close_ups, first)
         rarity = self.exemplars.rarity if self.exemplars else 1.0
         corrected = corrections(self.reader.model)["concept"].odds(cues, rarity)
         is_thing = self.reader.of_kind("thing") | self.reader.of_kind("group")
-        return np.where(is_thing, corrected, first["odds"]), leads
+        return np.where(is_thing, corrected, first["odds"]), net_fits
 
     def _tag_batch(self, batch: Sequence[Description]) -> list[list[Tag]]:
         observed = self.observe(batch)
         scores, backed = np.zeros_like(observed.margins), observed.margins > 0
         if self.reader and observed.reading:
-            odds, window_leads = self.first_odds(batch, observed.cues), list(observed.reading.window_leads)
+            odds, net_window_fits = (
+                self.first_odds(batch, observed.cues),
+                list(observed.reading.net_window_fits),
+            )
             for row, description in enumerate(batch):
                 if description.close_ups:
                     first = first_look(observed.cues, odds, row)
-                    odds[row], close_up_leads = self._second_look(description.close_ups, first)
-                    window_leads[row] = np.vstack([window_leads[row], close_up_leads])
-            observed = replace(observed, reading=replace(observed.reading, window_leads=window_leads))
+                    odds[row], close_up_fits = self._second_look(description.close_ups, first)
+                    net_window_fits[row] = np.vstack([net_window_fits[row], close_up_fits])
+            observed = replace(observed, reading=replace(observed.reading, net_window_fits=net_window_fits))
             scores[:, : odds.shape[1]] = chance(odds)
         if self.own:
             columns, chances = self._columns(self.own.names), self.own.scores(batch)
             better = (chances >= SHOWN_SCORE) & (chances > scores[:, columns])
             scores[:, columns] = np.where(better, chances, scores[:, columns])
             backed[:, columns] |= better
-        leads = self.reader.region_leads(self.codebook, batch) if self.reader and observed.reading else None
+        net_fits = (
+            self.reader.net_region_fits(self.codebook, batch) if self.reader and observed.reading else None
+        )
         return [
-            self._tags(scores[row], backed[row], self._placer(description, observed, row, leads))
+            self._tags(scores[row], backed[row], self._placer(description, observed, row, net_fits))
             for row, description in enumerate(batch)
         ]
 
@@ -150,7 +155,7 @@ class LibraryTagger:
         return sifted(tags, self._concepts)
 
     def _placer(
-        self, description: Description, observed: Observed, row: int, region_leads: Sequence[Array] | None
+        self, description: Description, observed: Observed, row: int, net_region_fits: Sequence[Array] | None
     ) -> Callable[[int], Place]:
         """A thing is placed by its windows, and background by its detector. A scene has no place."""
         locator = cache(lambda: Locator(self.codebook, with_all_windows(description)))
@@ -159,9 +164,9 @@ class LibraryTagger:
             name = self.names[column]
             concept, detector = self._concepts.by_name.get(name), self._detector.get(name)
             is_thing = concept and concept.kind in ("thing", "group")
-            if is_thing and observed.reading and region_leads and len(description.windows):
+            if is_thing and observed.reading and net_region_fits and len(description.windows):
                 box = locator().box(
-                    observed.reading.window_leads[row][:, column], region_leads[row][:, column]
+                    observed.reading.net_window_fits[row][:, column], net_region_fits[row][:, column]
                 )
                 return box, locator().regions(box)
             if detector is None or not observed.margins[row, column] > 0:

@@ -148,12 +148,12 @@ def fit_by_rarity(alone: Weights, groups: Sequence[Answers], right: float = 1) -
 def fit_sentences(groups: Sequence[Answers]) -> Weights:
     """Each group is one caption. Its photo should beat the others, and only then is the scale fitted."""
     names = sorted(name for name in groups[0].cues if name.startswith(("photo", "window")))
-    leads, says = [], []
+    differences, says = [], []
     for group in (each for each in groups if each.shown.any()):
         table = np.stack([group.cues[name] for name in names], axis=1)
-        leads.append(100 * (table[group.shown] - table[~group.shown]))
-        says += [group.say.alone] * len(leads[-1])
-    rows = np.concatenate(leads)
+        differences.append(100 * (table[group.shown] - table[~group.shown]))
+        says += [group.say.alone] * len(differences[-1])
+    rows = np.concatenate(differences)
     signs = np.arange(len(rows)) % 2 * 2 - 1  # a classifier needs two classes
     ranker = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
     slopes = ranker.fit(rows * signs[:, None], signs, says).coef_[0]
