@@ -150,7 +150,8 @@ class Searcher:
             return list(files)
         tree, evaluation = self._question(query, generation).tree, self._evaluator(generation)
         out = ruled_out(tree, lambda node: evaluation.scores(node, generation.visible) > 0, generation)
-        return np.asarray(files)[~np.isin(files, np.flatnonzero(out))].tolist()
+        unwanted = set(np.flatnonzero(out).tolist())
+        return [photo_id for photo_id in files if photo_id not in unwanted]
 
     def files_behind(self, hits: Sequence[int], query: str) -> list[int]:
         """These hits, the other files of their stacks that match, and the other versions of all those.

@@ -1,6 +1,7 @@
 """The files of one shot show one picture, though a keyword, a name or a rating may be on only one of them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,7 +17,6 @@ from indexer.search.tree import And, Exactly, Leaf, Node, Not, Or, Phrase, Plain
 Matching = Callable[[Node], Array]
 """Gives the mask of the files that match a part of a query."""
 
-FILE_FIELDS = ("name", "folder")
 _TELLING_VERSIONS_APART = (Within("type", type_bounds("raw")), Within("taken", taken_bounds("none")))
 
 _indexes: WeakKeyDictionary[KeywordGeneration, StackIndex] = WeakKeyDictionary()
@@ -37,19 +37,20 @@ def unwanted(node: Node, matching: Matching, generation: KeywordGeneration) -> A
         case And(parts) | Or(parts):
             join = np.all if isinstance(node, And) else np.any
             return np.asarray(join([unwanted(part, matching, generation) for part in parts], axis=0))
-    is_shared = _is_about_the_picture(node, generation)
-    return shot_index(generation).whole(matching(node)) if is_shared else matching(node)
+    found = matching(node)
+    return found | shot_index(generation).whole(_by_its_picture(node, found, matching))
 
 
-def _is_about_the_picture(leaf: Leaf, generation: KeywordGeneration) -> bool:
+def _by_its_picture(leaf: Leaf, found: Array, matching: Matching) -> Array:
+    """Those of a leaf's matches that are not owed to the file alone, as those of "dng" and "edited" are."""
     match leaf:
-        case Within():
-            return False
-        case Phrase(field=str(field)) | Exactly(field):
-            return field not in FILE_FIELDS
-    # "-dng" and "-edited" are about files.
-    said = words(leaf.text) if isinstance(leaf, Plain) else leaf.words
-    return not all(generation.has("name", word) for word in said)
+        case Within() | Phrase(field="name" | "folder") | Exactly(field="folder"):
+            return np.zeros_like(found)
+        case Phrase(field=None):
+            return found & ~matching(replace(leaf, field="name"))
+        case Plain(text) if words(text):
+            return found & ~matching(Phrase(tuple(words(text)), "name"))
+    return found
 
 
 def ruled_out(node: Node, matching: Matching, generation: KeywordGeneration) -> Array:

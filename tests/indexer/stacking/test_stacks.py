@@ -168,6 +168,8 @@ def test_what_is_not_wanted_does_not_come_back_as_another_version(library, ids):
         assert found(library, query, sort="newest") == others, query
         assert not {ids[name] for name in SHOT} & set(library.searcher.all_hits(query))
     assert found(library, "type:raw -tag:private") == []
+    library.corrections.set("0003", [ids[JPEG]], True)  # another photo has this word in its name
+    assert found(library, "-0003", sort="newest") == [SHARPEST, ALONE[0]]
     for query in "-type:raw", "-dng", "-name:dng", "-tag:goal", "NOT -tag:private OR stack:none OR name:dsc":
         assert found(library, query, sort="newest") == LEADERS, query
 
