@@ -144,6 +144,8 @@ class Hit:
     """It follows the hits, and is not counted among them."""
     moments: tuple[float, ...] = ()
     """The seconds at which a video matched, the best first. `box` and `outline` are of that frame."""
+    gist: str | None = None
+    """As much of `why` as is worth covering a tile with, where that is not all."""
 
     @property
     def at(self) -> float | None:

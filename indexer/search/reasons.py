@@ -1,6 +1,6 @@
 """Says why a photo matched, in a few words, and where."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from annotate.pooling import agreed_moments
 from annotate.tag import SHOWN_SCORE, Box, Tag
@@ -18,6 +18,7 @@ class Reasons:
     def __init__(self, tree: Node, evaluation: QueryEvaluator) -> None:
         self._evaluation = evaluation
         self._leaves = {leaf: self._sought(leaf) for leaf in leaves(tree)}
+        self._telling = [leaf for leaf in self._leaves if not _is_filter(leaf)]
 
     def _sought(self, leaf: Leaf) -> tuple[set[str], set[str]]:
         """The tags' keys and the words that the leaf looks for."""
@@ -33,8 +34,15 @@ class Reasons:
         return keys, {form for word in run for form in forms(word)}
 
     def why(self, photo: Photo) -> str:
+        return self._said(photo, self._leaves) or "in the library"
+
+    def gist(self, photo: Photo) -> str | None:
+        """Without the filters, which only repeat the query. None if it has no filter."""
+        return self._said(photo, self._telling) if len(self._telling) < len(self._leaves) else None
+
+    def _said(self, photo: Photo, asked: Iterable[Leaf]) -> str:
         reasons: list[str] = []
-        for leaf in self._leaves:
+        for leaf in asked:
             if not self._evaluation.found[leaf][photo.id]:
                 if (
                     isinstance(leaf, Plain)
@@ -51,7 +59,7 @@ class Reasons:
             else:
                 reasons += self._in_words(photo, leaf)
         reasons += [f"reads “{line.text}”" for line in self._passages(photo)]
-        return ", ".join(dict.fromkeys(filter(None, reasons))) or "in the library"
+        return ", ".join(dict.fromkeys(filter(None, reasons)))
 
     def moments(self, photos: Sequence[Photo]) -> dict[int, tuple[float, ...]]:
         """For the videos that matched by what they show: the seconds at which they do, the best first."""
@@ -138,6 +146,11 @@ class Reasons:
             if any(value and holds(value) for value in values):
                 reasons.append(f"in its {each.label}")
         return reasons
+
+
+def _is_filter(leaf: Leaf) -> bool:
+    """A tag is none: `tag:animal` finds a dog, which is worth saying."""
+    return not isinstance(leaf, Plain) and leaf.field not in (None, "tag", "text")
 
 
 def _tag_reasons(tags: Sequence[Tag]) -> list[str]:

@@ -212,6 +212,7 @@ class Searcher:
                 reasons.why(photo),
                 box=boxes.get(photo.id),
                 moments=moments.get(photo.id, ()),
+                gist=reasons.gist(photo),
             )
             for photo in photos
         )

@@ -32,7 +32,7 @@ function townMarker({ name, latitude, longitude }) {
 
 /** A link to its photos. A plain click zooms in instead, as long as that would part them. */
 function clusterMarker({ latitude, longitude, count, photo, area }, search) {
-  const address = new URL(`../../photos/${photo}`, import.meta.url);
+  const address = new URL(`photos/${photo}`, location);
   const link = element("a", { href: count > 1 ? withParameters(search, { area }) : address });
   const said = `${count.toLocaleString("en")} photo${count > 1 ? "s" : ""}`;
   link.append(element("img", { src: `${address}/thumbnail`, alt: said, draggable: false }));

@@ -73,6 +73,7 @@ def test_the_map_clusters_results_and_asks_no_other_server(page, site, library):
     expect(page.locator(".cluster")).to_have_text(["6", "5"])
     expect(page.locator(".town", has_text="Milan")).to_be_attached()
     expect(page.locator("#map canvas")).to_be_visible()
+    expect(page.locator(".cluster img").first).not_to_have_js_property("naturalWidth", 0)
     expect(page.get_by_role("link", name="Search this area")).to_be_hidden()
     assert_accessible(page)
 

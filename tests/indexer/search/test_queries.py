@@ -142,3 +142,11 @@ def test_a_malformed_query_gets_a_hint(query, hint):
 def test_a_word_used_twice_gives_the_true_reason_each_time(library):
     hits = library.search("(holiday name:ball) OR (holiday name:kite)").hits
     assert [hit.why for hit in hits] == ["tagged holiday, in its file name"] * 2
+
+
+@pytest.mark.parametrize(
+    ("query", "gist"),
+    [("holiday", None), ("tag:holiday taken:2015", "tagged holiday"), ("taken:2015 folder:kites", "")],
+)
+def test_the_gist_of_a_reason_leaves_out_the_filters(library, query, gist):
+    assert {hit.gist for hit in library.search(query).hits} == {gist}
