@@ -199,6 +199,7 @@ class Results:
     understood: tuple[Understood, ...] = ()
     months: tuple[Month, ...] = ()
     """They come with the facets, if the hits run by date."""
+    by_date: bool = False
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,14 @@ from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Photo
 from indexer.search.areas import STEPS_PER_DEGREE
 from indexer.search.stacks import stack_index
-from indexer.search.trips import find_trips
+from indexer.search.trips import are_near, find_trips, unit_vectors
 
 DAY_SECONDS = 24 * 3600
 FEWEST_TRIP_PHOTOS = 5
 """With a position. Fewer are more likely pictures that someone sent."""
 NAMING_PHOTOS = 9
 MOST_OF_A_TRIP = 2 / 3
+AROUND_KM = 20
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,14 @@ def _destination(photos: Sequence[Photo]) -> str:
     for link in "town", "region", "country":
         counts = Counter(filter(None, (getattr(photo.metadata, link) for photo in photos)))
         for name, count in counts.most_common(1):
-            if count >= MOST_OF_A_TRIP * len(photos):
+            if (_around(name, photos) if link == "town" else count) >= MOST_OF_A_TRIP * len(photos):
                 return name
     return " and ".join(name for name, _ in counts.most_common(2)) or "Away"
+
+
+def _around(town: str, photos: Sequence[Photo]) -> int:
+    """How many were taken in or near it. A week among neighbouring villages is no tour of their country."""
+    said = [photo.metadata for photo in photos]
+    points = unit_vectors(*np.array([(each.latitude, each.longitude) for each in said], float).T)
+    inside = np.array([each.town == town for each in said])
+    return int((inside | are_near(points, points[inside], AROUND_KM).any(axis=1)).sum())

@@ -6,7 +6,6 @@ from annotate.arrays import Array, highest
 from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Photo, Sort
-from indexer.search.stacks import OPEN_STACKS
 
 UNDATED_OFFSET = -(10**11)
 """Seconds. It puts any file's time before the earliest date that a photo can have."""
@@ -20,8 +19,9 @@ def sorting_moment(photo: Photo) -> int:
     return photo.moment + opens_january
 
 
-def runs_by_date(query: str, sort: Sort) -> bool:
-    return sort in ("newest", "oldest") or (sort == "relevance" and query.strip() in ("", OPEN_STACKS))
+def runs_by_date(sort: Sort, scores: Array) -> bool:
+    """Given the hits' scores. All of a person's, a year's or an album's photos match alike."""
+    return sort in ("newest", "oldest") or (sort == "relevance" and bool((scores == scores[:1]).all()))
 
 
 def ranked(ids: Array, scores: Array, generation: KeywordGeneration, sort: Sort, count: int) -> Array:

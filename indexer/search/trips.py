@@ -31,6 +31,16 @@ def find_trips(days: Array, latitudes: Array, longitudes: Array) -> list[Array]:
     return np.split(away, np.flatnonzero(ends) + 1)[::-1]
 
 
+def unit_vectors(latitudes: Array, longitudes: Array) -> Array:
+    north, east = np.radians(latitudes), np.radians(longitudes)
+    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=1)
+
+
+def are_near(points: Array, others: Array, km: float) -> Array:
+    """For each pair of two lists of unit vectors."""
+    return np.asarray(points @ others.T >= np.cos(km / EARTH_RADIUS_KM))
+
+
 def _is_away(days: Array, latitudes: Array, longitudes: Array) -> Array:
     rows, columns = (np.rint(degrees / CELL_DEGREES).astype(np.int64) for degrees in (latitudes, longitudes))
     _, firsts, cells = np.unique(rows * 10_000 + columns, return_index=True, return_inverse=True)
@@ -38,13 +48,10 @@ def _is_away(days: Array, latitudes: Array, longitudes: Array) -> Array:
     visited = np.zeros((len(firsts), len(month_numbers)), np.float32)
     visited[cells, months] = 1
 
-    north, east = np.radians(latitudes[firsts]), np.radians(longitudes[firsts])
-    points = np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=1)
-    least_cosine = np.cos(NEAR_KM / EARTH_RADIUS_KM)
+    points = unit_vectors(latitudes[firsts], longitudes[firsts])
     nearby = np.vstack(
         [
-            (points[start : start + CELLS_AT_ONCE] @ points.T >= least_cosine).astype(np.float32) @ visited
-            > 0
+            are_near(points[start : start + CELLS_AT_ONCE], points, NEAR_KM).astype(np.float32) @ visited > 0
             for start in range(0, len(points), CELLS_AT_ONCE)
         ]
     )

@@ -4,7 +4,9 @@ import { onShown } from "./events.js";
 import { drawOutlines } from "./outlines.js";
 
 const MARKER = 56;
+const [LETTER, LINE] = [7, 18]; // of a town's name, in pixels
 const WORLD = [[-85, -180], [85, 180]];
+const TOWN_ZOOM = 7; // further out, one marker holds several towns
 const FIRST_ZOOM = 11;
 const CLOSEST_ZOOM = 18;
 let map;
@@ -25,9 +27,18 @@ function withParameters(address, parameters) {
 
 const element = (name, properties) => Object.assign(document.createElement(name), properties);
 
-function townMarker({ name, latitude, longitude }) {
-  const icon = L.divIcon({ className: "town", html: element("span", { textContent: name }), iconSize: [0, 0] });
-  return L.marker([latitude, longitude], { icon, interactive: false, keyboard: false, zIndexOffset: -1e5 });
+const pointOf = ({ latitude, longitude }) => map.project([latitude, longitude]);
+
+/** A name that photos would cover moves below them if they were taken there, and else is left out. */
+function townMarker(town, clusters) {
+  const point = pointOf(town);
+  const reach = MARKER / 2 + (town.name.length * LETTER) / 2;
+  const covers = ({ x, y }) => Math.abs(x - point.x) < reach && Math.abs(y - point.y) < MARKER / 2 + LINE / 2;
+  const cover = clusters.map(pointOf).find(covers);
+  if (cover && (map.getZoom() < TOWN_ZOOM || cover.distanceTo(point) > LINE)) return null;
+  if (cover) point.y = cover.y + MARKER / 2 + LINE / 2;
+  const icon = L.divIcon({ className: "town", html: element("span", { textContent: town.name }), iconSize: [0, 0] });
+  return L.marker(map.unproject(point), { icon, interactive: false, keyboard: false, zIndexOffset: -1e5 });
 }
 
 /** A link to its photos. A plain click zooms in instead, as long as that would part them. */
@@ -73,7 +84,7 @@ async function show() {
     const found = await asked.catch(() => ({}));
     if (asked !== latest || !found.clusters) return; // the next move asks again
     markers.clearLayers();
-    if (!tiles) for (const town of found.towns) markers.addLayer(townMarker(town));
+    if (!tiles) for (const town of found.towns) townMarker(town, found.clusters)?.addTo(markers);
     for (const cluster of found.clusters) markers.addLayer(clusterMarker(cluster, search));
   }
   function offerArea() {

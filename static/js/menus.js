@@ -15,3 +15,11 @@ document.addEventListener("keydown", (event) => {
   menu.open = false;
   menu.querySelector("summary").focus();
 }, true);
+
+// A menu that asks for one thing is ready for it to be typed.
+document.addEventListener("toggle", ({ target }) => {
+  const field = target.matches(".menu[open]") && target.querySelector("[data-first]");
+  if (!field) return;
+  field.focus();
+  field.select();
+}, true);

@@ -14,6 +14,9 @@ function flattened(ring) {
   return shift ? [points, points.map(([north, east]) => [north, east + shift])] : [points];
 }
 
+/** A polygon's coast is its longest ring. Antarctica's first is a circle round the pole. */
+const longer = (one, other) => (other.length > one.length ? other : one);
+
 async function read(scale) {
   const [atlas] = await Promise.all([
     fetch(new URL(`../vendor/world-atlas/countries-${scale}.json`, import.meta.url)).then((response) => response.json()),
@@ -21,7 +24,7 @@ async function read(scale) {
   ]);
   return topojson.feature(atlas, atlas.objects.countries).features
     .flatMap(({ geometry }) => (geometry?.type === "Polygon" ? [geometry.coordinates] : geometry?.coordinates ?? []))
-    .flatMap(([outer]) => flattened(outer))
+    .flatMap((rings) => flattened(rings.reduce(longer)))
     .map((points) => ({ points, bounds: L.latLngBounds(points) }));
 }
 

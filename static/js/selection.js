@@ -11,7 +11,9 @@ export function showCount() {
   const ids = new Set(count.dataset.earlier?.split(",").filter(Boolean));
   for (const pick of document.querySelectorAll(".pick")) ids[pick.checked ? "add" : "delete"](pick.value);
   const all = document.querySelector("#select-all:checked");
-  const notShown = all ? all.dataset.total - document.querySelectorAll(".tile:not(.guess) .pick").length : 0;
+  // While photos are being indexed, the next batch of a list may repeat one.
+  const shown = new Set([...document.querySelectorAll(".tile:not(.guess) .pick")].map((pick) => pick.value));
+  const notShown = all ? Math.max(all.dataset.total - shown.size, 0) : 0;
   count.textContent = (ids.size + notShown).toLocaleString("en");
 }
 

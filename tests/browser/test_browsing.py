@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.steps import PHONE, assert_accessible, middle, settled, shown_ids, tagged, tiles
+from tests.browser.steps import PHONE, assert_accessible, middle, search, settled, shown_ids, tagged, tiles
 from tests.placing import PARIS, ROME, place
 from webapp.security.credentials import CredentialFile
 
@@ -90,6 +90,11 @@ def test_the_map_clusters_results_and_asks_no_other_server(page, site, library):
     expect(tiles(page)).to_have_count(6)
     assert all(url.startswith(site.url) for url in asked)
 
+    page.get_by_role("link", name="Map", exact=True).click()
+    search(page, "name:ball-3")
+    page.get_by_role("link", name="1 photo").click()
+    expect(page.get_by_role("heading", name="ball-3.jpg")).to_be_visible()
+
 
 def test_the_operator_may_name_a_tile_server(open_page, site, library, tile_server):
     place(library, "folder:kites", PARIS)
@@ -135,8 +140,8 @@ def test_all_results_are_selected_downloaded_and_tagged(open_page, library, shor
 def test_a_search_is_saved_in_the_sidebar(page):
     page.goto("/search?q=folder:kites&sort=oldest")
     page.get_by_label("Save this search").click()
-    page.get_by_label("Name of the search").fill("<Kites>")
-    page.get_by_label("Name of the search").press("Enter")
+    expect(page.get_by_label("Name of the search")).to_be_focused()
+    page.keyboard.type("<Kites>\n")
     expect(page.get_by_role("status")).to_contain_text("Saved as")
     page.goto("/")
     page.get_by_role("navigation", name="Sections").get_by_role("link", name="<Kites>").click()
@@ -154,10 +159,11 @@ def test_a_link_is_made_followed_on_a_phone_and_withdrawn(open_page, library):
     page.get_by_label("Password").press("Enter")
     page.locator(".pick").first.check()
     page.get_by_label("All 6").check()
-    page.get_by_label("Share").click()
+    page.get_by_label("Share", exact=True).click()
     page.get_by_label("Title of the link").fill("Windy day")
     page.get_by_label("Title of the link").press("Enter")
     link = page.get_by_label("Address of the link").input_value()
+    expect(page.locator("#rail [aria-current]")).to_have_text("Library")
     assert_accessible(page)
 
     holder.goto(link)

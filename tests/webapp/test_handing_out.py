@@ -259,3 +259,14 @@ def test_a_name_that_reads_as_a_question_still_means_its_tag(client, library):
     client.post("/corrections", data=form)
     assert not library.photos.get(3).rejected
     assert "q=" not in client.get("/teach/start?name=no+zebra").location
+
+
+def test_a_link_to_all_results_takes_in_none_that_came_after_the_page(app, with_token, library):
+    operator = with_token("operator")
+    library.corrections.set("sent", [1, 2], True)
+    page = operator.get("/search?q=tag:sent").text
+    form = {"q": "tag:sent", "all": "yes", "total": re.search(r'name="total" value="(\d+)"', page)[1]}
+    operator.post("/links", data=form)
+    library.corrections.set("sent", [3], True)
+    assert "grown to 3" in operator.post("/links", data=form, follow_redirects=True).text
+    assert [share.photos for share in library.shares.list()] == [2]

@@ -12,7 +12,6 @@ from annotate.tag import Box
 from indexer.records import MAX_LIMIT, Hit, Photo, Results, Sort
 from indexer.search import editing
 from indexer.search.by_example.records import Mode
-from indexer.search.ordering import runs_by_date
 from indexer.search.query import parse
 from indexer.search.stacks import opens_stacks
 from indexer.search.tree import QueryError
@@ -72,13 +71,9 @@ class Listing(ABC):
     def parameters(self) -> dict[str, str]:
         """What its URL says; an empty value is a default."""
 
-    @property
-    def by_date(self) -> bool:
-        return False
-
-    def heading(self, photo: Photo) -> str | None:
+    def heading(self, photo: Photo, by_date: bool) -> str | None:
         """What the photo stands under in the grid."""
-        return month(photo) if self.by_date else None
+        return month(photo) if by_date else None
 
     @property
     def explained(self) -> bool:
@@ -144,15 +139,11 @@ class KeywordSearch(Listing):
         return cls(request.args.get("q", "").strip(), parse_sort(request.args.get("sort")))
 
     @property
-    def by_date(self) -> bool:
-        return runs_by_date(self.query, self.sort)
-
-    @property
     def is_only_stacks(self) -> bool:
         return bool(re.fullmatch(r"stack:\w+", self.query))
 
-    def heading(self, photo: Photo) -> str | None:
-        return stars(photo.rating) if self.sort == "rating" else super().heading(photo)
+    def heading(self, photo: Photo, by_date: bool) -> str | None:
+        return stars(photo.rating) if self.sort == "rating" else super().heading(photo, by_date)
 
     @property
     def explained(self) -> bool:

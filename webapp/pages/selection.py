@@ -3,7 +3,7 @@
 from flask import request
 
 from annotate.errors import SightwordsError
-from webapp.arguments import parse_ids, parse_sort, parse_text
+from webapp.arguments import MAX_ID, parse_ids, parse_integer, parse_sort, parse_text
 from webapp.context import current_library
 
 
@@ -18,6 +18,14 @@ def selected_tiles() -> list[int]:
     if not ids:
         raise SightwordsError("Select a photo first.")
     return ids
+
+
+def refuse_if_grown() -> None:
+    """For what cannot be undone. "All" would take in photos that were indexed after the page was shown."""
+    if request.values.get("all") and (shown := request.values.get("total")):
+        now = len(current_library().searcher.ranked_ids(_query()))
+        if now > parse_integer("total", shown, 0, MAX_ID):
+            raise SightwordsError(f"The results have grown to {now:,}. Reload the page to see them first.")
 
 
 def selected_ids() -> list[int]:

@@ -60,7 +60,24 @@ def test_occasions_lead_to_their_photos_and_leave_out_the_hidden(library):
     ]
 
 
-@pytest.mark.parametrize(("query", "sort"), [("", "relevance"), ("", "oldest"), ("-name:kite-1", "newest")])
+@pytest.mark.parametrize(
+    ("stops", "titles"),
+    [
+        ([(50.2108, -5.4806), (50.1186, -5.5371), (50.1839, -5.4214)], {"St Ives", "Penzance", "Hayle"}),
+        ([(50.2108, -5.4806), (53.96, -1.08), LONDON], {"England"}),
+    ],
+)
+def test_a_trip_among_neighbouring_towns_is_named_after_one(stops, titles, library):
+    for folder, stop in zip(("kites", "balls", "fences"), stops, strict=True):
+        place(library, f"folder:{folder}", stop, "2021-05-30")
+    (trip,) = library.occasions.trips(5)[1]
+    assert trip.title in titles
+
+
+@pytest.mark.parametrize(
+    ("query", "sort"),
+    [("", "relevance"), ("", "oldest"), ("-name:kite-1", "newest"), ("folder:balls", "relevance")],
+)
 def test_each_month_says_where_it_begins(query, sort, library):
     place(library, "name:ball-1", None, "2016-01-01")
     place(library, "name:ball-2", None, "2016")
