@@ -266,6 +266,7 @@ def test_a_link_to_all_results_takes_in_none_that_came_after_the_page(app, with_
     library.corrections.set("sent", [1, 2], True)
     page = operator.get("/search?q=tag:sent").text
     form = {"q": "tag:sent", "all": "yes", "total": re.search(r'name="total" value="(\d+)"', page)[1]}
+    form["csrf_token"] = form_token(operator, "/search")
     operator.post("/links", data=form)
     library.corrections.set("sent", [3], True)
     assert "grown to 3" in operator.post("/links", data=form, follow_redirects=True).text

@@ -86,7 +86,7 @@ def test_each_month_says_where_it_begins(query, sort, library):
     expected = [(month, listed.index(month), listed.count(month)) for month in dict.fromkeys(listed)]
     assert [(each.month, each.position, each.count) for each in results.months] == expected
     assert expected[-1][0] is None
-    assert not library.search("folder:kites", facets=True).months
+    assert not library.search("kites", facets=True).months
 
 
 @pytest.mark.parametrize("zoom", [0, 3, 8, 19])
