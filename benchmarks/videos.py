@@ -8,6 +8,7 @@ import json
 import multiprocessing
 import os
 import resource
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -180,13 +181,12 @@ def _clock() -> Array:
     return np.array([time.perf_counter(), sum(os.times()[:4])])
 
 
-def _decode_all(paths: Sequence[Path]) -> Array:
+def _decode_all(path: Path) -> Array:
     start = _clock()
-    for path in paths:
-        with av.open(path) as source:
-            source.streams.video[0].codec_context.thread_count = 1
-            for _ in source.decode(video=0):
-                pass
+    with av.open(path) as source:
+        source.streams.video[0].codec_context.thread_count = 1
+        for _ in source.decode(video=0):
+            pass
     return _clock() - start
 
 
@@ -211,10 +211,11 @@ def report_speed(data: Path, work: Path, wanted: Sequence[str]) -> None:
         )
         for n, path in enumerate(paths[1:]):  # with other bytes, each is another video
             path.write_bytes(paths[0].read_bytes() + (8 + n).to_bytes(4) + b"free" + bytes(n))
-        decoding = _decode_all(paths)
+        decoding = SPEED_COPIES * _decode_all(paths[0])
         for text in ("none", "likely"):
             indexing = _index(paths[0].parent, IndexOptions(jobs=1, text=text))
             rows.append([name, text, *decoding, *indexing, *(decoding / indexing)])
+            print(rows[-1], file=sys.stderr)
     times = [
         f"{what}, {clock}" for what in ("decoding", "indexing", "ratio") for clock in ("wall", "processor")
     ]
