@@ -32,13 +32,12 @@ def unit_rows(vectors: Array) -> Array:
 
 def pack(*arrays: Array) -> bytes:
     """A few small arrays as one record, with a dozen bytes of overhead each where `.npz` has hundreds."""
-    return zlib.compress(
-        b"".join(
-            struct.pack(f"<3sB{array.ndim}I", array.dtype.str.encode(), array.ndim, *array.shape)
-            + array.tobytes()
-            for array in arrays
-        )
-    )
+    stream, pieces = zlib.compressobj(), []
+    for array in arrays:
+        header = struct.pack(f"<3sB{array.ndim}I", array.dtype.str.encode(), array.ndim, *array.shape)
+        # In a block of its own, each array gets a code that suits its bytes.
+        pieces += stream.compress(header + array.tobytes()), stream.flush(zlib.Z_BLOCK)
+    return b"".join([*pieces, stream.flush()])
 
 
 def unpack(record: bytes) -> list[Array]:
