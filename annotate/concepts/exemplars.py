@@ -14,7 +14,7 @@ import numpy as np
 from annotate.arrays import Array, highest, unit_rows
 from annotate.codebook import Codebook
 from annotate.concepts.chances import Cues, chance, prevalence
-from annotate.concepts.reading import Reading
+from annotate.concepts.reading import ConceptReading
 from annotate.description import Description
 from annotate.features.windows import average_window, parts_of
 
@@ -87,7 +87,9 @@ class Exemplars:
         )
         return cls.from_arrays(exact.to_arrays())  # so that it tags as it will once it has been stored
 
-    def cues(self, codebook: Codebook, batch: Sequence[Description], reading: Reading) -> dict[str, Array]:
+    def cues(
+        self, codebook: Codebook, batch: Sequence[Description], reading: ConceptReading
+    ) -> dict[str, Array]:
         own = (self.shares * (self.checksums == _checksums(batch)[:, None, None])).max(axis=2)
         photos = np.array([each.vector for each in batch]) - self.average_photo
         parts = [each - average_window(codebook) for each in reading.windows]

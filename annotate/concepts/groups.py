@@ -40,13 +40,13 @@ class HumanLabels:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class LabelledSample:
     descriptions: Sequence[Description]
     labels: Mapping[str, HumanLabels] = field(default_factory=dict)
     """By the tag's name; a concept of the list goes by its own name, not a synonym."""
 
 
-def concept_targets(sample: Sample, concepts: ConceptList, odds: Array) -> Array:
+def concept_targets(sample: LabelledSample, concepts: ConceptList, odds: Array) -> Array:
     """(photos, concepts) signed weights: the image-text model's confident opinions, overruled by people's."""
     targets = (odds > CONFIDENT_ODDS).astype(np.float32) - (odds < UNLIKELY_ODDS)
     columns = {name: column for column, name in enumerate(concepts.names)}
@@ -59,7 +59,7 @@ def concept_targets(sample: Sample, concepts: ConceptList, odds: Array) -> Array
     return targets
 
 
-def people_targets(sample: Sample, names: Sequence[str], concepts: ConceptList) -> Array:
+def people_targets(sample: LabelledSample, names: Sequence[str], concepts: ConceptList) -> Array:
     """(photos, names) signed weights from people alone.
 
     Whoever labelled a photo and left this tag out probably did not see it there.

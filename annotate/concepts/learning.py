@@ -10,7 +10,7 @@ from annotate.codebook import Codebook
 from annotate.concepts.chances import Weights, calibration, weighed
 from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.exemplars import Exemplars
-from annotate.concepts.groups import FEWEST_EXAMPLES, HumanLabels, Sample, concept_targets
+from annotate.concepts.groups import FEWEST_EXAMPLES, HumanLabels, LabelledSample, concept_targets
 from annotate.concepts.own_tags import learn_own_tags
 from annotate.concepts.reading import BATCH, ConceptReader
 from annotate.concepts.region_learning import Group, RegionLearner
@@ -40,7 +40,7 @@ class _FirstLook:
 
 def learn_tagger(
     codebook: Codebook,
-    sample: Sample,
+    sample: LabelledSample,
     concepts: ConceptList,
     reader: ConceptReader | None,
     progress: Callable[[int, int], None] = lambda done, total: None,
@@ -103,7 +103,7 @@ def _learnable(targets: Array, concepts: ConceptList, *kinds: str) -> list[int]:
 
 
 def _learn_scenes(
-    codebook: Codebook, sample: Sample, concepts: ConceptList, targets: Array
+    codebook: Codebook, sample: LabelledSample, concepts: ConceptList, targets: Array
 ) -> Annotator | None:
     columns = [column for column in _learnable(targets, concepts, "scene") if (targets[:, column] < 0).any()]
     if not columns:

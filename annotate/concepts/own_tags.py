@@ -7,7 +7,7 @@ import numpy as np
 from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.concepts.concept_list import ConceptList
-from annotate.concepts.groups import FEWEST_EXAMPLES, Sample, people_targets
+from annotate.concepts.groups import FEWEST_EXAMPLES, LabelledSample, people_targets
 from annotate.learning.annotator import Annotator
 from annotate.learning.fitting import train_annotator
 from annotate.learning.photo_vectors import VECTORS
@@ -26,7 +26,7 @@ FEWEST_NEGATIVES = 10
 """With fewer labelled photos to be wrong about, it is judged on the unlabelled ones too."""
 
 
-def learn_own_tags(codebook: Codebook, sample: Sample, concepts: ConceptList) -> Annotator | None:
+def learn_own_tags(codebook: Codebook, sample: LabelledSample, concepts: ConceptList) -> Annotator | None:
     """An annotator of the tags that it gets right in cross-validation. "Holiday" is not one."""
     counts = {name: len(labels.positives) for name, labels in sample.labels.items()}
     commonest = sorted(counts, key=lambda name: (-counts[name], name))

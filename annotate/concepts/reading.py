@@ -34,7 +34,7 @@ BATCH = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ConceptReading:
     """Of a few photos, since it takes 200 KB for each."""
 
     cues: dict[str, Array]
@@ -58,7 +58,7 @@ class ConceptReader:
     def of(cls, model: ImageTextModel, concepts: ConceptList, embed: Embed) -> Self:
         return cls(model, concepts, phrase_vectors(model, concepts.phrases, embed))
 
-    def read(self, codebook: Codebook, descriptions: Sequence[Description]) -> Reading:
+    def read(self, codebook: Codebook, descriptions: Sequence[Description]) -> ConceptReading:
         photos = np.array([each.vector for each in descriptions])
         windows = [parts_of(codebook, each)[0] for each in descriptions]
         starts = np.cumsum([0, *map(len, windows)])
@@ -79,7 +79,9 @@ class ConceptReader:
             **self._listed_cues,
         }
         whole = {name: np.broadcast_to(cue, best.shape) for name, cue in cues.items()}
-        return Reading(whole, windows, np.split(all_fits - RIVAL_SHARE * all_rivals, starts[1:-1]), best)
+        return ConceptReading(
+            whole, windows, np.split(all_fits - RIVAL_SHARE * all_rivals, starts[1:-1]), best
+        )
 
     def read_close_ups(self, codebook: Codebook, close_ups: Windows, first: Cues) -> tuple[Cues, Array]:
         """Of one photo, given its `first_look`: each concept's cues, and the close-ups' net fits."""
@@ -89,7 +91,7 @@ class ConceptReader:
         return close_up_cues(first, fits, rivals[fits.argmax(axis=0), 0]), fits - RIVAL_SHARE * rivals
 
     def net_region_fits(self, codebook: Codebook, descriptions: Sequence[Description]) -> list[Array]:
-        """As `Reading.net_window_fits`, for regions."""
+        """As `ConceptReading.net_window_fits`, for regions."""
         regions = np.concatenate([region_embeddings(codebook, each) for each in descriptions])
         fits, rivals = self._contest(regions, SHARPNESS)
         return np.split(fits - RIVAL_SHARE * rivals, first_regions(descriptions)[1:-1])

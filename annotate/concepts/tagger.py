@@ -13,7 +13,7 @@ from annotate.concepts.chances import Cues, calibration, chance, weighed
 from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.exemplars import Exemplars
 from annotate.concepts.locating import Locator
-from annotate.concepts.reading import BATCH, ConceptReader, Reading
+from annotate.concepts.reading import BATCH, ConceptReader, ConceptReading
 from annotate.concepts.second_look import corrections, first_look, with_all_windows
 from annotate.concepts.showing import LEAST_HINT, sifted, with_chance
 from annotate.description import Description, Windows
@@ -36,7 +36,7 @@ NOWHERE: Place = None, ()
 class Observed:
     """All that is measured of a few photos."""
 
-    reading: Reading | None
+    reading: ConceptReading | None
     cues: dict[str, Array]
     """Each is (photos, concepts of the list)."""
     region_margins: Sequence[Array]

@@ -26,7 +26,7 @@ from annotate.concepts.chances import (
 )
 from annotate.concepts.concept_list import read_concept_list
 from annotate.concepts.free_text import Measured, measure, phrase_odds
-from annotate.concepts.groups import Sample
+from annotate.concepts.groups import LabelledSample
 from annotate.concepts.learning import learn_tagger
 from annotate.concepts.reading import BATCH, ConceptReader
 from annotate.concepts.second_look import (
@@ -195,7 +195,7 @@ class Fitting:
         self._reader = ConceptReader.of(phrasing.model, CONCEPTS, phrasing.embed)
         self._describe = describe = cache(self._descriptions)
         self._learn = cache(
-            lambda paths: learn_tagger(codebook, Sample(describe(paths)), CONCEPTS, self._reader)
+            lambda paths: learn_tagger(codebook, LabelledSample(describe(paths)), CONCEPTS, self._reader)
         )
         looker = cache(lambda: CloseUps(codebook))
         self._close_ups = cache(lambda path: looker().describe([decode(path, SIDE).pixels])[0])

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from annotate.concepts.concept_list import ConceptList
-from annotate.concepts.groups import HumanLabels, Sample
+from annotate.concepts.groups import HumanLabels, LabelledSample
 from annotate.concepts.reading import ConceptReader
 from annotate.concepts.tagger import LibraryTagger
 from annotate.features.phrases import Embed
@@ -60,7 +60,7 @@ class Retraining:
         model = self._store.codebook.model
         return ConceptReader.of(model, self._concept_list(), self._embed) if model else None
 
-    def _sample(self, unlabelled_too: bool) -> Sample:
+    def _sample(self, unlabelled_too: bool) -> LabelledSample:
         ids = self._photos.shuffled_ids()
         taught = {name_key(model.name) for model in self._models.list() if model.origin == "taught"}
         verdicts = {
@@ -75,7 +75,7 @@ class Retraining:
             if photo.metadata.keywords
         }
         if not (unlabelled_too or verdicts or keywords):
-            return Sample(())
+            return LabelledSample(())
         judged = {photo_id for about in verdicts.values() for photo_id in about}
         corrected = [photo_id for photo_id in ids if photo_id in judged][:MOST_CORRECTED]
         chosen = list(dict.fromkeys([*corrected, *list(keywords)[:MOST_KEYWORDED], *ids[:SAMPLE_PHOTOS]]))
@@ -103,7 +103,7 @@ class Retraining:
             )
             for name in sorted({*keyworded, *confirmed, *rejected})
         }
-        return Sample(list(descriptions.values()), labels)
+        return LabelledSample(list(descriptions.values()), labels)
 
     def _in_time_order(self, ids: Sequence[int]) -> list[int]:
         """Keeps bursts together for cross-validation.

@@ -154,7 +154,7 @@ def test_old_model_files_work_in_a_new_library(home, answers, empty_library, mon
     empty_library.index([home / "drive"], ONE_WORKER)
     with monkeypatch.context() as patch:
         cut_off_from(SIGLIP_1, patch, tmp_path)
-        with pytest.raises(SightwordsError, match="could not be downloaded"):
+        with pytest.raises(SightwordsError, match="unreachable"):
             empty_library.add_model(home / "taught.npz")
     assert [model.origin for model in empty_library.models.list()] == ["learned"]
 

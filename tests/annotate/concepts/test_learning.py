@@ -6,7 +6,7 @@ import pytest
 from annotate.arrays import read_archive, write_archive
 from annotate.codebook import shipped_codebook
 from annotate.concepts.concept_list import ConceptList, read_concept_list
-from annotate.concepts.groups import PERSON_WEIGHT, HumanLabels, Sample, concept_targets
+from annotate.concepts.groups import PERSON_WEIGHT, HumanLabels, LabelledSample, concept_targets
 from annotate.concepts.learning import learn_tagger
 from annotate.concepts.reading import ConceptReader
 from annotate.errors import SightwordsError
@@ -36,7 +36,7 @@ def full():
 
 @pytest.fixture(scope="module")
 def tagger(full):
-    return learn_tagger(FULL, Sample(full), CONCEPTS, READER)
+    return learn_tagger(FULL, LabelledSample(full), CONCEPTS, READER)
 
 
 def having(name, tags):
@@ -62,7 +62,7 @@ def test_a_detector_is_learned_with_no_labels_and_finds_the_right_regions(tagger
 
 
 def test_learning_is_seeded_and_survives_its_file(tagger, full):
-    again = read_model(write_model(learn_tagger(FULL, Sample(full), CONCEPTS, READER)))
+    again = read_model(write_model(learn_tagger(FULL, LabelledSample(full), CONCEPTS, READER)))
     assert again.tag(full) == tagger.tag(full)
 
 
@@ -77,14 +77,18 @@ def test_tags_do_not_depend_on_the_batch(tagger, full):
 @pytest.mark.parametrize("count", [0, 1, 4])
 def test_too_few_examples_leave_it_to_the_text_model(full, count):
     tags = [
-        tag for each in learn_tagger(FULL, Sample(full[:count]), CONCEPTS, READER).tag(full) for tag in each
+        tag
+        for each in learn_tagger(FULL, LabelledSample(full[:count]), CONCEPTS, READER).tag(full)
+        for tag in each
     ]
     assert {tag.source for tag in tags} == {"text"}
 
 
 def test_an_empty_list_tags_nothing(full):
     nothing = ConceptList(())
-    tagger = learn_tagger(FULL, Sample(full), nothing, ConceptReader.of(FULL.model, nothing, embed=None))
+    tagger = learn_tagger(
+        FULL, LabelledSample(full), nothing, ConceptReader.of(FULL.model, nothing, embed=None)
+    )
     assert not any(read_model(write_model(tagger)).tag(full))
 
 
@@ -92,7 +96,7 @@ def test_rejections_carry_over_to_photos_like_them(tagger, full):
     labels = {"grass": HumanLabels(rejected=frozenset(FENCES[:7]))}
     before, after = (
         set(having("grass", each.tag(full)))
-        for each in (tagger, learn_tagger(FULL, Sample(full, labels), CONCEPTS, READER))
+        for each in (tagger, learn_tagger(FULL, LabelledSample(full, labels), CONCEPTS, READER))
     )
     assert len(after & set(FENCES[7:])) < len(before & set(FENCES[7:]))
 
@@ -100,7 +104,9 @@ def test_rejections_carry_over_to_photos_like_them(tagger, full):
 def test_people_overrule_the_text_model_and_a_kind_counts_for_its_parents():
     odds = np.full((3, len(CONCEPTS.names)), -9.0)
     odds[2, CONCEPTS.names.index("duck")] = 9
-    sample = Sample([None] * 3, {"duck": HumanLabels(frozenset({0, 2}), frozenset({1}), frozenset({2}))})
+    sample = LabelledSample(
+        [None] * 3, {"duck": HumanLabels(frozenset({0, 2}), frozenset({1}), frozenset({2}))}
+    )
     targets = concept_targets(sample, CONCEPTS, odds)
     assert targets[:, CONCEPTS.names.index("duck")].tolist() == [1, PERSON_WEIGHT, -PERSON_WEIGHT]
     assert targets[:, CONCEPTS.names.index("bird")].tolist() == [1, 1, -1]
@@ -112,7 +118,7 @@ def test_keywords_teach_what_can_be_seen_and_nothing_else(sift):
         for thing, rows in zip(THINGS, (BALLS, FENCES, KITES), strict=True)
     }
     labels["holiday"] = HumanLabels(frozenset({0, 3, 5, 11, 14, 16, 20, 22, 25}))
-    tagger = read_model(write_model(learn_tagger(SIFT, Sample(sift, labels), CONCEPTS, None)))
+    tagger = read_model(write_model(learn_tagger(SIFT, LabelledSample(sift, labels), CONCEPTS, None)))
     assert set(tagger.names) == set(THINGS)
     assert [[(tag.name, tag.source) for tag in tags] for tags in tagger.tag(sift[9::10])] == [
         [(thing, "annotator")] for thing in THINGS
@@ -123,7 +129,9 @@ def test_keywords_teach_what_can_be_seen_and_nothing_else(sift):
     "rows", [(), BALLS[:4], range(30), range(0, 30, 2)], ids=["none", "few", "all", "any"]
 )
 def test_without_a_text_model_or_a_learnable_keyword_there_is_no_tagger(sift, rows):
-    assert learn_tagger(SIFT, Sample(sift, {"x": HumanLabels(frozenset(rows))}), CONCEPTS, None) is None
+    assert (
+        learn_tagger(SIFT, LabelledSample(sift, {"x": HumanLabels(frozenset(rows))}), CONCEPTS, None) is None
+    )
 
 
 def test_marked_regions_guide_a_detector(sift):
@@ -134,7 +142,7 @@ def test_marked_regions_guide_a_detector(sift):
 
     marked = {row: ball_regions(row) for row in BALLS[:2]}
     labels = HumanLabels(confirmed=frozenset(BALLS[:8]), rejected=frozenset(range(14, 26)), marked=marked)
-    found = having("toy", learn_tagger(SIFT, Sample(sift, {"toy": labels}), CONCEPTS, None).tag(sift))
+    found = having("toy", learn_tagger(SIFT, LabelledSample(sift, {"toy": labels}), CONCEPTS, None).tag(sift))
     assert set(found) == set(BALLS)
     assert found[9].source == "region"
     assert share_in_mask(found[9], sift[9], 9, "ball") > 0.8
