@@ -198,8 +198,7 @@ class Results:
     """How many follow the hits. They are counted only if they were asked for and the page reaches them."""
     understood: tuple[Understood, ...] = ()
     months: tuple[Month, ...] = ()
-    """They come with the facets, if the hits run by date."""
-    by_date: bool = False
+    """Only if the hits run by date."""
 
 
 @dataclass(frozen=True)

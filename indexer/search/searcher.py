@@ -73,7 +73,7 @@ class Searcher:
         ids = np.flatnonzero(scores > 0)
         page = ranked(ids, scores, generation, sort, offset + limit)[offset:]
         # Guesses follow plain words, and are in no order of date.
-        by_date = runs_by_date(sort, scores[ids]) and not (sort == "relevance" and has_plain_words(tree))
+        by_date = not (sort == "relevance" and has_plain_words(tree)) and runs_by_date(sort, scores[ids])
         results = Results(
             total=len(ids),
             hits=self._hits(page, scores, Reasons(tree, evaluation)),
@@ -81,8 +81,7 @@ class Searcher:
             suggestion=self._suggestion(query, generation, evaluation.is_doubtful, bool(len(ids))),
             message=" ".join(filter(None, ("Nothing matched." * (not len(ids)), question.remark))) or None,
             understood=question.understood,
-            months=months(ids, generation, sort == "oldest") if facets and by_date else (),
-            by_date=by_date,
+            months=months(ids, generation, sort == "oldest") if by_date else (),
         )
         if guesses and offset + limit >= len(ids):
             wanted = slice(max(offset - len(ids), 0), offset + limit - len(ids))

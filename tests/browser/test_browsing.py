@@ -137,6 +137,18 @@ def test_all_results_are_selected_downloaded_and_tagged(open_page, library, shor
     assert tagged(library, "early") == wanted
 
 
+@pytest.mark.parametrize("width", [390, 780])
+def test_every_menu_opens_within_the_screen(open_page, library, width):
+    page = open_page(library, viewport={"width": width, "height": 800})
+    page.goto("/search?q=folder:kites")
+    for bar in ".facets", "#selection":
+        for menu in page.locator(f"{bar} .menu").all():
+            menu.locator("summary").click()
+            expect(menu.locator(".popup")).to_be_in_viewport(ratio=0.99)
+            page.keyboard.press("Escape")
+        page.locator(".pick").first.check()
+
+
 def test_a_search_is_saved_in_the_sidebar(page):
     page.goto("/search?q=folder:kites&sort=oldest")
     page.get_by_label("Save this search").click()

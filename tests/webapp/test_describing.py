@@ -7,6 +7,7 @@ import pytest
 
 from indexer.metadata import Person
 from tests.describing import COLOSSEUM, ROME, found, say
+from tests.placing import place
 
 
 def text(response):
@@ -105,3 +106,14 @@ def test_every_place_can_be_reached(library, client):
     listed = client.get("/api/facets?kind=place&q=-place:3&offset=12").json
     assert (listed["total"], len(listed["values"])) == (14, 2)
     assert len(found(library, listed["values"][0]["query"])) == 1
+
+
+def test_photos_that_are_spread_thinly_stand_under_their_years(client, library):
+    def headings():
+        return re.findall(r'class="month"[^>]*><h2>(.*?)<', client.get("/search?q=taken:2021..2022").text)
+
+    for number in range(6):
+        place(library, f"name:ball-{number}", None, f"2021-0{number + 1}-10")
+    assert headings()[::5] == ["June 2021", "January 2021"]
+    place(library, "name:kite-0", None, "2022-03-10")
+    assert headings() == ["2022", "2021"]

@@ -32,6 +32,8 @@ from webapp.wording import stars
 
 PAGE = 60
 """Photos added at a time. They fill a large screen."""
+FEW_MONTHS, LEAST_A_MONTH = 6, 4
+"""Photos that are spread more thinly stand under their years, or most rows would be nearly empty."""
 
 
 def joined(numbers: tuple[float, ...] | None) -> str:
@@ -71,9 +73,12 @@ class Listing(ABC):
     def parameters(self) -> dict[str, str]:
         """What its URL says; an empty value is a default."""
 
-    def heading(self, photo: Photo, by_date: bool) -> str | None:
+    def heading(self, photo: Photo, results: Results) -> str | None:
         """What the photo stands under in the grid."""
-        return month(photo) if by_date else None
+        months = len(results.months)
+        if photo.taken and months > FEW_MONTHS and results.total < LEAST_A_MONTH * months:
+            return photo.taken[:4]
+        return month(photo) if months else None
 
     @property
     def explained(self) -> bool:
@@ -142,8 +147,8 @@ class KeywordSearch(Listing):
     def is_only_stacks(self) -> bool:
         return bool(re.fullmatch(r"stack:\w+", self.query))
 
-    def heading(self, photo: Photo, by_date: bool) -> str | None:
-        return stars(photo.rating) if self.sort == "rating" else super().heading(photo, by_date)
+    def heading(self, photo: Photo, results: Results) -> str | None:
+        return stars(photo.rating) if self.sort == "rating" else super().heading(photo, results)
 
     @property
     def explained(self) -> bool:

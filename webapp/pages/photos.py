@@ -54,7 +54,7 @@ def _place(listing: Listing, photo: Photo, at: int) -> Place:
     if at in hits and hits[at].photo.id != photo.id and hits[at].photo.id in own:
         return Place(at, neighbours.get(at - 1), neighbours.get(at + 1))
     if at in hits and hits[at].photo.id == photo.id:
-        why, box = hits[at].why if listing.explained else "", hits[at].box
+        why, box = hits[at].why if listing.explained and hits[at].gist != "" else "", hits[at].box
         is_read = box and any(line.box[1] == box[1] for line in photo.lines)
         return Place(
             at,
