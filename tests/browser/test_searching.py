@@ -52,6 +52,7 @@ def test_did_you_mean_facets_order_and_csv(page, library):
     oldest_first = [photo_id(library, "ball-2"), photo_id(library, "kite-2")]
     assert shown_ids(page) == oldest_first
 
+    page.get_by_label("Download", exact=True).click()
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
     rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
