@@ -90,5 +90,5 @@ def test_duplicates(open_page, library, photos):
     page = open_page(library)
     page.goto("/duplicates")
     expect(page.locator(".copies .badge")).to_have_text(["Best", "Exact copy"])
-    expect(page.locator(".reason")).to_contain_text("Why the best: It is older than its exact copy.")
+    expect(page.locator(".reason").first).to_contain_text("Why the best: It is older than its exact copy.")
     assert_accessible(page)

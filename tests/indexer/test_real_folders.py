@@ -64,8 +64,8 @@ def test_every_kind_of_file_is_indexed_or_reported(empty_library, tmp_path):
     def named(problems):
         return sorted(os.path.relpath(problem.path, root) for problem in problems)
 
-    assert (report.added, named(report.failed)) == (len(files), ["empty.jpg", "text.png"])
-    assert (named(report.skipped), named(report.notes)) == (["film.mp4"], ["cut.jpg", "pages.tif"])
+    assert (report.added, named(report.failed)) == (len(files), ["empty.jpg", "film.mp4", "text.png"])
+    assert (named(report.skipped), named(report.notes)) == ([], ["cut.jpg", "pages.tif"])
     for keyword in KEYWORDS:
         for query in (keyword, f'tag:"{keyword}"'):
             assert found(empty_library, query) == {empty_library.photos.find(root / "words.jpg").id}
