@@ -22,7 +22,7 @@ test: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 pins:
 	$(RESOLVE) --extra cluster --extra dev --universal --python-version 3.11 $(OPTIONS) -o constraints.txt

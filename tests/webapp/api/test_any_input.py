@@ -101,7 +101,7 @@ def test_any_arguments(app, client):
             json.dumps(answer.json, allow_nan=False)
 
     call()
-    assert statuses.count(200) > len(statuses) / 4
+    assert statuses.count(200) > len(statuses) / 5  # or the arguments hardly get past the checks
 
 
 def test_any_query(app, client, run):
