@@ -15,6 +15,8 @@ MOST_PIXELS = 36_000_000
 """Three times a phone's photo, or a screenshot of twelve screens."""
 MOST_FRAME_PIXELS = 4_000_000
 """A video has many frames, and those in 4K are too blurred for small print."""
+GLANCED_FRAME_PIXELS = 960 * 540
+"""Enough for captions and slides. At 1080p a frame without text takes six times as long."""
 LONG_SHAPE = 2.5
 """The features see a longer picture so squashed that they cannot be trusted."""
 
@@ -43,8 +45,9 @@ def _plan(due: Sequence[DuePhoto], codebook: Codebook, wish: TextScope | None) -
     for photo, scenes in due:
         is_long = max(photo.width, photo.height) > LONG_SHAPE * min(photo.width, photo.height)
         chance = max(chances_of_text(codebook, scenes), default=1.0)
-        is_wanted = scope == "all" or chance >= LIKELY or is_long or photo.metadata.screenshot
-        plans.append(Plan(chance, _side(photo)) if is_wanted else None)
+        is_always_read = scope == "all" or is_long or photo.metadata.screenshot
+        side = _side(photo) if is_always_read or photo.kind == "photo" else _glanced_side(photo)
+        plans.append(Plan(chance, side) if is_always_read or chance >= LIKELY else None)
     return plans
 
 
@@ -54,6 +57,11 @@ def _side(photo: Photo) -> int:
     while photo.width * photo.height > most_pixels * divisor**2:
         divisor *= 2
     return math.ceil(max(photo.width, photo.height) / divisor)
+
+
+def _glanced_side(video: Photo) -> int:
+    scale = min(1, math.sqrt(GLANCED_FRAME_PIXELS / (video.width * video.height)))
+    return round(scale * max(video.width, video.height))
 
 
 TEXT = Analyser(

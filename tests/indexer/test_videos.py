@@ -278,6 +278,23 @@ def test_words_tags_lessons_and_text_all_find_the_moment(empty_library, tmp_path
     assert shot_of('tag:"my mark"') == (2, False)
 
 
+def test_a_caption_and_a_slide_are_read_in_a_large_video(empty_library, tmp_path):
+    captioned = Image.fromarray(FILM[0]).resize((1920, 1080))
+    font = ImageFont.load_default(36)
+    ImageDraw.Draw(captioned).text(
+        (700, 960), "The ferry leaves at noon", "white", font, stroke_width=3, stroke_fill="black"
+    )
+    slide = Image.new("RGB", captioned.size, "white")
+    ImageDraw.Draw(slide).text((200, 200), "Quarterly results\nHarbour traffic doubled", "black", font)
+    save_video(
+        tmp_path / "talk" / "talk.mp4", [np.array(each) for each in (captioned, slide) for _ in range(20)]
+    )
+    empty_library.index([tmp_path / "talk"], IndexOptions(jobs=1))
+    for number, word in enumerate(("ferry", "quarterly")):
+        (hit,) = empty_library.search(f"text:{word}").hits
+        assert hit.at // 2 == number
+
+
 def test_what_someone_does_is_told_from_a_name():
     is_thing = {"parking meter", "eating", "carrots"}.__contains__
     for phrase in ("chopping wood", "a man running", "eating carrots"):
