@@ -113,11 +113,6 @@ class ImageTower:
         biases = np.where(reader == np.arange(1 + len(means))[:, None], 0, UNSEEN).astype(np.float32)
         return unit_rows(self._head.run(np.concatenate([rows, means], dtype=np.float32), biases))
 
-    def pool_windows(self, tokens: Array, windows: Array) -> Array:
-        """A unit embedding for each boolean (GRID, GRID) of `windows`, from its own tokens alone."""
-        biases = np.where(windows.reshape(-1, GRID * GRID), 0, UNSEEN).astype(np.float32)
-        return unit_rows(self._head.run(np.asarray(tokens, np.float32).reshape(-1, DIMENSIONS), biases))
-
     def embed(self, photos: Sequence[Pixels]) -> Array:
         """(photos, DIMENSIONS) unit rows."""
         rows = [self.pool(tokens) for tokens in self.tokens(photos)]

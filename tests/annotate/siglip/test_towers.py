@@ -62,10 +62,10 @@ def test_the_first_model_keeps_its_own_tokens():
 
 
 def test_a_window_means_what_lies_in_it(image_tower, text_tower):
-    windows = np.zeros((3, GRID, GRID), bool)
-    windows[0, :2, 4:10] = windows[1, -2:, 4:10] = windows[2] = True
+    windows = np.zeros((2, GRID, GRID), np.float32)
+    windows[0, :2, 4:10] = windows[1, -2:, 4:10] = 1
     (tokens,) = image_tower.tokens([paint("ball", size=(320, 480))[0]])
-    top, bottom, whole = image_tower.pool_windows(tokens, windows)
+    whole, top, bottom = image_tower.pool(tokens, windows)
     sky, grass = text_tower.embed(["blue sky", "green grass"])
     assert (top - bottom) @ (sky - grass) > 0
     assert np.allclose(whole, image_tower.pool(tokens)[0], atol=1e-5)
