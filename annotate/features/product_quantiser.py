@@ -36,5 +36,7 @@ class ProductQuantiser:
         return codes
 
     def decode(self, codes: Array) -> Array:
-        vectors: Array = self._centroids[np.arange(len(self._centroids)), codes].reshape(len(codes), -1)
-        return vectors
+        parts, words, size = self._centroids.shape
+        # Taking rows of one table is several times faster than indexing by part and word.
+        rows = self._centroids.reshape(-1, size).take(codes + words * np.arange(parts), axis=0)
+        return rows.reshape(len(codes), parts * size)

@@ -12,6 +12,8 @@ from annotate.tag import Box
 
 WORD_SHARE = 0.3
 """The length of the words' part of a vector, beside an embedding of length 1."""
+BATCH = 128
+"""Photos whose words are pooled in one matrix product."""
 
 Boxes = Sequence[Box | None] | None
 
@@ -41,10 +43,11 @@ def pooled_vectors(codebook: Codebook, descriptions: Sequence[Description], boxe
     centroids = centred_words(codebook)
     size = len(descriptions[0].embedding)
     vectors = np.empty((len(descriptions), size + centroids.shape[1]), np.float32)
-    for row, description in enumerate(descriptions):
-        words, counts = np.unique(description.words, return_counts=True)
-        vectors[row, :size] = description.vector
-        vectors[row, size:] = WORD_SHARE * unit_rows(np.sqrt(counts, dtype=np.float32) @ centroids[words])
+    for start in range(0, len(descriptions), BATCH):
+        batch, rows = descriptions[start : start + BATCH], vectors[start : start + BATCH]
+        counts = np.array([word_counts(codebook, each) for each in batch], np.float32)
+        rows[:, :size] = unit_rows(np.array([each.embedding for each in batch]))
+        rows[:, size:] = WORD_SHARE * unit_rows(np.sqrt(counts) @ centroids)
     vectors /= np.sqrt(1 + WORD_SHARE**2)
     return vectors
 

@@ -14,7 +14,8 @@ from annotate.regions.maps import stretch
 def word_shares(description: Description) -> tuple[Array, Array]:
     """The photo's distinct words, and (regions, words): the share of each region that each word takes."""
     region_map, regions = description.region_map, description.region_count
-    words, columns = np.unique(description.words, return_inverse=True)
+    is_used = np.bincount(description.words.ravel()) > 0  # faster than the sort of `np.unique`
+    words, columns = np.flatnonzero(is_used), (np.cumsum(is_used) - 1).take(description.words)
     if description.words.ndim == 3:
         # A place on a border counts for each region by the part of it that the region covers.
         shape = tuple(np.maximum(region_map.shape, columns.shape[:2]))

@@ -1,5 +1,7 @@
 """Maps of cells that are stretched over a photo: its regions, and masks."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from annotate.arrays import Array
@@ -8,11 +10,14 @@ from annotate.tag import Box
 
 def stretch(labels: Array, shape: tuple[int, ...]) -> Array:
     """A map at another height and width, each cell taking the label under its centre."""
-    rows, columns = (
-        (np.arange(to) + 0.5) * size / to for size, to in zip(labels.shape[:2], shape, strict=True)
-    )
-    stretched: Array = labels.take(rows.astype(int), axis=0).take(columns.astype(int), axis=1)
+    rows, columns = (_cells_under(size, to) for size, to in zip(labels.shape[:2], shape, strict=True))
+    stretched: Array = labels.take(rows, axis=0).take(columns, axis=1)
     return stretched
+
+
+@lru_cache(maxsize=256)
+def _cells_under(size: int, to: int) -> Array:
+    return ((np.arange(to) + 0.5) * size / to).astype(int)
 
 
 def box_of(mask: Array) -> Box:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import cholesky, solve_triangular
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
@@ -39,7 +40,7 @@ class Sample:
         Those tell dogs from beaches. What is left tells one dog from another.
         """
         covariance = self._covariance(self.vectors, self.counts)
-        matrix = np.linalg.inv(np.linalg.cholesky(self._damping(covariance))).T
+        matrix = self._inverse_root(covariance)
         return np.asarray(matrix / max(np.sqrt(np.vdot(covariance @ matrix, matrix)), 1e-3), np.float32)
 
     @cached_property
@@ -61,14 +62,16 @@ class Sample:
     def window_metric(self) -> Array:
         """`a @ window_metric @ b` is the product of two windows after a whitening like that of photos."""
         windows = np.concatenate(self.ordinary_windows)
-        covariance = self._covariance(windows, np.ones(len(windows)))
-        return np.asarray(np.linalg.inv(self._damping(covariance)), np.float32)
+        root = self._inverse_root(self._covariance(windows, np.ones(len(windows))))
+        metric: Array = root @ root.T
+        return metric
 
-    def _damping(self, covariance: Array) -> Array:
+    def _inverse_root(self, covariance: Array) -> Array:
+        """The inverse of the Cholesky factor of the covariance, once that is blended with the identity."""
         strength = DAMPING * min(1, len(self.counts) / DAMPING_FROM) ** 2
         scaled = covariance * np.float32(strength / max(np.trace(covariance), 1e-9))
-        damping: Array = np.eye(len(covariance), dtype=np.float32) + scaled
-        return damping
+        identity = np.eye(len(covariance), dtype=np.float32)
+        return np.asarray(solve_triangular(cholesky(identity + scaled), identity), np.float32)
 
     @staticmethod
     def _covariance(rows: Array, counts: Array) -> Array:

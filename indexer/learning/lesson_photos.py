@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
 from annotate.arrays import Array, highest, unit_rows
 from annotate.matching.copies import miniature_distances
@@ -45,7 +46,8 @@ def promising(index: PhotoVectors, sampled: Array, odds: Array, among: Array) ->
     if len(ids) <= RESCORED:
         return ids
     centred = (vectors := index.vectors(sampled)) - vectors.mean(axis=0)
-    weights = np.linalg.solve(centred.T @ centred + RIDGE * np.eye(centred.shape[1]), centred.T @ odds)
+    scatter = centred.T @ centred + RIDGE * np.eye(centred.shape[1], dtype=np.float32)
+    weights = cho_solve(cho_factor(scatter), centred.T @ odds.astype(np.float32))
     return ids[highest(index.similarities(unit_rows(weights), among)[ids], RESCORED)]
 
 
