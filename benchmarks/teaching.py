@@ -58,7 +58,7 @@ COURSES = {
         ["everyday/images"], lessons.things, [*NAMED, Lesson(False), Lesson(False, marked=True)], 1
     ),
     "people": Course(["faces/images"], lessons.people, [Lesson(False), Lesson(False, rejections=5)], 1),
-    "scenes": Course(["msrc/*/images"], lessons.scenes, [Lesson(False), Lesson(False, rounds=1)], 2),
+    "scenes": Course(["msrc/*/images"], lessons.scenes, [Lesson(False), Lesson(False, rejections=5)], 3),
     "imagenette": Course(
         ["imagenette/test", "assorted"], lessons.imagenette, [Lesson(False), Lesson(False, rounds=2)], 3
     ),

@@ -32,6 +32,10 @@ REJECTION_WEIGHT = 0.4
 """People reject the very worst mistakes, so a rejected photo overstates how many like it are wrong."""
 FIRST_EXAMPLES = 5
 """After these, about as many examples as rejections are answers to questions, which lie near the cut."""
+COMMONEST = 5.0
+"""A tag that is this many times too common to be rare gains no more by being commoner."""
+IMAGINED_PHOTOS = 200
+"""Without the tag. They join the library, since a handful of photos is no sign that a tag is common."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Expectation:
     """Log-odds for each unit of the scale."""
     caution: float
     """Log-odds that are taken off, since a library has more near misses than a lesson shows."""
+    rare_share: float
+    """Near misses seldom outnumber a tag that takes in more of the library, so its odds grow in step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +101,17 @@ def _guesses(reading: Reading, verdicts: Array, counts: Array) -> tuple[float, A
 
     tagged = expit(gain * scores[:, None] + biases)
     share = np.average(tagged[~no], axis=0, weights=counts[~no]) + 1e-9
+    unjudged = verdicts == 0
+    found_share = counts[unjudged] @ tagged[unjudged] / (counts[~no].sum() + IMAGINED_PHOTOS)
+    commonness = np.log(np.clip(found_share / expected.rare_share, 1, COMMONEST))
+    mistaken = expit(gain * scores[no, None] + biases + commonness)
     usual_cut = expected.cut - expected.cut_decline * np.log(lead / USUAL_LEAD)
     evidence = (
         np.log((1 - STRAY_EXAMPLES) * tagged[yes] + STRAY_EXAMPLES * share).sum(axis=0)
         - drawn * np.log(share)
-        + REJECTION_WEIGHT * np.log1p((WRONG_REJECTIONS - 1) * tagged[no]).sum(axis=0)
+        + REJECTION_WEIGHT * np.log1p((WRONG_REJECTIONS - 1) * mistaken).sum(axis=0)
         - 0.5 * np.square((CUTS - usual_cut) / expected.cut_spread)
         - np.log(expected.cut_spread)
         + reading.prior
     )
-    return gain, biases - expected.caution, evidence
+    return gain, biases - expected.caution + commonness, evidence

@@ -18,9 +18,9 @@ from annotate.teaching.example_windows import ExampleWindows
 from annotate.teaching.marked_regions import learn_regions
 from annotate.teaching.sample import Sample
 
-BY_NAME = Expectation(cut=0.73, cut_spread=0.09, cut_decline=0.25, slope=10, caution=0.9)
-BY_EXAMPLES = Expectation(cut=0.47, cut_spread=0.15, cut_decline=0.12, slope=8, caution=0.9)
-BY_WORDS_ALONE = Expectation(cut=0.25, cut_spread=0.15, cut_decline=0.12, slope=5, caution=0)
+BY_NAME = Expectation(cut=0.73, cut_spread=0.09, cut_decline=0.25, slope=10, caution=0.9, rare_share=0.05)
+BY_EXAMPLES = Expectation(cut=0.47, cut_spread=0.15, cut_decline=0.12, slope=8, caution=0.9, rare_share=0.02)
+BY_WORDS_ALONE = Expectation(cut=0.25, cut_spread=0.15, cut_decline=0.12, slope=5, caution=0, rare_share=1)
 """Without an image-text model there are neither names nor windows."""
 EXAMPLES_BESIDE_NAME = 0.13
 """The weight of the examples' likeness where the name says what is meant."""

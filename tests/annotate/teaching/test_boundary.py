@@ -30,6 +30,12 @@ def test_the_unjudged_photos_of_the_tag_are_found_however_many_they_are(size):
     assert found[:size].mean() > 0.9 and not found[size:].any()
 
 
+def test_a_common_tag_keeps_the_photos_that_show_it_faintly():
+    scores = scores_of((100, 1), (100, 0.65), (400, 0))
+    found = tagged(scores, verdicts_for(scores))
+    assert found[100:200].mean() > 0.8 and not found[200:].any()
+
+
 def test_rejections_part_a_tag_from_its_near_misses():
     scores = scores_of((60, 1), (20, 0.75), (600, 0))
     before = tagged(scores, verdicts_for(scores))
