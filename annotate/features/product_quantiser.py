@@ -38,5 +38,5 @@ class ProductQuantiser:
     def decode(self, codes: Array) -> Array:
         parts, words, size = self._centroids.shape
         # Taking rows of one table is several times faster than indexing by part and word.
-        rows = self._centroids.reshape(-1, size).take(codes + words * np.arange(parts), axis=0)
+        rows: Array = self._centroids.reshape(-1, size).take(codes + words * np.arange(parts), axis=0)
         return rows.reshape(len(codes), parts * size)
