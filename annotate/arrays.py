@@ -32,7 +32,7 @@ def unit_rows(vectors: Array) -> Array:
 
 def pack(*arrays: Array) -> bytes:
     """A few small arrays as one record, with a dozen bytes of overhead each where `.npz` has hundreds."""
-    stream, pieces = zlib.compressobj(), []
+    stream, pieces = zlib.compressobj(), list[bytes]()
     for array in arrays:
         header = struct.pack(f"<3sB{array.ndim}I", array.dtype.str.encode(), array.ndim, *array.shape)
         # In a block of its own, each array gets a code that suits its bytes.

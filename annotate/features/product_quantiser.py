@@ -39,4 +39,4 @@ class ProductQuantiser:
         parts, words, size = self._centroids.shape
         # Taking rows of one table is several times faster than indexing by part and word.
         rows: Array = self._centroids.reshape(-1, size).take(codes + words * np.arange(parts), axis=0)
-        return rows.reshape(len(codes), parts * size)
+        return np.asarray(rows.reshape(len(codes), parts * size))
