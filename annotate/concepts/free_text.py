@@ -24,7 +24,7 @@ from annotate.concepts.chances import (
 )
 from annotate.concepts.translation import foreign_side
 from annotate.features.phrases import shipped_phrases
-from annotate.features.windows import average_window, window_coder
+from annotate.features.windows import average_window, window_coder, window_fits
 from annotate.siglip.models import ImageTextModel
 
 SEARCHED_PHOTOS = 5000
@@ -171,7 +171,5 @@ class _BestWindows:
 
     def products(self, vector: Array) -> Array:
         if self._coder:
-            return np.asarray(
-                self._coder.table(vector)[np.arange(self._rows.shape[1]), self._rows].sum(axis=1)
-            )
+            return window_fits(self._coder.table(vector), self._rows)
         return np.asarray(self._rows @ vector)

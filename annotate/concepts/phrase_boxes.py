@@ -11,7 +11,7 @@ from annotate.arrays import Array
 from annotate.codebook import Codebook
 from annotate.description import Description
 from annotate.features.region_codes import region_embeddings
-from annotate.features.windows import window_coder
+from annotate.features.windows import window_coder, window_fits
 from annotate.regions.maps import box_of
 from annotate.tag import Box
 
@@ -29,7 +29,7 @@ def locate(
     table = coder.table(direction) if coder else np.zeros(0)
     for each in descriptions:
         if len(each.windows):
-            fits = table[np.arange(len(table)), each.windows.codes].sum(axis=1)
+            fits = window_fits(table, each.windows.codes)
             box = _round_best(each.windows.corners / np.float32(255), fits)
         else:
             fits = region_embeddings(codebook, each) @ direction

@@ -15,7 +15,7 @@ from annotate.codebook import Codebook
 from annotate.concepts.chances import Cues, Weights, directions, prevalence, soft_maximum, weighed
 from annotate.concepts.free_text import everyday_directions
 from annotate.description import Description, Windows
-from annotate.features.windows import window_coder
+from annotate.features.windows import window_coder, window_fits
 from annotate.siglip.models import ImageTextModel
 
 WEIGHTS_FILE = "second_look.json"
@@ -62,9 +62,7 @@ def phrase_cues(codebook: Codebook, vector: Array, odds: Array, close_ups: Mappi
     coder, model = window_coder(codebook), codebook.model
     assert coder and model
     codes = np.stack([each.codes for each in close_ups.values()])
-    fits = np.zeros(codes.shape[:2], np.float32)
-    for entries, column in zip(coder.table(directions(model, vector)), np.moveaxis(codes, 2, 0), strict=True):
-        fits += entries.take(column)
+    fits = window_fits(coder.table(directions(model, vector)), codes)
     best = coder.decode(codes[np.arange(len(codes)), fits.argmax(axis=1)])
     first = {"odds": odds[list(close_ups)]}
     return close_up_cues(first, fits.T, soft_maximum(best @ everyday_directions(model)))

@@ -101,6 +101,11 @@ class WindowCoder:
         return table
 
 
+def window_fits(table: Array, codes: Array) -> Array:
+    """Each code's sum in a `WindowCoder.table`. The last axis of `codes` is a code's bytes."""
+    return np.asarray(table[np.arange(len(table)), codes].sum(axis=-1))
+
+
 @lru_cache(maxsize=4)
 def window_coder(codebook: Codebook) -> WindowCoder | None:
     """None for a codebook whose records have no windows."""
