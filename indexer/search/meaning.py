@@ -81,9 +81,10 @@ class Meaning:
         odds = phrase_odds(
             self._store.codebook, calibration(phrasing.model), phrasing.wording(phrase), photos
         )
-        likeliest = [] if phrasing.is_sentence(phrase) else highest(odds, SECOND_LOOK_PHOTOS).tolist()
-        if close_ups := self._store.close_ups(each for each in likeliest if visible[each]):
-            odds = corrected_odds(self._store.codebook, phrasing.vector(phrase), odds, close_ups)
+        if "thorough" in self._store.active and not phrasing.is_sentence(phrase):
+            likeliest = highest(odds, SECOND_LOOK_PHOTOS).tolist()
+            if close_ups := self._store.close_ups(each for each in likeliest if visible[each]):
+                odds = corrected_odds(self._store.codebook, phrasing.vector(phrase), odds, close_ups)
         odds[videos.ids] = videos.odds(odds[videos.ids], self.least_chance(phrase))
         return chance(odds) * visible
 
