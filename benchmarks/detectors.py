@@ -4,6 +4,9 @@ selections   the four selections for fifteen concepts, with the paper's recipe a
 steps        validation against test F1 at each merge step
 search       precision of queries in a library that is mostly photos of other things
 choices      KMCC against Felzenszwalb and communities against k-means, cross-validated without the test part
+
+Detectors learn all 20 of MSRC's concepts. Intervals come from resampling the test photos. The SVMs of `steps`
+are scored before context and relabelling.
 """
 
 import shutil

@@ -1,4 +1,8 @@
-"""Search by example: phone shots, crops, examples that are not in the library, and similar scenes."""
+"""Search by example: phone shots, crops, examples that are not in the library, and similar scenes.
+
+Objects are searched for in `auto` mode, among the covers and buildings alone and then among other photos too.
+The settings of similar scenes were chosen on Imagenette's training photos.
+"""
 
 import io
 import tempfile

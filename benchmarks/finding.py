@@ -2,6 +2,10 @@
 
 Each collection is indexed with default settings and no labels. The weights were fitted on every second
 photo, so the figures for the other photos stand beside those for all.
+
+MSRC's shown tags are those that `tag:` finds, so a duck counts as a bird. Many of its chairs are benches, and
+its background is often unlabelled. The lists in things/ are model-labelled, from ImageNet's classes and a
+look at the photos of the present things, so an absent thing may yet be in some photo's background.
 """
 
 import tempfile

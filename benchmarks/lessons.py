@@ -1,6 +1,8 @@
 """What the teaching benchmark teaches: the subjects of each collection, and the photos that a lesson gives.
 
-Subjects are split in two. docs/benchmarks/teaching.md says what was chosen on which.
+Teaching's constants were chosen on two of the kinds, every second thing, person and MSRC concept, and
+Imagenette's training photos, in libraries of 20 to 1,160 photos. The rest are test subjects. Four constants
+of the name's reading were then adjusted on all five kinds, so theirs are all development figures.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

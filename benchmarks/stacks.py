@@ -1,7 +1,8 @@
 """Whether bursts and edits are stacked, unrelated photos are not, and the sharpest frame leads.
 
 Names, cameras and dates are made up; the pictures are real. The thresholds were chosen on the even-numbered
-clips and on the first half of each set of photos.
+clips and on the first half of each set of photos. Bursts bear no camera's mark, and a cut in a clip counts
+against them.
 """
 
 import itertools

@@ -1,6 +1,6 @@
 """Teaches kinds, small things, people and classes, and scores what `tag:` and a plain search then find.
 
-python -m benchmarks.teaching --data DIR [--only kinds] [--features sift] [--large LIBRARY]
+Only photos that a lesson did not judge are scored. "Before" is a plain search for the name, untaught.
 """
 
 import tempfile

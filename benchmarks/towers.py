@@ -1,6 +1,6 @@
 """Checks both towers, in float32 and int8, against Transformers, and times them on one core.
 
-    python -m benchmarks.towers --data DIR --reference PYTHON [--model NAME] [--photos N] [--recall]
+    python -m benchmarks.towers --data DIR --reference PYTHON [--model NAME] [--photos N]
 
 PYTHON belongs to another environment, with torch, transformers, pillow, sentencepiece and protobuf:
 Transformers needs an older `tokenizers` than Sightwords does.
@@ -11,7 +11,6 @@ import subprocess
 import tempfile
 import time
 import unicodedata
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,29 +88,10 @@ def comparison(ours: Outputs, theirs: Outputs) -> list[str]:
     ]
 
 
-def print_recall(model: ImageTextModel, flickr: Path) -> None:
-    """By the int8 embeddings alone: how often a caption's photo comes first, or among the first five."""
-    files, tower, text_tower = (
-        sorted(flickr.glob("images/*")),
-        ImageTower(None, model),
-        TextTower(None, model),
-    )
-    images = np.vstack([tower.embed([decode(file).pixels]) for file in files])
-    ranks = defaultdict(list)
-    for row in read_table(flickr / "languages.csv", ("path", "language", "caption")):
-        cosines = images @ text_tower.embed([row["caption"]])[0]
-        ranks[row["language"]].append(np.count_nonzero(cosines > cosines[files.index(flickr / row["path"])]))
-    print_table(
-        ["", *ranks],
-        ([f"recall at {top}", *(np.less(each, top).mean() for each in ranks.values())] for top in (1, 5)),
-    )
-
-
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--reference", metavar="PYTHON", required=True)
     parser.add_argument("--photos", type=int, default=24)
-    parser.add_argument("--recall", action="store_true", help="also rank all Flickr photos by each caption")
     parser.add_argument("--model", choices=MODELS, default=DEFAULT_MODEL.name)
     options = parser.parse_args()
     model = MODELS[options.model]
@@ -133,8 +113,6 @@ def main() -> None:
         ["build", "photo", "patch tokens", "text", "same tokens", "ms a photo", "ms a text"],
         ([name, *comparison(run, theirs)] for name, run in runs.items()),
     )
-    if options.recall:
-        print_recall(model, options.data / "flickr")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Videos: actions as queries, the moment in a film, frames as examples, speed, memory, and device files.
 
 Every other action, in alphabetical order, is a development query. Settings are tuned on those alone.
-The films are joined from the clips, and each holds one clip of every action.
+The films are joined from the clips, and each holds one clip of every action. An example is missed most often
+in a large film without keyframes at its cuts, where a short clip can get no frame.
 """
 
 import json
@@ -228,7 +229,10 @@ def _peak_of_indexing(folder: Path) -> tuple[float, float]:
 
 
 def report_size(data: Path, work: Path, wanted: Sequence[str]) -> None:
-    """The first film of `speed`, and the same repeated until it has 4 GB, which is then deleted."""
+    """The first film of `speed`, and the same repeated until it has 4 GB, which is then deleted.
+
+    The repeats cost no run of the model, so a varied film of that size takes longer.
+    """
     short, rows = work / "speed-0" / "0.mp4", []
     for repeats in (1, -(-4 * 10**9 // short.stat().st_size)):
         with tempfile.TemporaryDirectory(dir=work) as folder:

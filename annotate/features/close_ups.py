@@ -1,6 +1,7 @@
 """Close-ups: the windows of a photo's four corners, each enlarged to fill the model's view.
 
 A cup that is one patch of the whole photo is three in a corner. It takes four more runs of the tower.
+A corner's own embedding adds nothing to its windows, and fewer windows find less.
 """
 
 from collections.abc import Sequence

@@ -120,6 +120,9 @@ class Layers:
 
 
 def _step(weight: Array) -> Array:
-    """The size of one int8 level in each output channel."""
+    """The size of one int8 level in each output channel.
+
+    Seven bits would spare processors without VNNI the slower kernel, but raise an embedding's error by half.
+    """
     step: Array = np.maximum(np.abs(weight).max(axis=0), 1e-12) / 127
     return step

@@ -5,7 +5,7 @@ orders the photos, and each cut through that order is a guess at the tag. Bayes'
 Examples are taken to be drawn from the tag, so a guess that takes in four times as many photos explains each
 example a quarter as well. That is what prefers black dogs to dogs before anybody has said no.
 
-The constants were chosen on lessons from several collections at once: see docs/benchmarks/teaching.md.
+The constants were chosen on lessons from several collections at once: see benchmarks/lessons.py.
 """
 
 from collections.abc import Sequence
