@@ -19,20 +19,18 @@ from indexer.jobs.installing import install_model, uninstall_model
 from indexer.library_parts import LibraryParts
 from indexer.paths import typed_path
 from indexer.records import (
-    Checkup,
     IndexOptions,
     IndexReport,
-    ModelInfo,
     Problem,
     Progress,
     Results,
     Sort,
     StackFile,
-    Status,
     no_progress,
 )
 from indexer.search.query import field_query
 from indexer.search.stacks import files_of_stack
+from indexer.status import Checkup, ModelInfo, Status
 
 if TYPE_CHECKING:
     from indexer.search.duplicates.background import BackgroundDuplicates

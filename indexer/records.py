@@ -1,4 +1,4 @@
-"""What the library hands to its callers."""
+"""What passes between the library and its callers: photos, hits, and the options and report of a job."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -14,7 +14,6 @@ TextScope = Literal["likely", "all", "none"]
 """The photos whose text is read."""
 StackRole = Literal["copy", "raw", "original", "edit"]
 """What a file is to its shot. The later leads the earlier."""
-Origin = Literal["installed", "learned", "taught"]
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done, and the steps in all (0 when that is unknown)."""
 
@@ -236,9 +235,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class IndexOptions:
-    """The library remembers `features`, `codebook` and those in `REMEMBERED_OPTIONS`; None keeps what it
-    has.
-    """
+    """The library remembers `features`, `codebook` and the `REMEMBERED_OPTIONS`. None keeps what it has."""
 
     features: str | None = None
     codebook: str | None = None
@@ -274,73 +271,3 @@ class IndexReport:
     """Pictures in other formats, links that lead outside, and the like."""
     notes: list[Problem] = field(default_factory=list)
     """Indexed, with something to know."""
-
-
-@dataclass(frozen=True)
-class Job:
-    id: int
-    kind: str
-    """update, rebuild, retrain or retag."""
-    state: str
-    """running, done, failed, cancelled or interrupted."""
-    holder: str
-    started: float
-    finished: float | None
-    stage: str
-    done: int
-    total: int
-    rate: float
-    """Steps a second in this stage."""
-    counts: Mapping[str, int]
-    error: str | None
-
-    @property
-    def seconds_left(self) -> float | None:
-        return (self.total - self.done) / self.rate if self.rate and self.total else None
-
-
-@dataclass(frozen=True)
-class Folder:
-    path: str
-    files: int
-    available: bool
-
-
-@dataclass(frozen=True)
-class ModelInfo:
-    name: str
-    origin: Origin
-    kind: str
-    features: str
-    names: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Status:
-    library: str
-    features: str | None
-    """None until the first run."""
-    photos: int
-    files: int
-    hidden: int
-    failed: int
-    skipped: int
-    disk_bytes: int
-    excluded: tuple[str, ...]
-    folders: tuple[Folder, ...]
-    models: tuple[ModelInfo, ...]
-    job: Job | None
-    pending: Mapping[str, int]
-    """For each analyser, the photos that are still due."""
-    text: TextScope
-    thorough: bool
-    notice: str | None
-    """Where a move to a newer image-text model stands."""
-
-
-@dataclass(frozen=True)
-class Checkup:
-    problems: tuple[str, ...]
-    """What is wrong now."""
-    repaired: tuple[str, ...]
-    """What was wrong before the repair."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from annotate.errors import NotFoundError, SightwordsError
 from indexer.catalog.database import Catalog
 from indexer.paths import typed_path
-from indexer.records import Folder
+from indexer.status import Folder
 
 
 class Drive(NamedTuple):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 
 from indexer.catalog.database import Catalog, storable
-from indexer.records import Job
+from indexer.status import Job
 
 KEPT_JOBS = 100
 

@@ -19,7 +19,7 @@ from indexer.catalog.photos import encode_tags
 from indexer.catalog.renaming import log_photos_with
 from indexer.catalog.store import FeatureStore
 from indexer.catalog.tag_edits import TagEdits
-from indexer.records import ModelInfo, Origin
+from indexer.status import ModelInfo, Origin
 
 LEARNED = "(library)"
 """The name of the model that the library learns for itself."""

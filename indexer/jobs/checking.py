@@ -15,7 +15,8 @@ from indexer.catalog.store import FeatureStore
 from indexer.jobs.runner import Jobs
 from indexer.pictures.originals import Pictures
 from indexer.pictures.thumbnail_cache import ThumbnailCache
-from indexer.records import Checkup, IndexOptions, Progress
+from indexer.records import IndexOptions, Progress
+from indexer.status import Checkup
 
 NAMED_PHOTOS = 10
 

@@ -13,7 +13,8 @@ from annotate.errors import SightwordsError
 from indexer.catalog.folders import Folders
 from indexer.catalog.job_history import JobHistory
 from indexer.jobs.run import JobCancelledError, Run
-from indexer.records import IndexOptions, IndexReport, Job, Progress, no_progress
+from indexer.records import IndexOptions, IndexReport, Progress, no_progress
+from indexer.status import Job
 
 SETTLE_SECONDS = 2.0
 RESCAN_SECONDS = 600.0

@@ -6,7 +6,8 @@ from typing import Annotated
 from werkzeug import Response
 
 from annotate.features.kinds import FEATURE_SETS
-from indexer.records import TEXT_SCOPES, Folder, IndexOptions, Job, ModelInfo, Problem, Status, TextScope
+from indexer.records import TEXT_SCOPES, IndexOptions, Problem, TextScope
+from indexer.status import Folder, Job, ModelInfo, Status
 from webapp.api import parameters
 from webapp.api.parameters import Limit, Offset
 from webapp.api.routes import Routes

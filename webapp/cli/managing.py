@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from indexer.records import Folder, ModelInfo, Status
+from indexer.status import Folder, ModelInfo, Status
 from webapp.cli.command import TEXT, Command, CommandGroup, open_library
 from webapp.cli.output import emit, table
 from webapp.cli.progress import progress_bar

@@ -10,7 +10,8 @@ from jinja2.filters import do_filesizeformat
 
 from annotate.siglip.store import DOWNLOADING
 from indexer.catalog.photos import EPOCH
-from indexer.records import Job, Photo
+from indexer.records import Photo
+from indexer.status import Job
 from webapp.pages.rendering import latest_message, refused, refused_photos
 from webapp.security.limits import MAX_UPLOAD_BYTES
 from webapp.wording import counted, date_in_words

@@ -9,7 +9,8 @@ from annotate.errors import NotFoundError, SightwordsError
 from annotate.features.kinds import FEATURE_SETS
 from annotate.siglip.models import DEFAULT_MODEL
 from annotate.siglip.store import download_notice
-from indexer.records import TEXT_SCOPES, IndexOptions, Job
+from indexer.records import TEXT_SCOPES, IndexOptions
+from indexer.status import Job
 from webapp.arguments import parse_choice, parse_path
 from webapp.context import current_library
 from webapp.pages.filters import printable, readable
