@@ -148,9 +148,12 @@ def drop_damage(catalog: Catalog) -> list[str]:
 
 
 def copy_catalog(catalog: Catalog, target: Path) -> list[str]:
-    """As of one moment, less any damaged values, which it names. Nobody else may know of `target` yet."""
+    """As of one moment, less the share links, and any damaged values, which it names.
+
+    Nobody else may know of `target` yet.
+    """
     unlocked = "nolock=1"  # a network share may refuse locks, and SQLite would wait for them
     catalog.connection.execute("VACUUM INTO ?", [f"{target.as_uri()}?mode=rwc&{unlocked}"])
     with closing(connect(target, unlocked)) as copy:
-        copy.execute("PRAGMA foreign_keys = ON")
+        copy.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; DELETE FROM shares;")
         return _examine(copy, mend=True)

@@ -1,5 +1,11 @@
-"""A backup: a copy of the catalog and of the few files beside it, which is itself a library."""
+"""A backup: a copy of the catalog and of the concept list, which is itself a library.
 
+It holds no password, token or share link. Restoring it would revive those that were withdrawn since, and show
+their holders the photos that were hidden since.
+"""
+
+import json
+import secrets
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +17,8 @@ from indexer.catalog.integrity import copy_catalog
 from indexer.exchange.reports import BackupReport
 from indexer.files.replacing import replacing
 
-BESIDE_CATALOG = (CONCEPT_LIST, "credentials.json")
+CREDENTIALS = "credentials.json"
+BESIDE_CATALOG = (CONCEPT_LIST, CREDENTIALS)
 """The files of a library that are neither the catalog nor derived from it."""
 
 
@@ -28,9 +35,17 @@ def back_up(catalog: Catalog, folder: Path) -> BackupReport:
         folder.chmod(0o700)
     with replacing(folder / FILE_NAME) as draft:
         damaged = copy_catalog(catalog, draft)
-        for name in BESIDE_CATALOG:
-            if (catalog.path.parent / name).exists():
-                shutil.copyfile(catalog.path.parent / name, folder / name)
-                with suppress(OSError):
-                    shutil.copymode(catalog.path.parent / name, folder / name)
+        with suppress(FileNotFoundError):
+            shutil.copyfile(catalog.path.with_name(CONCEPT_LIST), folder / CONCEPT_LIST)
+        if _has_password(catalog.path.with_name(CREDENTIALS)):
+            # One that nothing matches. With none, a proxy that was left running might be let in.
+            locked = {"session_key": secrets.token_hex(), "passwords": {"operator": ""}, "tokens": []}
+            (folder / CREDENTIALS).write_text(json.dumps(locked))
     return BackupReport(str(folder), tuple(damaged))
+
+
+def _has_password(credentials: Path) -> bool:
+    try:
+        return bool(json.loads(credentials.read_bytes())["passwords"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return credentials.exists()  # a damaged file may have had one

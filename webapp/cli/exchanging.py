@@ -22,7 +22,7 @@ def _dated_name(kind: str) -> str:
 def backup(folder: str | None) -> None:
     """Copy the library, even while it is in use, to a new FOLDER; by default, a dated one here.
 
-    The backup is itself a library. It holds no photos.
+    The backup is itself a library. It holds no photos, passwords, tokens or share links.
     """
     report = open_library().exchange.backup(folder or _dated_name("backup"))
     lines = [f"Backed up to {report.path}. To restore, use that folder as --library.", *report.damaged]

@@ -63,7 +63,13 @@ def serve(
     from webapp.server import create_server
 
     library = open_library(True, folders)
-    if (proxy or not is_loopback(host)) and not CredentialFile(library.path).read().required:
+    credentials = CredentialFile(library.path).read()
+    if credentials.locked:
+        raise SightwordsError(
+            "This library is from a backup, which holds no passwords, tokens or share links. Run `sightwords "
+            "password`. Before you let viewers in, hide again what you have hidden since the backup."
+        )
+    if (proxy or not is_loopback(host)) and not credentials.required:
         where = "behind a proxy" if proxy else f"on {host or 'every address'}"
         raise SightwordsError(f"Serving {where} needs a password. Run `sightwords password` first.")
     _log_to_stderr()

@@ -47,6 +47,11 @@ class Credentials:
     def required(self) -> bool:
         return "operator" in self.passwords
 
+    @property
+    def locked(self) -> bool:
+        """As in a backup: a password is required, and none is right until the operator sets one."""
+        return self.passwords.get("operator") == ""
+
     def role_of_password(self, password: str) -> Role | None:
         for role, hashed in self.passwords.items():
             if check_password_hash(hashed, _normal(password)):
@@ -62,7 +67,8 @@ class Credentials:
         return _digest(self.session_key + self.passwords[role])
 
     def role_of_stamp(self, stamp: object) -> Role | None:
-        return next((role for role in self.passwords if self.stamp(role) == stamp), None)
+        roles = (role for role, hashed in self.passwords.items() if hashed)
+        return next((role for role in roles if self.stamp(role) == stamp), None)
 
 
 class CredentialFile:
@@ -149,7 +155,7 @@ class CredentialFile:
 
 
 def _need_operator(credentials: Credentials) -> None:
-    if not credentials.required:
+    if credentials.locked or not credentials.required:
         raise SightwordsError("Set the operator's password first: `sightwords password`.")
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -153,6 +154,22 @@ def test_backup_export_and_import(run, run_json, tmp_path, monkeypatch):
     assert [hit["id"] for hit in run_json("search", "tag:toy", *backup)["hits"]] == [1]
     assert run_json("export", "all.csv")["photos"] == 18
     assert run_json("export", "--xmp")["written"] == len(list(tmp_path.rglob("*.xmp"))) > 0
+
+
+def test_a_backup_revives_no_password_token_or_link(run, run_json, library, passwords, tmp_path):
+    token, link = run("token", "add", "frame").stdout.strip(), library.shares.add([1]).token
+    folder = Path(run_json("backup", tmp_path / "backup")["path"])
+    restored = CredentialFile(folder)
+    assert link.encode() not in (folder / "catalog.sqlite").read_bytes()
+    assert library.shares.photo_id(link, 1) == 1
+    assert restored.read().required
+    assert not any(map(restored.read().role_of_password, ["", *passwords.values()]))
+    assert not restored.read().role_of_stamp(restored.read().stamp("operator"))
+    assert "sightwords password" in run("serve", "--library", folder, status=1).output
+
+    run("password", "--library", folder, input="a new password\n")
+    assert (restored.read().locked, list(restored.read().passwords)) == (False, ["operator"])
+    assert restored.read().role_of_token(token) is None
 
 
 def test_passwords_and_tokens(run, run_json, library):
