@@ -1,17 +1,18 @@
 """The HTTP server around the application."""
 
 import socket
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol, cast
 
 import waitress
 from flask import Flask
+from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
 from waitress.task import WSGITask
 
 from webapp.security import peers
-from webapp.security.gate import ANOTHER_ACCOUNT
-from webapp.security.limits import MAX_HEADER_BYTES, MAX_UPLOAD_BYTES
+from webapp.security.gate import STRANGER, may_upload
+from webapp.security.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_UPLOAD_BYTES
 
 THREADS = 8
 """Enough that thumbnails pass a slow search, and few enough to bound the memory of decoding uploads."""
@@ -28,17 +29,41 @@ class Server(Protocol):
 class _Task(WSGITask):  # type: ignore[misc]
     def get_environment(self) -> dict[str, Any]:
         environment: dict[str, Any] = super().get_environment()
-        environment[ANOTHER_ACCOUNT] = lambda: self.channel.is_another_account
+        environment[STRANGER] = lambda: self.channel.is_stranger
         return environment
+
+
+class _Discarded(OverflowableBuffer):  # type: ignore[misc]
+    def append(self, data: bytes) -> None:
+        pass
 
 
 class _Channel(HTTPChannel):  # type: ignore[misc]
     task_class = _Task
 
+    def __init__(self, app: Flask, *arguments: Any, **settings: Any) -> None:
+        self._app, self._judged = app, None
+        super().__init__(*arguments, **settings)
+
+    def received(self, data: bytes) -> bool:
+        """Waitress stores a whole body before the application sees it, so anybody could fill the disk.
+
+        A stranger's large body is read and dropped. Closing instead would keep the refusal from its sender.
+        """
+        accepted: bool = super().received(data)
+        request = self.request
+        if request and request is not self._judged and request.body_bytes_received > MAX_BODY_BYTES:
+            self._judged = request
+            with self._app.request_context(_Task(self, request).get_environment()):
+                if not may_upload():
+                    request.body_rcv.buf.close()
+                    request.body_rcv.buf = _Discarded(0)
+        return accepted
+
     @cached_property
-    def is_another_account(self) -> bool:
+    def is_stranger(self) -> bool:
         """Looked up once for all the requests of a connection, and never on a server with a password."""
-        return self.socket is None or peers.is_another_account(self.socket)
+        return self.socket is None or peers.is_stranger(self.socket)
 
     def send_continue(self) -> None:
         """Waitress would invite a body that it has already found too large, and read it up to the limit."""
@@ -64,5 +89,5 @@ def create_server(app: Flask, listener: socket.socket, proxy: str | None = None)
         clear_untrusted_proxy_headers=False,
         **trust,
     )
-    server.channel_class = _Channel
+    server.channel_class = partial(_Channel, app)
     return cast(Server, server)

@@ -2,15 +2,16 @@
 
 from flask import current_app, g, request, session
 from werkzeug.datastructures import WWWAuthenticate
-from werkzeug.exceptions import BadRequest, Forbidden, Unauthorized
+from werkzeug.exceptions import BadRequest, Forbidden, HTTPException, Unauthorized
 
+from annotate.errors import SightwordsError
 from webapp.security import csrf
 from webapp.security.addresses import is_loopback
 from webapp.security.credentials import CredentialFile, Credentials, Role
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 PROXY_HEADERS = ("Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP")
-ANOTHER_ACCOUNT = "sightwords.is_another_account"
+STRANGER = "sightwords.is_stranger"
 """Under this key of a request's environment, the server puts a function that says so of its sender."""
 
 
@@ -48,6 +49,24 @@ def current_credentials() -> Credentials:
 
 
 def admit() -> None:
+    _check_sender()
+    if request.method not in READING_METHODS and request.endpoint is not None:
+        csrf.check_origin()
+        if is_signed_in() or not is_api_request():
+            csrf.check_token()
+
+
+def may_upload() -> bool:
+    """From the headers alone, so that the server can ask before it keeps a large body."""
+    try:
+        _check_sender()
+        csrf.check_origin()
+    except (HTTPException, SightwordsError):
+        return False
+    return current_role() is not None
+
+
+def _check_sender() -> None:
     if not request.host:
         raise BadRequest("The Host header is not a host name.")
     credentials = current_credentials()
@@ -60,10 +79,6 @@ def admit() -> None:
         _check_local()
         g.role = "operator"
     _check_audience()
-    if request.method not in READING_METHODS and request.endpoint is not None:
-        csrf.check_origin()
-        if is_signed_in() or not is_api_request():
-            csrf.check_token()
 
 
 def _identify(credentials: Credentials) -> None:
@@ -82,7 +97,7 @@ def _check_local() -> None:
             "This server answers only at localhost, and through no proxy, "
             "until its operator runs `sightwords password`."
         )
-    if ANOTHER_ACCOUNT in request.environ and request.environ[ANOTHER_ACCOUNT]():
+    if STRANGER in request.environ and request.environ[STRANGER]():
         raise Forbidden(
             "This server answers only the account that started it, and no proxy, "
             "until its operator runs `sightwords password`."

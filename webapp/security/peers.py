@@ -1,9 +1,10 @@
-"""Which account is at the other end of a connection from this computer.
+"""Who is at the other end of a connection from this computer.
 
-A proxy's requests can look exactly like a browser's, but its workers run under an account of their own.
+A proxy's requests can look exactly like a browser's. Its account or its program's name gives it away.
 """
 
 import os
+import re
 import socket
 import struct
 import sys
@@ -16,7 +17,11 @@ from webapp.security.addresses import plain_address
 
 Endpoint = tuple[str, int]
 
-ROOT = 0
+RELAYS = re.compile(
+    r"(nginx|openresty|apache2?|httpd|lighttpd|haproxy|envoy|caddy|traefik|varnishd|stunnel4?|socat1?|redir"
+    r"|rinetd|ssh|ngrok|cloudflared|tailscaled|frpc|bore|chisel|rathole|docker-proxy)(\.exe|:.*)?"
+)
+"""Programs that pass on other people's requests. `sshd` is not one: it asks who they are."""
 # From Linux's sock_diag(7).
 NETLINK_SOCK_DIAG = 4
 SOCK_DIAG_BY_FAMILY = 20
@@ -29,27 +34,44 @@ ANSWER = struct.Struct("=6x2s56xII")
 """Of a `struct inet_diag_msg`: the remote port, the owner and the inode."""
 
 
-def is_another_account(connection: socket.socket) -> bool:
-    """False where the system cannot tell: on Windows, and for a peer outside its kernel, as under WSL."""
-    if sys.platform == "win32":
-        return False
+_is_relay: dict[int, bool] = {}
+"""By process id, so that a connection costs only the names of the processes that are new."""
+
+
+def is_stranger(connection: socket.socket) -> bool:
+    """Whether another account, or a relay, has connected. False on a system that shows no sockets at all."""
     try:
         server, peer = _endpoint(connection.getsockname()), _endpoint(connection.getpeername())
         if _socket_owner(server, peer) is not None:
-            owner = _socket_owner(peer, server)
-            another = owner is not None and owner not in _trusted_accounts()
+            another = _socket_owner(peer, server) not in _trusted_accounts()
         else:
-            another = _holds_socket(psutil.Process(), server, peer) and not _trusted_holder(peer, server)
+            another = _holds_socket(os.getpid(), server, peer) and not _trusted_holder(peer, server)
+        stranger = another or any(_holds_socket(pid, peer, server) for pid in _relays())
         connection.getpeername()  # a peer that has reset the connection was not found for that reason
     except OSError:
         return True
-    return another
+    return stranger
 
 
 def _trusted_accounts() -> set[int]:
-    """The server's own, root, which can read the library anyway, and whoever started the server with sudo."""
+    """The server's own, and whoever started it with sudo. Not root, whose services forward ports."""
     sudoer = os.environ.get("SUDO_UID", "")
-    return {os.geteuid(), ROOT, int(sudoer) if sudoer.isdecimal() else ROOT}
+    return {os.geteuid(), int(sudoer) if sudoer.isdecimal() else os.geteuid()}
+
+
+def _relays() -> list[int]:
+    global _is_relay
+    _is_relay = known = {
+        pid: earlier if (earlier := _is_relay.get(pid)) is not None else _has_relays_name(pid)
+        for pid in psutil.pids()
+    }
+    return [pid for pid, is_relay in known.items() if is_relay]
+
+
+def _has_relays_name(pid: int) -> bool:
+    with suppress(psutil.Error):
+        return bool(RELAYS.fullmatch(psutil.Process(pid).name().lower()))
+    return False
 
 
 def _endpoint(address: tuple[str, int]) -> Endpoint:
@@ -82,20 +104,22 @@ def _socket_owner(local: Endpoint, remote: Endpoint) -> int | None:
 
 
 def _trusted_holder(local: Endpoint, remote: Endpoint) -> bool:
-    """macOS shows an account only the sockets of its own processes. A new one, like curl, is found first."""
-    trusted = _trusted_accounts()
-    for pid in reversed(psutil.pids()):
-        with suppress(psutil.Error):
-            process = psutil.Process(pid)
-            if process.uids().effective in trusted and _holds_socket(process, local, remote):
-                return True
+    """For macOS and Windows, which name a socket's process. A new one, like curl, is found first."""
+    return any(_is_trusted(pid) and _holds_socket(pid, local, remote) for pid in reversed(psutil.pids()))
+
+
+def _is_trusted(pid: int) -> bool:
+    with suppress(psutil.Error):
+        if sys.platform == "win32":
+            return bool(psutil.Process(pid).username() == psutil.Process().username())
+        return psutil.Process(pid).uids().effective in _trusted_accounts()
     return False
 
 
-def _holds_socket(process: psutil.Process, local: Endpoint, remote: Endpoint) -> bool:
+def _holds_socket(pid: int, local: Endpoint, remote: Endpoint) -> bool:
     with suppress(psutil.Error):
         return any(
             each.raddr and (_endpoint(each.laddr), _endpoint(each.raddr)) == (local, remote)
-            for each in process.net_connections("tcp")
+            for each in psutil.Process(pid).net_connections("tcp")
         )
     return False
