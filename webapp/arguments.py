@@ -8,12 +8,17 @@ from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.metadata import Detail
 from indexer.pictures.playback import CODECS, COMMON_CODECS
-from indexer.records import MAX_LIMIT, Sort
+from indexer.records import MAX_LIMIT, IndexOptions, Sort
 from indexer.search.by_example.records import MODES, Mode
 
 SORTS: tuple[Sort, ...] = get_args(Sort)
 DETAILS: tuple[Detail, ...] = get_args(Detail)
 VERDICTS = {"yes": True, "no": False, "none": None}
+JOBS = {
+    "update": IndexOptions(),
+    "rebuild": IndexOptions(rebuild=True),
+    "retrain": IndexOptions(retrain=True),
+}
 
 DEFAULT_LIMIT = 50
 MAX_ID = 2**31 - 1

@@ -16,9 +16,9 @@ from webapp.api import parameters
 from webapp.api.parameters import Limit, Matching, Offset, PhotoId, SomePhotos, chosen_ids
 from webapp.api.routes import Routes
 from webapp.arguments import DEFAULT_LIMIT, DETAILS, VERDICTS, parse_details
-from webapp.context import current_library
+from webapp.context import current_library, visible_photo
 from webapp.documents import ChangeDocument
-from webapp.pages import people as pages
+from webapp.media import face_response
 
 routes = Routes("People and details")
 
@@ -72,7 +72,7 @@ def list_people(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> documents.P
 @routes.add("GET", "/photos/<int:id>/face", "viewer", media_type="image/jpeg")
 def get_face(id: PhotoId, name: Name) -> Response:
     """Get a small square JPEG of someone who is named in a photo."""
-    return pages.face_response(id, name)
+    return face_response(visible_photo(id), name)
 
 
 @routes.add("POST", "/people", "operator")

@@ -11,9 +11,9 @@ from indexer.status import Folder, Job, ModelInfo, Status
 from webapp.api import parameters
 from webapp.api.parameters import Limit, Offset
 from webapp.api.routes import Routes
-from webapp.arguments import DEFAULT_LIMIT
+from webapp.arguments import DEFAULT_LIMIT, JOBS
 from webapp.context import current_library
-from webapp.pages import operator as pages
+from webapp.media import model_response
 from webapp.security.gate import is_operator
 
 routes = Routes("Operation")
@@ -134,12 +134,12 @@ def list_jobs(limit: Limit = DEFAULT_LIMIT) -> JobsDocument:
 
 @routes.add("POST", "/jobs", "operator", status=202)
 def start_job(
-    kind: Annotated[str, parameters.choice("What to do.", tuple(pages.JOBS))] = "update",
+    kind: Annotated[str, parameters.choice("What to do.", tuple(JOBS))] = "update",
     text: Scope = None,
     thorough: Thorough = None,
 ) -> JobsDocument:
     """Queue a job over all folders."""
-    current_library().jobs.start(options=replace(pages.JOBS[kind], text=text, thorough=thorough))
+    current_library().jobs.start(options=replace(JOBS[kind], text=text, thorough=thorough))
     return list_jobs()
 
 
@@ -171,4 +171,4 @@ def remove_model(name: ModelName) -> ModelsDocument:
 @routes.add("GET", "/models/file", "operator", media_type="application/octet-stream")
 def export_model(name: ModelName) -> Response:
     """Download a model or a taught concept, as a file that another library can add."""
-    return pages.model_download(name)
+    return model_response(name)

@@ -11,8 +11,7 @@ from webapp.api.parameters import PhotoId, Second, flag, text
 from webapp.api.routes import Routes
 from webapp.arguments import parse_codecs
 from webapp.context import current_library, visible_photo
-from webapp.pages import photos as pages
-from webapp.pages.videos import video_response
+from webapp.media import original_response, preview_response, thumbnail_response, video_response
 
 routes = Routes("Photos")
 
@@ -40,13 +39,13 @@ def get_regions(id: PhotoId) -> RegionsDocument:
 @routes.add("GET", "/photos/<int:id>/thumbnail", "viewer", media_type="image/jpeg")
 def get_thumbnail(id: PhotoId, at: Second = None) -> Response:
     """Get a small JPEG."""
-    return pages.thumbnail_response(visible_photo(id), at)
+    return thumbnail_response(visible_photo(id), at)
 
 
 @routes.add("GET", "/photos/<int:id>/preview", "viewer", media_type="image/jpeg")
 def get_preview(id: PhotoId, at: Second = None) -> Response:
     """Get a large JPEG, whatever the format of the original."""
-    return pages.preview_response(visible_photo(id), at)
+    return preview_response(visible_photo(id), at)
 
 
 @routes.add("GET", "/photos/<int:id>/video", "viewer", media_type="video/*")
@@ -68,4 +67,4 @@ def get_video(
 @routes.add("GET", "/photos/<int:id>/original", "viewer", media_type="*/*")
 def get_original(id: PhotoId) -> Response:
     """Download the file itself."""
-    return pages.download(id)
+    return original_response(visible_photo(id))

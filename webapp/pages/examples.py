@@ -10,9 +10,10 @@ from indexer.files.decoding import decode
 from indexer.files.thumbnails import encode_thumbnail
 from indexer.search.by_example.records import Point
 from webapp.context import current_library, visible_photo
+from webapp.media import jpeg_response
 from webapp.pages.filters import picture
 from webapp.pages.listings import ExampleSearch
-from webapp.pages.rendering import form_view, jpeg_response, render, wants_fragment
+from webapp.pages.rendering import form_view, render, wants_fragment
 
 blueprint = Blueprint("examples", __name__, url_prefix="/similar")
 

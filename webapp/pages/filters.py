@@ -84,11 +84,6 @@ def readable(text: str) -> str:
     return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
-def printable(name: str) -> str:
-    """Fit for the header that names a download."""
-    return "".join(character if character.isprintable() else "_" for character in name)
-
-
 @blueprint.app_template_filter()
 def file_name(photo: Photo) -> str:
     return readable(photo.path.rpartition(os.sep)[2])

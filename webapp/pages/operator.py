@@ -1,8 +1,6 @@
 """The operator's page: folders, jobs and models."""
 
-import io
-
-from flask import Blueprint, redirect, request, send_file, url_for
+from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
 from annotate.errors import NotFoundError, SightwordsError
@@ -11,20 +9,16 @@ from annotate.siglip.models import DEFAULT_MODEL
 from annotate.siglip.store import download_notice
 from indexer.records import TEXT_SCOPES, IndexOptions
 from indexer.status import Job
-from webapp.arguments import parse_choice, parse_path
+from webapp.arguments import JOBS, parse_choice, parse_path
 from webapp.context import current_library
-from webapp.pages.filters import printable, readable
+from webapp.media import model_response
+from webapp.pages.filters import readable
 from webapp.pages.rendering import announce, form_view, render
 from webapp.security.gate import is_operator
 from webapp.wording import counted
 
 blueprint = Blueprint("operator", __name__, url_prefix="/library")
 
-JOBS = {
-    "update": IndexOptions(),
-    "rebuild": IndexOptions(rebuild=True),
-    "retrain": IndexOptions(retrain=True),
-}
 UNCHOSEN = "First choose how to describe the photos: with a download, or without."
 PROBLEMS_SHOWN = 500
 
@@ -181,12 +175,7 @@ def remove_model() -> None:
 
 @blueprint.get("/models/export")
 def export_model() -> Response:
-    return model_download(request.args.get("name", ""))
-
-
-def model_download(name: str) -> Response:
-    data = io.BytesIO(current_library().models.export(name))
-    return send_file(data, as_attachment=True, download_name=f"{printable(name)}.npz")
+    return model_response(request.args.get("name", ""))
 
 
 def _typed_path(field: str) -> str:

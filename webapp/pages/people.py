@@ -4,15 +4,14 @@ from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 from werkzeug.http import generate_etag
 
-from annotate.errors import NotFoundError
 from annotate.wording import name_key
-from indexer.metadata import Person
 from indexer.records import Photo
 from webapp.arguments import VERDICTS, parse_box, parse_choice
 from webapp.context import current_library, visible_photo
+from webapp.media import face_response, person_in
 from webapp.pages.filters import VERSION_DIGITS
 from webapp.pages.paging import requested_page
-from webapp.pages.rendering import announce, form_view, jpeg_response, render
+from webapp.pages.rendering import announce, form_view, render
 from webapp.pages.selection import selected_ids, selected_tiles
 from webapp.security.sign_in import local_url
 from webapp.wording import counted
@@ -31,15 +30,8 @@ SAID = {
 @blueprint.app_template_filter()
 def face_url(photo: Photo, name: str) -> str:
     """It changes with the file and with the box, so that a page which is swapped in shows the new face."""
-    version = generate_etag(f"{photo.content}{_person_in(photo, name).box}".encode())[:VERSION_DIGITS]
+    version = generate_etag(f"{photo.content}{person_in(photo, name).box}".encode())[:VERSION_DIGITS]
     return url_for("people.face", photo_id=photo.id, name=name, v=version)
-
-
-def _person_in(photo: Photo, name: str) -> Person:
-    for person in photo.people:
-        if name_key(person.name) == name_key(name):
-            return person
-    raise NotFoundError(f"Nobody of that name is in photo {photo.id}.")
 
 
 @blueprint.get("/people")
@@ -60,14 +52,7 @@ def names() -> Response:
 
 @blueprint.get("/photos/<int:photo_id>/face")
 def face(photo_id: int) -> Response:
-    return face_response(photo_id, request.args.get("name", ""))
-
-
-def face_response(photo_id: int, name: str) -> Response:
-    library, photo = current_library(), visible_photo(photo_id)
-    box = _person_in(photo, name).box
-    etag = generate_etag(library.pictures.thumbnail(photo.id) + str(box).encode())
-    return jpeg_response(etag, lambda: library.faces.jpeg(photo, box))
+    return face_response(visible_photo(photo_id), request.args.get("name", ""))
 
 
 @blueprint.get("/photos/<int:photo_id>/face/mark")
@@ -75,7 +60,7 @@ def marking(photo_id: int) -> Response:
     photo = visible_photo(photo_id)
     back = local_url(request.args.get("back") or url_for("photos.view", photo_id=photo.id))
     return render(
-        "people/mark.html", photo=photo, person=_person_in(photo, request.args.get("name", "")), back=back
+        "people/mark.html", photo=photo, person=person_in(photo, request.args.get("name", "")), back=back
     )
 
 

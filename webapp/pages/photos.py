@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 
-from flask import Blueprint, redirect, request, send_file
+from flask import Blueprint, redirect, request
 from werkzeug import Response
-from werkzeug.http import generate_etag
 
 from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.files.thumbnails import DETAIL_SIDE, PREVIEW_SIDE
 from indexer.records import Photo
 from webapp.arguments import parse_offset, parse_second
-from webapp.context import current_library, visible_photo
-from webapp.pages.filters import file_name, printable, view_url
+from webapp.context import visible_photo
+from webapp.media import original_response, preview_response, thumbnail_response
+from webapp.pages.filters import view_url
 from webapp.pages.listings import ExampleSearch, Listing, requested_listing
-from webapp.pages.rendering import jpeg_response, render
+from webapp.pages.rendering import render
 from webapp.pages.shapes import tag_shapes
 
 blueprint = Blueprint("photos", __name__, url_prefix="/photos")
@@ -111,11 +111,6 @@ def thumbnail(photo_id: int) -> Response:
     return thumbnail_response(visible_photo(photo_id), parse_second(request.args.get("at")))
 
 
-def thumbnail_response(photo: Photo, at: float | None = None) -> Response:
-    jpeg = current_library().pictures.thumbnail(photo.id, at)
-    return jpeg_response(generate_etag(jpeg), lambda: jpeg)
-
-
 @blueprint.get("/<int:photo_id>/preview")
 def preview(photo_id: int) -> Response:
     return preview_response(visible_photo(photo_id), parse_second(request.args.get("at")))
@@ -126,21 +121,6 @@ def detail(photo_id: int) -> Response:
     return preview_response(visible_photo(photo_id), side=DETAIL_SIDE)
 
 
-def preview_response(photo: Photo, at: float | None = None, side: int = PREVIEW_SIDE) -> Response:
-    pictures = current_library().pictures
-    small = pictures.thumbnail(photo.id, at)  # it changes whenever the preview would
-    response = jpeg_response(
-        generate_etag(photo.content.encode() + small), lambda: pictures.preview(photo.id, at, side=side)
-    )
-    if response.data == small:  # it only stands in while the original cannot be read
-        del response.headers["ETag"]
-    return response
-
-
 @blueprint.get("/<int:photo_id>/download")
 def download(photo_id: int) -> Response:
-    photo = visible_photo(photo_id)
-    original = current_library().pictures.original(photo.id)
-    return send_file(
-        original, as_attachment=True, download_name=printable(file_name(photo)), etag=photo.content
-    )
+    return original_response(visible_photo(photo_id))

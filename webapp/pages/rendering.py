@@ -26,14 +26,6 @@ def render(template: str, **context: Any) -> Response:
     return Response(html, mimetype="text/html", headers={"Vary": "HX-Request-Type"})
 
 
-def jpeg_response(etag: str, make: Callable[[], bytes]) -> Response:
-    """A browser may ask each time that it shows a picture, so saying that it is unchanged must be cheap."""
-    unchanged = request.if_none_match.contains_weak(etag)
-    response = Response(status=304) if unchanged else Response(make(), mimetype="image/jpeg")
-    response.set_etag(etag)
-    return response
-
-
 def wants_fragment() -> bool:
     return request.headers.get("HX-Request-Type") == "partial"
 

@@ -12,8 +12,8 @@ from indexer.catalog.shares import Share
 from indexer.records import Photo
 from webapp.context import current_library
 from webapp.downloads import zip_response
+from webapp.media import preview_response, thumbnail_response
 from webapp.pages.paging import requested_page
-from webapp.pages.photos import preview_response, thumbnail_response
 from webapp.pages.rendering import render
 from webapp.pages.videos import requested_video
 
