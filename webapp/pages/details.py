@@ -9,7 +9,7 @@ from indexer.records import MOST_STARS
 from indexer.typed_details import typed_edit
 from webapp.arguments import parse_details, parse_integer
 from webapp.context import current_library
-from webapp.pages.rendering import announce, form_view, render
+from webapp.pages.rendering import announce, form_view, offered
 from webapp.pages.selection import selected_ids
 from webapp.wording import DATE_SOURCES, counted, date_in_words, edit_summary, stars
 
@@ -46,4 +46,4 @@ def edit() -> None:
 @blueprint.get("/places")
 def places() -> Response:
     """A fragment: what a field for a place offers."""
-    return render("parts/options.html", values=place_suggestions(request.args.get("place", "")))
+    return offered(place_suggestions(request.args.get("place", "")))

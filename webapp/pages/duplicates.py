@@ -23,9 +23,9 @@ PAGE = 40
 def groups() -> Response:
     found = current_library().duplicates_in_background.ask()
     if isinstance(found, DuplicateSearch):
-        return render("examples/duplicates_wait.html", search=found)
+        return render("duplicates/waiting.html", search=found)
     return render(
-        "examples/duplicates.html",
+        "duplicates/groups.html",
         page=requested_page(found, PAGE),
         spare_bytes=sum(group.spare_bytes for group in found),
         can_hide=any(group.to_hide for group in found),

@@ -11,7 +11,7 @@ from webapp.context import current_library, visible_photo
 from webapp.media import face_response, person_in
 from webapp.pages.filters import VERSION_DIGITS
 from webapp.pages.paging import requested_page
-from webapp.pages.rendering import announce, form_view, render
+from webapp.pages.rendering import announce, form_view, offered, render
 from webapp.pages.selection import selected_ids, selected_tiles
 from webapp.security.sign_in import local_url
 from webapp.wording import counted
@@ -19,7 +19,6 @@ from webapp.wording import counted
 blueprint = Blueprint("people", __name__)
 
 PAGE = 96
-NAMES_OFFERED = 2000
 SAID = {
     True: "Named {name} in {photos}.",
     False: "Took {name} off {photos}.",
@@ -46,8 +45,7 @@ def listing() -> Response:
 @blueprint.get("/people/names")
 def names() -> Response:
     """A fragment: what a field for a person's name offers."""
-    everyone = current_library().portraits.everyone()[:NAMES_OFFERED]
-    return render("parts/options.html", values=[each.value for each in everyone])
+    return offered(person.value for person in current_library().portraits.everyone())
 
 
 @blueprint.get("/photos/<int:photo_id>/face")

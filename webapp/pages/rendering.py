@@ -1,8 +1,9 @@
 """How views answer: with a page, a fragment of one, or a message and the way back."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
+from itertools import islice
 from typing import Any, ParamSpec
 
 from flask import flash, get_flashed_messages, redirect, render_template, request
@@ -15,6 +16,7 @@ from webapp.security.sign_in import local_url
 
 Arguments = ParamSpec("Arguments")
 
+MOST_OFFERED = 2000
 LONGEST_MESSAGE = 400
 LONGEST_FORM = 2000
 """Messages travel in the session cookie, which holds 4 KB."""
@@ -24,6 +26,11 @@ def render(template: str, **context: Any) -> Response:
     # A file's name need not be valid text.
     html = render_template(template, **context).encode(errors="replace")
     return Response(html, mimetype="text/html", headers={"Vary": "HX-Request-Type"})
+
+
+def offered(values: Iterable[str]) -> Response:
+    """The options of a field's <datalist>."""
+    return render("parts/options.html", values=islice(values, MOST_OFFERED))
 
 
 def wants_fragment() -> bool:

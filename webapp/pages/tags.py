@@ -6,12 +6,11 @@ from werkzeug import Response
 from annotate.wording import name_key
 from webapp.context import current_library
 from webapp.pages.paging import requested_page
-from webapp.pages.rendering import announce, form_view, render
+from webapp.pages.rendering import announce, form_view, offered, render
 
 blueprint = Blueprint("tags", __name__, url_prefix="/tags")
 
 PAGE = 96
-NAMES_OFFERED = 2000
 
 
 @blueprint.get("")
@@ -31,7 +30,7 @@ def listing() -> Response:
 @blueprint.get("/names")
 def names() -> Response:
     """A fragment: what a field for a tag's name offers."""
-    return render("tags/names.html", tags=current_library().searcher.tag_counts()[:NAMES_OFFERED])
+    return offered(tag.value for tag in current_library().searcher.tag_counts())
 
 
 @blueprint.post("/rename")
