@@ -1,6 +1,10 @@
-"""Libraries of painted photos. Indexing is done once; a test that changes a library gets its own copy."""
+"""Libraries of painted photos. Indexing is done once; a test that changes a library gets its own copy.
+
+A file of tests gets other photos in `library` by defining an `indexed` of its own, such as `filmed`.
+"""
 
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -12,6 +16,12 @@ from tests.painting import THINGS, save_photo
 from tests.shooting import save_stacks
 
 SIFT = IndexOptions(features="sift", jobs=1)
+
+
+def _with_library(home):
+    with closing(Library(home / "library")) as library:
+        library.index([home / "photos"], SIFT)
+    return home
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,21 +50,15 @@ def indexed(tmp_path_factory):
                 keywords=("holiday", "New York") if seed == 0 else (),
                 mtime=1_000_000_000 + 10 * seed + number,
             )
-    library = Library(home / "library")
-    library.index([home / "photos"], SIFT)
-    library.close()
-    return home
+    return _with_library(home)
 
 
 @pytest.fixture(scope="session")
 def indexed_stacks(tmp_path_factory):
-    """Read-only, as `indexed`, which a file of tests can replace with it. See `save_stacks`."""
+    """Read-only, as `indexed`, but of the files that `save_stacks` makes."""
     home = tmp_path_factory.mktemp("stacks")
     save_stacks(home / "photos")
-    library = Library(home / "library")
-    library.index([home / "photos"], SIFT)
-    library.close()
-    return home
+    return _with_library(home)
 
 
 @pytest.fixture
@@ -65,51 +69,32 @@ def photos(indexed, tmp_path):
 
 @pytest.fixture
 def library(indexed, photos, tmp_path):
-    library = Library(shutil.copytree(indexed / "library", tmp_path / "library"))
-    library.relocate_folder(indexed / "photos", photos)
-    yield library
-    library.close()
+    with closing(Library(shutil.copytree(indexed / "library", tmp_path / "library"))) as library:
+        library.relocate_folder(indexed / "photos", photos)
+        yield library
 
 
 @pytest.fixture(scope="session")
 def filmed(tmp_path_factory):
-    """Read-only. `videos/` and its `sift` library, `library/`.
+    """Read-only, as `indexed`, but of videos.
 
     `film.mp4`, which has a position, is `filming.film`. Only the first of these plays in a browser as it is.
     """
     home = tmp_path_factory.mktemp("filmed")
-    folder = home / "videos"
+    folder = home / "photos"
     save_video(folder / "film.mp4", film(), sound="aac", tags={"location": "+35.6586+139.7454/"})
     save_video(folder / "old.avi", shot("fence", 30, 2), codec="mjpeg", sound="pcm_s16le")
     save_video(folder / "camcorder.mts", shot("ball", 31, 2), sound="ac3")
     save_live_photo(folder)
     clip = save_video(home / "clip.mp4", frames := shot("ball", 32)).read_bytes()
     (folder / "motion.jpg").write_bytes(jpeg_of(frames[0], xmp=MOTION_XMP) + clip)
-    library = Library(home / "library")
-    library.index([folder], SIFT)
-    library.close()
-    return home
-
-
-@pytest.fixture
-def videos(filmed, tmp_path):
-    """This test's own copy of the videos, which `video_library` points at."""
-    return shutil.copytree(filmed / "videos", tmp_path / "videos")
-
-
-@pytest.fixture
-def video_library(filmed, videos, tmp_path):
-    library = Library(shutil.copytree(filmed / "library", tmp_path / "video-library"))
-    library.relocate_folder(filmed / "videos", videos)
-    yield library
-    library.close()
+    return _with_library(home)
 
 
 @pytest.fixture
 def empty_library(tmp_path):
-    library = Library(tmp_path / "empty-library")
-    yield library
-    library.close()
+    with closing(Library(tmp_path / "empty-library")) as library:
+        yield library
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ HEAVY = {
     "PIL",
     "pydantic",
     "pyvips",
+    "rich",
     "scipy",
     "sklearn",
 }

@@ -8,8 +8,8 @@ PLAYS = "(video) => video.videoWidth > 0 && video.played.length > 0"
 
 
 @pytest.fixture
-def library(video_library):
-    return video_library
+def indexed(filmed):
+    return filmed
 
 
 def wait_until_playing(page):

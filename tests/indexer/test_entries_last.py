@@ -1,5 +1,7 @@
 """Every kind of entry together, on a still and a video, through all that can happen to their files."""
 
+import pytest
+
 from indexer.catalog.saved_searches import SavedSearch
 from indexer.library import Library
 from indexer.typed_details import typed_edit
@@ -8,11 +10,15 @@ from tests.conftest import SIFT
 ENTERED = 'tag:premiere person:="Anna Berg" taken:1985-06 place:Oslo caption:opening rating:4'
 
 
-def test_entries_outlast_export_removal_a_move_and_a_backup(video_library, videos, tmp_path):
-    library = video_library
+@pytest.fixture
+def indexed(filmed):
+    return filmed
+
+
+def test_entries_outlast_export_removal_a_move_and_a_backup(library, photos, tmp_path):
     for name in "camcorder.mts", "old.avi", "motion.jpg":
-        (videos / name).unlink()
-    ids = [library.photos.find(videos / name).id for name in ("film.mp4", "IMG_1.jpg")]
+        (photos / name).unlink()
+    ids = [library.photos.find(photos / name).id for name in ("film.mp4", "IMG_1.jpg")]
     library.corrections.set("premiere", ids, True)
     library.details.edit(ids, typed_edit("1985-06", "Oslo", "The opening", 4))
     for photo_id in ids:
@@ -27,8 +33,8 @@ def test_entries_outlast_export_removal_a_move_and_a_backup(video_library, video
 
     report = library.exchange.export_sidecars()
     assert (report.written, report.failed) == (2, [])
-    library.remove_folder(videos)
-    library.index([videos.rename(tmp_path / "elsewhere")], SIFT)
+    library.remove_folder(photos)
+    library.index([photos.rename(tmp_path / "elsewhere")], SIFT)
     assert is_whole(library) and library.check().problems == ()
     assert library.photos.get(ids[0]).duration == 6
     assert library.faces.jpeg(library.photos.get(ids[0]), (0.1, 0.1, 0.2, 0.2))

@@ -23,16 +23,20 @@ from tests.painting import save_photo
 FILM = film()
 
 
+@pytest.fixture
+def indexed(filmed):
+    return filmed
+
+
 def names(results):
     return sorted(Path(hit.photo.path).name for hit in results.hits)
 
 
-def test_a_video_is_one_photo_and_a_clip_is_none(video_library, videos):
-    library = video_library
+def test_a_video_is_one_photo_and_a_clip_is_none(library, photos):
     assert names(library.search("type:video")) == ["camcorder.mts", "film.mp4", "old.avi"]
     assert [hit.photo.live for hit in library.search("type:photo").hits] == [True, True]
     assert names(library.search("place:Tokyo")) == ["film.mp4"]
-    found = library.photos.find(videos / "film.mp4")
+    found = library.photos.find(photos / "film.mp4")
     assert (found.kind, found.duration, found.width, found.height) == ("video", 6, 320, 240)
     assert library.check().problems == () and set(library.pending().values()) == {0}
     report = library.index()
@@ -40,23 +44,23 @@ def test_a_video_is_one_photo_and_a_clip_is_none(video_library, videos):
 
 
 @pytest.mark.parametrize("mode", ["auto", "object", "scene"])
-def test_any_frame_finds_its_film_and_shot(video_library, mode):
+def test_any_frame_finds_its_film_and_shot(library, mode):
     for number in (1, 27, 58):
-        best = video_library.examples.similar(jpeg_of(FILM[number]), mode=mode).hits[0]
+        best = library.examples.similar(jpeg_of(FILM[number]), mode=mode).hits[0]
         assert Path(best.photo.path).name == "film.mp4" and best.at // 2 == number // 20
-        shown = decode(video_library.pictures.thumbnail(best.photo.id, best.at)).pixels
+        shown = decode(library.pictures.thumbnail(best.photo.id, best.at)).pixels
         assert difference(shown, FILM[int(10 * best.at)]) < 10
-    found = video_library.examples.correspondences(jpeg_of(FILM[58]), best.photo.id)
+    found = library.examples.correspondences(jpeg_of(FILM[58]), best.photo.id)
     assert found.verified and found.at // 2 == 2
 
 
-def test_a_moment_of_a_video_serves_as_an_example_and_makes_no_copy(video_library, videos):
-    library, video = video_library, video_library.photos.find(videos / "film.mp4")
+def test_a_moment_of_a_video_serves_as_an_example_and_makes_no_copy(library, photos):
+    video = library.photos.find(photos / "film.mp4")
     for number, second in enumerate(library.store.seconds(video.id)):
-        (videos / f"still-{int(second // 2)}-{number}.jpg").write_bytes(
+        (photos / f"still-{int(second // 2)}-{number}.jpg").write_bytes(
             library.pictures.thumbnail(video.id, second)
         )
-    save_video(videos / "longer.mp4", [*FILM, *shot("kite", 40)])
+    save_video(photos / "longer.mp4", [*FILM, *shot("kite", 40)])
     library.index()
     for second in (0.5, 3, 5.9):
         best = library.examples.similar(video.id, at=second, query="name:still").hits[0]
@@ -64,8 +68,8 @@ def test_a_moment_of_a_video_serves_as_an_example_and_makes_no_copy(video_librar
     assert not any(copy.photo.kind == "video" for group in library.duplicates() for copy in group.copies)
 
 
-def test_lost_thumbnails_and_damaged_records_are_made_again(video_library, videos):
-    library, video = video_library, video_library.photos.find(videos / "film.mp4")
+def test_lost_thumbnails_and_damaged_records_are_made_again(library, photos):
+    video = library.photos.find(photos / "film.mp4")
     before = [decode(library.pictures.thumbnail(video.id, at)).pixels for at in (None, 0, 5)]
     shutil.rmtree(library.thumbnails.folder)
     assert np.array_equal(
@@ -110,34 +114,34 @@ def test_photos_come_first_and_bad_videos_stop_nothing(empty_library, tmp_path):
 
 
 def test_what_people_entered_follows_a_video_through_export_and_import(
-    video_library, empty_library, videos, tmp_path
+    library, empty_library, photos, tmp_path
 ):
-    video = video_library.photos.find(videos / "film.mp4")
-    video_library.corrections.set("premiere", [video.id], True)
-    video_library.exchange.export(tmp_path / "entered.jsonl")
+    video = library.photos.find(photos / "film.mp4")
+    library.corrections.set("premiere", [video.id], True)
+    library.exchange.export(tmp_path / "entered.jsonl")
     empty_library.exchange.import_file(tmp_path / "entered.jsonl")
-    empty_library.index([videos], SIFT)
+    empty_library.index([photos], SIFT)
     (hit,) = empty_library.search("tag:premiere type:video").hits
-    assert hit.photo.duration == 6 and empty_library.store.seconds(
-        hit.photo.id
-    ) == video_library.store.seconds(video.id)
+    assert hit.photo.duration == 6 and empty_library.store.seconds(hit.photo.id) == library.store.seconds(
+        video.id
+    )
 
 
-def test_a_hidden_video_stays_hidden_when_it_is_trimmed(video_library, empty_library, videos, tmp_path):
-    video_library.corrections.hide_photos([video_library.photos.find(videos / "film.mp4").id])
-    video_library.exchange.export(tmp_path / "entered.jsonl")
+def test_a_hidden_video_stays_hidden_when_it_is_trimmed(library, empty_library, photos, tmp_path):
+    library.corrections.hide_photos([library.photos.find(photos / "film.mp4").id])
+    library.exchange.export(tmp_path / "entered.jsonl")
     for name in "old.avi", "camcorder.mts", "IMG_1.jpg", "IMG_1.MOV", "motion.jpg":
-        (videos / name).unlink()
-    cover = video_library.store.seconds(video_library.photos.hidden_ids()[0])[0]
-    save_video(videos / "film.mp4", FILM[45:] if cover < 4 else FILM[:15])
-    video_library.index()
-    assert video_library.photos.find(videos / "film.mp4").hidden
-    empty_library.index([videos], SIFT)
+        (photos / name).unlink()
+    cover = library.store.seconds(library.photos.hidden_ids()[0])[0]
+    save_video(photos / "film.mp4", FILM[45:] if cover < 4 else FILM[:15])
+    library.index()
+    assert library.photos.find(photos / "film.mp4").hidden
+    empty_library.index([photos], SIFT)
     empty_library.exchange.import_file(tmp_path / "entered.jsonl")
-    assert empty_library.photos.find(videos / "film.mp4").hidden
+    assert empty_library.photos.find(photos / "film.mp4").hidden
 
 
-def test_large_videos_of_one_size_are_hashed_only_if_they_may_be_copies(video_library, videos, monkeypatch):
+def test_large_videos_of_one_size_are_hashed_only_if_they_may_be_copies(library, photos, monkeypatch):
     monkeypatch.setattr(intake, "WHOLE_FILE_BYTES", 1000)
     hashed, content = [], intake.Intake._content
     monkeypatch.setattr(
@@ -147,15 +151,15 @@ def test_large_videos_of_one_size_are_hashed_only_if_they_may_be_copies(video_li
             1
         ],
     )
-    size = (videos / "old.avi").stat().st_size
+    size = (photos / "old.avi").stat().st_size
     for seed in (41, 42):
-        path = save_video(videos / f"part-{seed}.mkv", shot(seed=seed))
+        path = save_video(photos / f"part-{seed}.mkv", shot(seed=seed))
         path.write_bytes(path.read_bytes().ljust(size, b"\0"))
-    shutil.copy2(path, videos / "same.mkv")
-    (videos / "old.avi").rename(videos / "moved.avi")
-    report = video_library.index()
+    shutil.copy2(path, photos / "same.mkv")
+    (photos / "old.avi").rename(photos / "moved.avi")
+    report = library.index()
     assert (report.added, report.moved) == (3, 1) and sorted(hashed) == ["moved.avi", "same.mkv"]
-    assert len(video_library.photos.find(path).paths) == 2
+    assert len(library.photos.find(path).paths) == 2
 
 
 def test_a_video_has_longer_than_a_photo_before_it_counts_as_hung(monkeypatch):
@@ -183,25 +187,25 @@ def test_a_video_has_longer_than_a_photo_before_it_counts_as_hung(monkeypatch):
     assert "took over" in outcomes[0].reason and outcomes[1] == "done"
 
 
-def test_a_clip_finds_its_still_by_identifier_or_by_name(video_library, videos):
-    save_live_photo(videos, "2024-01-01", "renamed.mov", "EF-34-GH", seed=8)
-    save_live_photo(videos, "IMG_2", "IMG_2.mp4", None, seed=9)
-    save_live_photo(videos, "IMG_3", "other.mov", "IJ-56-KL", seed=10)[1].unlink()
-    save_live_photo(videos, "gone", "IMG_3.mov", "MN-78-OP", seed=11)[0].unlink()
-    save_photo(videos / "long.jpg", seed=12)
-    save_video(videos / "long.mp4", shot(seed=12, seconds=7))
-    save_photo(videos / "IMG_4.jpg", seed=13, taken="2011:01:01 12:00:00")
-    save_video(videos / "IMG_4.mp4", shot(seed=13), tags={"creation_time": "2020-01-01T12:00:00Z"})
-    video_library.index()
-    everything = [hit.photo for hit in video_library.search("").hits]
+def test_a_clip_finds_its_still_by_identifier_or_by_name(library, photos):
+    save_live_photo(photos, "2024-01-01", "renamed.mov", "EF-34-GH", seed=8)
+    save_live_photo(photos, "IMG_2", "IMG_2.mp4", None, seed=9)
+    save_live_photo(photos, "IMG_3", "other.mov", "IJ-56-KL", seed=10)[1].unlink()
+    save_live_photo(photos, "gone", "IMG_3.mov", "MN-78-OP", seed=11)[0].unlink()
+    save_photo(photos / "long.jpg", seed=12)
+    save_video(photos / "long.mp4", shot(seed=12, seconds=7))
+    save_photo(photos / "IMG_4.jpg", seed=13, taken="2011:01:01 12:00:00")
+    save_video(photos / "IMG_4.mp4", shot(seed=13), tags={"creation_time": "2020-01-01T12:00:00Z"})
+    library.index()
+    everything = [hit.photo for hit in library.search("").hits]
     live = {Path(photo.path).name for photo in everything if photo.live}
     assert live == {"IMG_1.jpg", "motion.jpg", "2024-01-01.jpg", "IMG_2.jpg"}
     assert {"IMG_3.mov", "long.mp4", "IMG_4.mp4"} < {Path(photo.path).name for photo in everything}
     assert len(everything) == 5 + 8
 
 
-def test_a_clip_is_a_video_while_its_still_is_away_unless_that_is_hidden(video_library, videos, tmp_path):
-    library, still, away = video_library, videos / "IMG_1.jpg", tmp_path / "away.jpg"
+def test_a_clip_is_a_video_while_its_still_is_away_unless_that_is_hidden(library, photos, tmp_path):
+    still, away = photos / "IMG_1.jpg", tmp_path / "away.jpg"
     still.rename(away)
     library.index()
     assert names(library.search("name:IMG_1")) == ["IMG_1.MOV"]
@@ -215,15 +219,14 @@ def test_a_clip_is_a_video_while_its_still_is_away_unless_that_is_hidden(video_l
         assert names(library.search("name:IMG_1")) == []
 
 
-def test_a_hidden_stills_clip_stays_out_of_sight_wherever_it_goes(video_library, videos):
-    library = video_library
-    library.corrections.hide_photos([library.photos.find(videos / "IMG_1.MOV").id])
-    assert library.photos.find(videos / "IMG_1.jpg").hidden
-    (videos / "IMG_1.jpg").unlink()
+def test_a_hidden_stills_clip_stays_out_of_sight_wherever_it_goes(library, photos):
+    library.corrections.hide_photos([library.photos.find(photos / "IMG_1.MOV").id])
+    assert library.photos.find(photos / "IMG_1.jpg").hidden
+    (photos / "IMG_1.jpg").unlink()
     library.index()
-    (videos / "clips").mkdir()
-    shutil.copyfile(videos / "IMG_1.MOV", videos / "clips" / "IMG_1.MOV")
-    (videos / "IMG_1.MOV").rename(videos / "renamed.mov")
+    (photos / "clips").mkdir()
+    shutil.copyfile(photos / "IMG_1.MOV", photos / "clips" / "IMG_1.MOV")
+    (photos / "IMG_1.MOV").rename(photos / "renamed.mov")
     library.index()
     assert names(library.search("type:video")) == ["camcorder.mts", "film.mp4", "old.avi"]
 

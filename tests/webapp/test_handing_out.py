@@ -12,7 +12,7 @@ from PIL import ExifTags, Image
 from indexer.exchange.archive import CHUNK_BYTES, Archive
 from tests.conftest import SIFT
 from tests.painting import save_photo
-from tests.webapp.security.test_sign_in import form_token
+from tests.webapp.forms import form_token
 from webapp.downloads import DOWNLOADS_AT_ONCE
 
 

@@ -17,8 +17,8 @@ from tests.filming import difference, film, save_video, shot
 
 
 @pytest.fixture
-def library(video_library):
-    return video_library
+def indexed(filmed):
+    return filmed
 
 
 def id_of(library, name):
@@ -41,14 +41,14 @@ def contents(file):
         return [each.codec_context.codec.canonical_name for each in container.streams], pictures, sound
 
 
-def test_a_video_that_browsers_play_is_served_as_it_is_by_ranges(client, library, videos):
-    url, data = f"/api/photos/{id_of(library, 'film')}/video", (videos / "film.mp4").read_bytes()
+def test_a_video_that_browsers_play_is_served_as_it_is_by_ranges(client, library, photos):
+    url, data = f"/api/photos/{id_of(library, 'film')}/video", (photos / "film.mp4").read_bytes()
     assert (client.get(url).data, client.get(url).mimetype) == (data, "video/mp4")
     part = client.get(url, headers={"Range": "bytes=100-199"})
     assert (part.status_code, part.data) == (206, data[100:200])
     assert not (library.path / "videos").exists()
     assert client.get(f"{url}?codecs=wax").status_code == 400
-    (videos / "film.mp4").write_bytes(data[::-1])
+    (photos / "film.mp4").write_bytes(data[::-1])
     assert client.get(url).status_code == 404
 
 
@@ -100,7 +100,7 @@ def test_a_turned_video_stays_upright(tmp_path, recipe):
     assert difference(shown, np.rot90(shot()[0], -1)) < 10
 
 
-def test_the_cache_is_bounded_and_forgets_what_has_left_the_library(client, library, videos, monkeypatch):
+def test_the_cache_is_bounded_and_forgets_what_has_left_the_library(client, library, photos, monkeypatch):
     folder = library.path / "videos"
     for name in ("old", "camcorder"):
         codecs, pictures, _ = contents(played(client, f"/photos/{id_of(library, name)}/video").data)
@@ -116,7 +116,7 @@ def test_the_cache_is_bounded_and_forgets_what_has_left_the_library(client, libr
     )
     monkeypatch.setattr(conversions, "MOST_BYTES", 10_000)
     assert "too long" in client.get(f"/api/photos/{id_of(library, 'old')}/video").json["error"]
-    library.remove_folder(videos)
+    library.remove_folder(photos)
     assert not list(folder.iterdir())
 
 
@@ -138,12 +138,12 @@ def test_clips_play_and_are_hidden_with_their_stills(library, with_token):
     assert operator.get(f"/api/photos/{photo_id}/video").headers["Cache-Control"].startswith("private, no-")
 
 
-def test_what_is_handed_out_has_no_position(client, with_token, library, videos):
+def test_what_is_handed_out_has_no_position(client, with_token, library, photos):
     video, live = (library.photos.get(id_of(library, name)) for name in ("film", "IMG_1"))
     url = with_token("operator").post("/api/shares", json={"photos": [video.id, live.id]}).json["url"]
     shared = played(client, f"{url}/1/video")
     assert "Last-Modified" not in shared.headers and client.get(f"{url}/2/video").status_code == 404
-    with av.open(videos / "film.mp4") as original, av.open(io.BytesIO(shared.data)) as copy:
+    with av.open(photos / "film.mp4") as original, av.open(io.BytesIO(shared.data)) as copy:
         assert "location" in original.metadata and "location" not in copy.metadata
 
     def zipped(contents):
@@ -155,11 +155,11 @@ def test_what_is_handed_out_has_no_position(client, with_token, library, videos)
     assert zipped("originals").namelist() == ["film.mp4", "IMG_1.jpg", "IMG_1.MOV"]
 
 
-def test_a_link_tells_nothing_by_its_errors(client, with_token, library, videos):
+def test_a_link_tells_nothing_by_its_errors(client, with_token, library, photos):
     ids = [id_of(library, name) for name in ("camcorder", "film")]
     url = with_token("operator").post("/api/shares", json={"photos": ids}).json["url"]
     (library.path / "videos").write_text("in the way of the cache")
-    (videos / "film.mp4").unlink()
+    (photos / "film.mp4").unlink()
     shutil.rmtree(library.path / "thumbnails")
     for part in "1/video", "2/video", "2/thumbnail", "2/preview":
         response = played(client, f"{url}/{part}")

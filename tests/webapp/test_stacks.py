@@ -12,7 +12,7 @@ import pytest
 from indexer.search.duplicates import background
 from tests.conftest import SIFT
 from tests.shooting import ALONE, BURST, SHARPEST, SHOT, found, ids_by_name, scene, shoot
-from tests.webapp.security.test_sign_in import form_token
+from tests.webapp.forms import form_token
 
 JPEG, RAW, EDIT = SHOT
 

@@ -9,7 +9,7 @@ from PIL import Image
 from annotate.regions.maps import box_overlap
 from indexer.library import Library
 from indexer.records import IndexOptions
-from tests.webapp.security.test_sign_in import form_token
+from tests.webapp.forms import form_token
 from webapp.app import create_app
 
 INSET = (0.781, 0.773, 0.14, 0.14)

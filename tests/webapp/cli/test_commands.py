@@ -1,8 +1,6 @@
 """The commands, as people and scripts run them."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -182,17 +180,6 @@ def test_passwords_and_tokens(run, run_json, library):
     assert [(each["name"], each["role"]) for each in run_json("token", "list")] == [("script", "viewer")]
     run("password", "--remove")
     assert (file.read().required, file.read().tokens) == (False, [])
-
-
-def test_a_keyword_search_imports_nothing_heavy(library):
-    script = (
-        "import sys, webapp.cli; webapp.cli.main(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
-    )
-    command = [sys.executable, "-c", script, "search", "tag:holiday", "--library", library.path]
-    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert "ball-0.jpg" in printed
-    heavy = {"cv2", "sklearn", "scipy", "faiss", "onnxruntime", "PIL", "rich", "flask"}
-    assert heavy.isdisjoint(printed.split())
 
 
 def test_text_cannot_steer_the_terminal():

@@ -10,7 +10,7 @@ import pytest
 from annotate.errors import SightwordsError
 from indexer.learning.examples import LessonExamples
 from tests.painting import save_photo
-from tests.webapp.pages.test_pages import post
+from tests.webapp.forms import post
 from webapp.app import create_app
 
 ROOT = Path(__file__).parents[3]

@@ -12,15 +12,11 @@ from PIL import Image
 
 from tests.browser.steps import photo_id
 from tests.painting import save_photo
+from tests.webapp.forms import post
 from webapp.pages import listings
 from webapp.pages.lessons import Draft
 
 FRAGMENT = {"HX-Request": "true", "HX-Request-Type": "partial"}
-
-
-def post(client, url, **fields):
-    token = re.search(r'name="csrf_token" value="([^"]+)', client.get("/", follow_redirects=True).text)[1]
-    return client.post(url, data={"csrf_token": token, **fields}, follow_redirects=True)
 
 
 def tile_ids(response):

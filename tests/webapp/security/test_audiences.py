@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.webapp.api.described import operations
-from tests.webapp.security.test_sign_in import form_token, sign_in
+from tests.webapp.forms import form_token, sign_in
 from webapp.security.audiences import API_TWINS, OPEN_TO_ANYONE
 
 PICTURES = ("/thumbnail", "/preview", "/detail")

@@ -8,18 +8,10 @@ from werkzeug.exceptions import TooManyRequests
 
 from annotate.errors import SightwordsError
 from tests.webapp.api.described import operations
+from tests.webapp.forms import form_token, sign_in
 from webapp.security import throttle
 from webapp.security.credentials import CredentialFile
 from webapp.security.sign_in import local_url
-
-
-def form_token(client, path, **settings):
-    return re.search(r'name="csrf_token" value="([^"]+)"', client.get(path, **settings).text)[1]
-
-
-def sign_in(client, password, next="", **settings):
-    form = {"password": password, "next": next, "csrf_token": form_token(client, "/sign-in", **settings)}
-    return client.post("/sign-in", data=form, **settings)
 
 
 def routes(app):
