@@ -1,7 +1,22 @@
 """The chance that a photo shows a phrase: a logistic function of a few measurements, here called cues.
 
 `python -m benchmarks.shipped.calibration` fits the weights on several labelled collections at once. No
-weight belongs to one thing or one collection. docs/methods/learning.md lists the cues.
+weight belongs to one thing or one collection. The cues are:
+
+- `window`, `photo`: the fit of the best window, and of the whole. A concept's is a soft maximum over its
+  looks and kinds. `windows` is a concept's mean fit with its four best windows.
+- `window_rivals`, `photo_rivals`: the soft maximum of all listed phrases on the same two.
+- `breadth`, `background`, `commonplace`, `very_commonplace`: how many phrases the list has for a concept,
+  whether it is `stuff`, and how usual it is.
+- `like_exemplars`, `like_their_photos`: likeness to the best windows of the library's likeliest photos, and
+  to those photos. For a concept, no photo vouches for itself.
+- `exemplar_windows`, `exemplar_photos`: how well the concept fits those, so that each has its own standard.
+- `learned`, `region_margin`, `window_margin`: whether the library has an SVM for it, and its best margins.
+- `distinctness`, `nonsense`: how unlike the average phrase free text is, and how like a made-up word.
+  `photo_average` and `photo_nonsense` are how well those two fit the photo.
+- `compound`, `beyond_parts`: whether free text holds a concept's name, and how much better it fits.
+- `photo_typical`, `photo_language`: for a sentence, likeness to the library's average photo, and the part of
+  the fit that comes from the language alone.
 """
 
 import json

@@ -1,1 +1,1 @@
-"""Learning a tag from a name and a few examples. docs/methods/teaching.md tells how."""
+"""Learning a tag from a name and a few examples. docs/methods/learning.md tells how."""
