@@ -84,7 +84,7 @@ class Library(LibraryParts):
         """The photos that it hid, and an undo token if there were any. One that a link shows stays."""
         shared = self.shares.all_photo_ids()
         ids = [photo_id for group in groups for photo_id in group.to_hide if photo_id not in shared]
-        return ids, self.corrections.hide_photos(ids) if ids else None
+        return ids, self.corrections.hide_photos(ids, as_spare=True) if ids else None
 
     def rename_person(self, name: str, new_name: str) -> int:
         """In every photo that has the name now, hidden ones too. Returns an undo token."""

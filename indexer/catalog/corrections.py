@@ -10,6 +10,7 @@ from annotate.errors import SightwordsError
 from annotate.wording import name_key
 from indexer.catalog import undo
 from indexer.catalog.database import AMONG, Catalog
+from indexer.catalog.identities import SPARE
 from indexer.catalog.inferred_places import infer_places
 from indexer.catalog.masks import mask_of, regions_under
 from indexer.catalog.renaming import clean_name, log_renamed, refuse_hidden, stored_name
@@ -116,12 +117,12 @@ class Corrections:
                     values = [each, verdict.confirmed, mask, None, verdict.lesson]
                 change.put("corrections", [photo_id, name_key(each)], values)
 
-    def hide_photos(self, photo_ids: Iterable[int], hidden: bool = True) -> int:
+    def hide_photos(self, photo_ids: Iterable[int], hidden: bool = True, as_spare: bool = False) -> int:
         ids = [int(each) for each in photo_ids]
         with self.changing() as change:
             require_photos(self._catalog, ids)
             for photo_id in ids:
-                change.put("photos", [photo_id], [hidden])
+                change.put("photos", [photo_id], [SPARE if as_spare else hidden])
             infer_places(self._catalog)
         return change.token
 

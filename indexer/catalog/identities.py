@@ -13,6 +13,8 @@ from indexer.catalog.database import AMONG, Catalog, among, storable
 
 KEEP_VANISHED_SECONDS = 30 * 24 * 3600
 """For this long, a photo that returns needs nothing computed again."""
+SPARE = 2
+"""In `photos.hidden`: it is hidden as a spare copy, and not for what it shows."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,11 @@ class Identities:
     def with_entries(self) -> list[KnownPhoto]:
         """Those of which people entered something, whether or not they have a file."""
         return self._read("id IN photos_with_entries ORDER BY id")
+
+    def worth_following(self) -> list[KnownPhoto]:
+        """Those with entries or in a share link. A spare copy's edit is as likely one of the best copy."""
+        kept = "id IN photos_with_entries OR id IN (SELECT photo_id FROM shared_photos)"
+        return self._read(f"({kept}) AND hidden != ? ORDER BY id", SPARE)
 
     def _read(self, condition: str, *params: int) -> list[KnownPhoto]:
         sql = (
@@ -138,11 +145,11 @@ class Identities:
         return photo_id
 
     def hide(self, photo_id: int) -> bool:
-        """False if it was hidden already."""
+        """For what it shows. False if it was hidden already."""
         with self._catalog.write() as db:
-            return bool(
-                db.execute("UPDATE photos SET hidden = 1 WHERE id = ? AND NOT hidden", [photo_id]).rowcount
-            )
+            hidden = self._catalog.value("SELECT hidden FROM photos WHERE id = ?", [photo_id])
+            db.execute("UPDATE photos SET hidden = 1 WHERE id = ? AND hidden != 1", [photo_id])
+        return not hidden
 
     def vanished(self, photo_ids: Iterable[int]) -> dict[int, bytes]:
         """The content hash of each of these that has no file."""

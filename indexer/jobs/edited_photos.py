@@ -85,23 +85,21 @@ class EditedPhotos:
         return not locations or locations <= set(self._left_behind(photo.id))
 
     @cached_property
-    def _with_entries(self) -> list[KnownPhoto]:
-        return self._identities.with_entries()
+    def _followed(self) -> list[KnownPhoto]:
+        return self._identities.worth_following()
 
     @cached_property
     def _last_seen_at(self) -> dict[str | None, list[int]]:
-        """By path, the vanished photos of which people entered something."""
+        """By path, the vanished photos that are worth following."""
         ids = defaultdict(list)
-        for photo in self._with_entries:
+        for photo in self._followed:
             ids[photo.last_path].append(photo.id)
         return ids
 
     @cached_property
     def _sought(self) -> tuple[list[int], KnownMiniatures] | None:
-        """The photos whose edits matter wherever they turn up: hidden ones, and any with entries and no
-        file.
-        """
-        photos = self._with_entries
+        """The photos whose edits matter wherever they turn up: hidden ones, and those with no file."""
+        photos = self._followed
         overwritten = {row.photo_id for row in map(self._files.at, self._overwritten) if row}
         miniatures = self._identities.miniatures(
             photo.id for photo in photos if photo.hidden or photo.vanished or photo.id in overwritten

@@ -263,3 +263,33 @@ def test_a_root_whose_photos_are_all_left_out_now_is_not_taken_for_an_unmounted_
     with library.catalog.write() as db:
         db.execute("DELETE FROM drives")
     assert counts(library.index()) == {"removed": 1}
+
+
+@pytest.mark.parametrize("original_stays", [False, True])
+def test_a_hidden_spare_copy_hides_no_edit_of_the_best(original_stays, library, photos):
+    best = photos / "kites" / "kite-1.jpg"
+    Image.open(best).resize((240, 180)).save(photos / "small.jpg")
+    library.index()
+    (spare,), _ = library.hide_spare_copies(library.duplicates())
+    ImageEnhance.Brightness(Image.open(best)).enhance(1.2).save(photos / "brighter.jpg")
+    if not original_stays:
+        best.unlink()
+    library.index()
+    assert library.photos.hidden_ids() == [spare]
+
+    library.corrections.hide_photos([spare])  # now for its own sake
+    Image.open(photos / "small.jpg").save(photos / "again.jpg", quality=60)
+    library.index()
+    assert library.photos.find(photos / "again.jpg").hidden
+
+
+def test_a_shared_photo_that_is_edited_and_moved_stays_in_its_link(library, photos):
+    shared = library.photos.find(old := photos / "balls" / "ball-1.jpg").id
+    link = library.shares.add([shared])
+    old.unlink()
+    save_photo(photos / "another.jpg", "ball", 77)
+    library.index()
+    assert library.shares.photo_ids(link) == {}
+    new = save_photo(photos / "best of.jpg", "ball", 1, keywords=["edited"])
+    library.index()
+    assert library.shares.photo_ids(link) == {1: shared} and library.photos.find(new).id == shared
