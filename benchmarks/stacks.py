@@ -68,7 +68,7 @@ def members(files: Sequence[File]) -> list[Member]:
         KnownStill(number, bytes([number]), each.size, (f"1/{each.name}",), number, each.said)
         for number, each in enumerate(files)
     ]
-    return list(members_among(stills, Sights(lambda number: files[number].thumbnail, {})))
+    return list(members_among(stills, Sights(lambda number: files[number].thumbnail, {}.get)))
 
 
 def joins(files: Sequence[File]) -> int:

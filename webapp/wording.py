@@ -56,5 +56,14 @@ def _entered(detail: Detail, value: Metadata, photos: str) -> str:
     }[detail]
 
 
+def uncompared(photos: int) -> str | None:
+    """For a list of duplicates, from the number of photos whose keypoints are due."""
+    return (
+        f"Indexing has not finished, so copies among {counted(photos, 'photo')} may be missing."
+        if photos
+        else None
+    )
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -96,14 +96,13 @@ def _look(tower: ImageTower, photos: Iterable[Pixels], regions: bool = True) -> 
     while batch := list(islice(remaining, tower.batch)):
         for pixels, tokens in zip(batch, tower.tokens(batch), strict=True):
             region_map = (segment if regions else undivided)(pixels)
-            # Squared, so that patches on a border, which show the neighbour too, count for little.
-            embeddings = tower.pool(tokens, _coverage(region_map) ** 2)
             masks, corners = distinct_windows(tokens)
-            # Apart from the regions, whose codes then do not depend on whether a codebook keeps windows.
-            windows = tower.pool(tokens, masks)[1:]
-            yield _Seen(
-                _blurred(unit_rows(tokens)), region_map, embeddings[0], embeddings[1:], corners, windows
+            # Squared, so that patches on a border, which show the neighbour too, count for little.
+            shares = _coverage(region_map) ** 2
+            photo, of_regions, windows = np.split(
+                tower.pool(tokens, np.concatenate([shares, masks])), [1, 1 + len(shares)]
             )
+            yield _Seen(_blurred(unit_rows(tokens)), region_map, photo[0], of_regions, corners, windows)
 
 
 def _coverage(region_map: Array) -> Array:

@@ -1,5 +1,6 @@
 """SigLIP's two towers. Their embeddings share one space, where the cosine says how well a text fits."""
 
+import os
 import sys
 import unicodedata
 from collections.abc import Sequence
@@ -27,6 +28,8 @@ UNSEEN = -1e4
 CUDA = "CUDAExecutionProvider"
 CPU = "CPUExecutionProvider"
 GPU_BATCH = 32
+TEXT_THREADS = 2
+"""A person waits for each phrase. The embedding is the same on any number of threads."""
 
 
 @cache
@@ -43,11 +46,12 @@ def saturates(folder: Path) -> bool:
 
 
 class _Network:
-    """One graph, on one thread: photos run side by side in workers, which is faster than sharing cores."""
+    """One graph. Photos run side by side in workers, on one thread each, which beats sharing cores."""
 
-    def __init__(self, path: Path, gpu: bool = False) -> None:
+    def __init__(self, path: Path, gpu: bool = False, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads sleep at once
         if saturates(path.parent):
             # Unsigned weights: the same arithmetic, exact on every processor, at half the speed.
             options.add_session_config_entry("session.x64quantprecision", "1")
@@ -120,10 +124,15 @@ class ImageTower:
 
 
 class TextTower:
-    def __init__(self, model_dir: Path | None = None, model: ImageTextModel = DEFAULT_MODEL) -> None:
+    def __init__(
+        self,
+        model_dir: Path | None = None,
+        model: ImageTextModel = DEFAULT_MODEL,
+        threads: int = TEXT_THREADS,
+    ) -> None:
         self.model = model
         folder = prepare_model(model_dir, model=model)
-        self._tower = _Network(folder / "text.onnx")
+        self._tower = _Network(folder / "text.onnx", threads=min(threads, os.cpu_count() or 1))
         self._token_vectors = np.load(folder / "token_vectors.npy", mmap_mode="r")
         self._tokenizer = tokenizer_type(model)(folder)
 

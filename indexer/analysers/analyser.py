@@ -105,6 +105,10 @@ class Analyser:
     """Runs before any worker starts."""
     side: int | None = None
     """The longer side of the pictures that it needs. None is the working size."""
+    on_thumbnails: bool = False
+    """It is shown a still's thumbnail. So it can wait until many new photos are searchable, and no original
+    is then read again.
+    """
     batch: int | None = None
     """The most files to send a worker at once, where each takes long or fills much memory."""
     triage: Triage | None = None

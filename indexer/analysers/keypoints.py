@@ -8,5 +8,6 @@ KEYPOINTS = Analyser(
     priority=0,
     choose=lambda wishes: choose_codebook("keypoints", wishes),
     load=load_extractor,
+    on_thumbnails=True,
     has_keypoints=True,
 )

@@ -67,7 +67,9 @@ class Checking:
         problems = [*find_damage(self.catalog), *self.index_problems()]
         # What a later pass has yet to reach is no damage.
         essential = [
-            key for name, key in self.store.active.items() if ANALYSERS[name].priority == FIRST_PRIORITY
+            key
+            for name, key in self.store.active.items()
+            if ANALYSERS[name].priority == FIRST_PRIORITY and not ANALYSERS[name].on_thumbnails
         ]
         lacking = {photo_id for key in essential for photo_id in self.store.lacking(key)}
         for what, ids in (("features", sorted(lacking)), ("a sound thumbnail", self._without_thumbnail())):

@@ -21,6 +21,8 @@ from indexer.jobs.triage import Triaging
 from indexer.learning.schedule import LearningSchedule
 from indexer.records import REMEMBERED_OPTIONS, IndexOptions, IndexReport, Progress
 
+FEATURES, DETAILS = "Computing features", "Finding details for search by example"
+
 
 @dataclass(frozen=True)
 class Indexing:
@@ -49,7 +51,9 @@ class Indexing:
         chosen = choose_analysers(store, self.catalog.setting, options, successors, self.model_dir, progress)
         first = by_priority(self._needed(chosen))[0]
         unknown = self.new_files.scan(folders, options) if options.scan else []
-        self.passes.complete(first, "Computing features", first=True, committed=lambda: None)
+        # Searches move to a new version only when all photos have it, so its records cannot wait.
+        unused = {key: name for key, name in first.items() if key != store.active.get(name)}
+        self.passes.complete({**self.passes.urgent(first), **unused}, FEATURES, True, lambda: None)
         self._activate(chosen)
         if any(
             model.codebook_key != chosen["scene"]
@@ -62,7 +66,7 @@ class Indexing:
         first, *later = by_priority(self._needed(chosen))
         self.new_files.describe_photos(unknown, first, self._publish)
         # A copy that was entered just now may have a sidecar that turns its photo.
-        self.passes.complete(first, "Computing features", first=True, committed=lambda: None)
+        self.passes.complete(self.passes.urgent(first), FEATURES, True, lambda: None)
         self.stacking.catch_up(progress)
         report.retrained |= self.learning.learn_if_due(progress)
         self.tagging.catch_up(progress)
@@ -71,6 +75,7 @@ class Indexing:
             self.new_files.describe_videos(unknown, first, self._publish)
             report.retrained |= self.learning.learn_if_due(progress)
             self.tagging.catch_up(progress)
+        self.passes.complete(first, DETAILS, True, self.sync_indexes)
         store.keep_only(chosen.values())
         for keys in later:
             self.sync_indexes()

@@ -16,6 +16,8 @@ from indexer.workers.pools import Pool
 from indexer.workers.worker import Task
 
 UNMATCHED = "This --exclude pattern matches nothing, so nothing is left out by it."
+MANY_PHOTOS = 100
+"""From so many on, all are made searchable before the rest is done. That rest needs workers of its own."""
 PHOTOS_A_VIDEO = 4
 """A short video is about this much work, which decides how many workers start."""
 
@@ -66,6 +68,7 @@ class NewFiles:
     def describe_photos(self, unknown: list[Found], keys: Keys, committed: Callable[[], None]) -> None:
         """`committed` is called after each batch."""
         if photos := [found for found in unknown if not found.is_video]:
+            keys = self._passes.urgent(keys) if len(photos) >= MANY_PHOTOS else keys
             with self._passes.pool(keys, len(photos)) as pool:  # its workers start while files are hashed
                 self._describe(pool, "Indexing", photos, keys, committed)
         if self._report.added or self._report.changed or self._report.moved:

@@ -59,6 +59,14 @@ class Passes:
         self._model_dir, self._options, self._progress = model_dir, options, progress
         self._tried: set[tuple[int, str]] = set()
 
+    def urgent(self, keys: Keys) -> Keys:
+        """Those that need the originals. On a cluster all do, since its workers need not see the library."""
+        return {
+            key: name
+            for key, name in keys.items()
+            if self._options.cluster or not ANALYSERS[name].on_thumbnails
+        }
+
     def pool(self, keys: Keys, files: int) -> closing[Pool]:
         versions = [stored_version(self._store, name, key) for key, name in sorted(keys.items())]
         jobs, cluster = self._options.jobs, self._options.cluster
@@ -113,8 +121,10 @@ class Passes:
         known = map(self._identities.get, order)
         for photo in sorted(known, key=lambda photo: photo.duration is not None):  # videos last
             photo_id, lacking = photo.id, due.get(photo.id, [])
-            if file := next(self._pictures.reachable(photo_id), None):
-                own = dict.fromkeys([*lacking, *provisional.get(photo_id, [])])
+            own = {key: keys[key] for key in (*lacking, *provisional.get(photo_id, []))}
+            if first and self._thumbnail_serves(photo, own):
+                tasks.append(Task(self._thumbnail(photo), tuple(own), with_thumbnail=False))
+            elif file := next(self._pictures.reachable(photo_id), None):
                 side, seconds = plans[photo_id][1:] if plans else (None, ())
                 task = Task(file.path, tuple(own), None, photo.orientation, with_thumbnail=first, side=side)
                 # An import may have brought a video that has never been read.
@@ -135,7 +145,7 @@ class Passes:
             for batch in self.batches(pool, stage, tasks):
                 with self._catalog.write():
                     for number, outcome in batch:
-                        self._enter(photos[number], tasks[number], outcome)
+                        self._enter(photos[number], tasks[number], outcome, keys)
                         for key in added_to:
                             self._store.log_again(photos[number].id, key)
                 committed()
@@ -156,10 +166,17 @@ class Passes:
     def _thumbnail(self, photo: KnownPhoto) -> str:
         return str(self._thumbnails.path(photo.identity.content))
 
-    def _enter(self, photo: KnownPhoto, task: Task, outcome: Described | Failure) -> None:
+    def _thumbnail_serves(self, photo: KnownPhoto, keys: Keys) -> bool:
+        is_enough = photo.duration is None and not self.urgent(keys)
+        return is_enough and self._thumbnails.read(photo.identity.content) is not None
+
+    def _enter(self, photo: KnownPhoto, task: Task, outcome: Described | Failure, keys: Keys) -> None:
         if task.path == self._thumbnail(photo):
+            is_final = self._thumbnail_serves(photo, {key: keys[key] for key in task.keys})
             if isinstance(outcome, Described):
-                self._store.put(photo.id, outcome.records, provisional=True)
+                self._store.put(photo.id, outcome.records, provisional=not is_final)
+            elif is_final and outcome.cause == "file":  # the next run then reads the original
+                self._thumbnails.discard(photo.identity.content)
         elif isinstance(outcome, Failure):
             # The fault may be that of other bytes, which the next scan will find at this path.
             is_own = outcome.cause != "file" or self._pictures.verified_paths(photo.id)

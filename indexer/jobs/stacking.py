@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from annotate.errors import SightwordsError
 from indexer.catalog.database import Catalog
@@ -12,6 +14,9 @@ from indexer.catalog.stack_clues import StackClues
 from indexer.catalog.stacks import Member, Stacks
 from indexer.records import IndexReport, Problem, Progress, no_progress
 from indexer.stacking.stills import METHOD, SERIES_GAP, KnownStill
+
+if TYPE_CHECKING:
+    from indexer.stacking.sights import Sights
 
 FOLLOWED = f"stacks_serial_{METHOD}"
 """The setting that says how far the change log has been read."""
@@ -84,14 +89,19 @@ class Stacking:
                 progress(STAGE, 0, 0)
 
     def _members(self, circle: set[int]) -> list[Member]:
-        # A run that changes nothing spares OpenCV.
-        from indexer.stacking.grouping import members_among
+        from indexer.stacking.grouping import members_among  # a run that changes nothing spares OpenCV
+
+        return list(members_among(self._clues.stills(circle, KnownStill), self._sights))
+
+    @cached_property
+    def _sights(self) -> "Sights":
         from indexer.stacking.sights import Sights
 
-        miniatures = {key: each.data for key, each in Identities(self._catalog).miniatures(circle).items()}
-        return list(
-            members_among(self._clues.stills(circle, KnownStill), Sights(self._thumbnail, miniatures))
-        )
+        def miniature(photo_id: int) -> bytes | None:
+            stored = Identities(self._catalog).miniatures([photo_id]).get(photo_id)
+            return stored.data if stored else None
+
+        return Sights(self._thumbnail, miniature)
 
     def _save(self, photo_ids: set[int], members: Sequence[Member]) -> None:
         with self._catalog.write():

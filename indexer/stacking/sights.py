@@ -1,6 +1,6 @@
 """What the thumbnails of some stills show. Each is decoded only when names and times leave a doubt."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -13,7 +13,7 @@ from annotate.matching.miniature import miniature, patterns
 from indexer.files.decoding import decode
 from indexer.stacking.stills import KnownStill
 
-KEPT_THUMBNAILS, KEPT_GLANCES = 8, 1024
+KEPT_THUMBNAILS, KEPT_GLANCES = 8, 512
 SAME_LAYOUT = 0.9
 """Of two miniatures' patterns."""
 PRINT_SHARE = 0.007
@@ -21,15 +21,26 @@ PRINT_SHARE = 0.007
 
 
 class Sights:
-    """Its methods raise `SightwordsError` for a picture that cannot be had now."""
+    """Its methods raise `SightwordsError` for a picture that cannot be had now.
 
-    def __init__(self, thumbnail: Callable[[int], bytes], miniatures: Mapping[int, bytes]) -> None:
-        self._miniatures = miniatures
-        self._pixels = pixels = lru_cache(KEPT_THUMBNAILS)(lambda each: _decoded(thumbnail(each)))
-        self._glance = lru_cache(KEPT_GLANCES)(lambda each: Glance.of(pixels(each)))
+    A series that arrives in several batches is gone through again with each, so what was seen is kept.
+    It is kept by the thumbnail's bytes, since a photo may be turned or edited meanwhile.
+    """
+
+    def __init__(self, thumbnail: Callable[[int], bytes], miniature: Callable[[int], bytes | None]) -> None:
+        self._thumbnail, self._stored_miniature = thumbnail, miniature
+        self._decoded = decoded = lru_cache(KEPT_THUMBNAILS)(lambda jpeg: decode(jpeg).pixels)
+        self._glance_of = lru_cache(KEPT_GLANCES)(lambda jpeg: Glance.of(decoded(jpeg)))
+        self._continuity = lru_cache(KEPT_GLANCES)(continuity)
+
+    def _pixels(self, photo_id: int) -> Pixels:
+        return self._decoded(self._thumbnail(photo_id))
+
+    def _glance(self, photo_id: int) -> Glance:
+        return self._glance_of(self._thumbnail(photo_id))
 
     def _miniature(self, still: KnownStill) -> Array:
-        stored = self._miniatures.get(still.id)
+        stored = self._stored_miniature(still.id)
         return np.frombuffer(stored, np.uint8) if stored else miniature(self._pixels(still.id))
 
     def layout_likeness(self, one: KnownStill, other: KnownStill) -> float:
@@ -65,11 +76,7 @@ class Sights:
         return self._glance(one.id).print_share + self._glance(other.id).print_share > 2 * PRINT_SHARE
 
     def continuity(self, earlier: KnownStill, later: KnownStill) -> float:
-        return continuity(self._glance(earlier.id), self._glance(later.id))
+        return self._continuity(self._glance(earlier.id), self._glance(later.id))
 
     def sharpness(self, still: KnownStill) -> float:
         return self._glance(still.id).sharpness
-
-
-def _decoded(jpeg: bytes) -> Pixels:
-    return decode(jpeg).pixels

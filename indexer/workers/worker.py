@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from annotate.arrays import Pixels
 from annotate.errors import SightwordsError
-from indexer.analysers.analyser import Describer, Version
+from indexer.analysers.analyser import Analyser, Describer, Version
 from indexer.analysers.table import ANALYSERS
 from indexer.catalog.identities import Identity, KnownPhoto, Miniature
 from indexer.files.content import content_of, held
@@ -22,8 +22,8 @@ FRAMES_SECONDS, LEAST_FRAME_BYTES = 900, 10_000
 
 Result = TypeVar("Result")
 
-_loaded: dict[str, tuple[Describer, int | None]] = {}
-"""By key, each version's describer and the size of picture that it needs."""
+_loaded: dict[str, tuple[Describer, Analyser]] = {}
+"""By the key of each version."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def load_analysers(versions: Sequence[Version], model_dir: Path | None) -> None:
     for version in versions:
         if version.key not in _loaded:
             analyser = ANALYSERS[version.analyser]
-            _loaded[version.key] = analyser.load(version, model_dir), analyser.side
+            _loaded[version.key] = analyser.load(version, model_dir), analyser
     cv2.setNumThreads(1)
     threadpool_limits(1)
     # Once a block this large has been freed, glibc reuses smaller ones rather than have the kernel clear
@@ -129,7 +129,7 @@ def _read(task: Task) -> tuple[Described, dict[str, Pixels]]:
     metadata = Metadata(orientation=task.orientation)
     if task.sidecars is not None:
         metadata = read_metadata(source, [Path(sidecar) for sidecar in task.sidecars], task.path)
-    sides = {key: task.side or _loaded[key][1] or WORKING_SIDE for key in task.keys}
+    sides = {key: task.side or _loaded[key][1].side or WORKING_SIDE for key in task.keys}
     if moves or is_video(source):
         return _describe_video(task, sides, metadata), {}
     wanted = {*sides.values(), *([WORKING_SIDE] if task.with_thumbnail else [])}
@@ -137,10 +137,13 @@ def _read(task: Task) -> tuple[Described, dict[str, Pixels]]:
     smallest = decoded[min(wanted)]
     identity = Identity(content_of(source), size, smallest.width, smallest.height)
     described = Described(identity, smallest.notes, metadata)
+    pictures = {key: decoded[side].pixels for key, side in sides.items()}
     if task.with_thumbnail:
         thumbnail = encode_thumbnail(pixels := decoded[WORKING_SIDE].pixels)
         described = _with_thumbnail(described, thumbnail, pixels)
-    return described, {key: decoded[side].pixels for key, side in sides.items()}
+        # So that a record is the same whether it is made now, or later from the stored thumbnail.
+        pictures |= {key: decode(thumbnail).pixels for key in sides if _loaded[key][1].on_thumbnails}
+    return described, pictures
 
 
 def _describe_video(task: Task, sides: Mapping[str, int], metadata: Metadata) -> Described:

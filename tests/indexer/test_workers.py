@@ -3,14 +3,19 @@
 import os
 import threading
 import time
+from contextlib import closing
 
 import pytest
 from distributed import LocalCluster
 
 from annotate.errors import SightwordsError
+from indexer.analysers.table import ANALYSERS
+from indexer.library import Library
 from indexer.records import Failure, IndexOptions
 from indexer.workers import isolation, pools
+from tests.filming import save_video, shot
 from tests.lettering import page
+from tests.painting import save_photo
 
 
 def misbehave(tasks):
@@ -57,13 +62,25 @@ def test_a_cluster_gives_what_a_local_run_does_though_a_worker_is_killed(library
         assert empty_library.store.records(key, ids) == library.store.records(key, ids)
 
 
-def test_a_cluster_reads_text(empty_library, tmp_path):
-    (tmp_path / "p").mkdir()
+def test_every_analyser_gives_on_a_cluster_what_it_gives_here(tmp_path, monkeypatch):
+    monkeypatch.setattr("indexer.jobs.new_files.MANY_PHOTOS", 1)
+    save_photo(tmp_path / "p" / "ball.jpg", "ball", 1)
     page("Harbour Road").save(tmp_path / "p" / "sign.png")
+    save_video(tmp_path / "p" / "fence.mp4", shot("fence", 30, 1))
+
+    def indexed(name, cluster=None):
+        with closing(Library(tmp_path / name)) as library:
+            library.index([tmp_path / "p"], IndexOptions(text="all", thorough=True, cluster=cluster))
+            assert library.pending() == dict.fromkeys(ANALYSERS, 0)
+            ids = library.photos.ids()
+            records = [library.store.records(key, ids) for key in library.store.active.values()]
+            return library.photos.many(ids), records
+
     with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        options = IndexOptions(features="sift", text="all", cluster=cluster.scheduler_address)
-        empty_library.index([tmp_path / "p"], options)
-    assert empty_library.photos.get(1).text == "Harbour Road"
+        photos, records = indexed("there", cluster.scheduler_address)
+    assert "Harbour Road" in [photo.text for photo in photos]
+    assert [len(each) for each in records] == [3] * len(ANALYSERS)
+    assert (photos, records) == indexed("here")
 
 
 def test_an_unusable_cluster_address_is_named(empty_library, photos):

@@ -19,7 +19,7 @@ from webapp.arguments import DEFAULT_LIMIT, MAX_ID, SORTS, parse_box, parse_seco
 from webapp.cli.command import Command, Parsed, open_library
 from webapp.cli.output import emit, emit_change, emit_paths, note, table, wants_json
 from webapp.documents import to_json
-from webapp.wording import counted
+from webapp.wording import counted, uncompared
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -185,6 +185,8 @@ def duplicates(paths: bool, print0: bool, hide: bool) -> None:
     library = open_library()
     with progress_bar() as progress:
         groups = library.duplicates(progress)
+    if caveat := uncompared(library.pending().get("keypoints", 0)):
+        note(caveat)
     if paths or print0:
         emit_paths((path for group in groups for path in group.spare_paths), print0)
     elif not hide:

@@ -12,7 +12,7 @@ from webapp.arguments import parse_ids
 from webapp.context import current_library
 from webapp.pages.paging import requested_page
 from webapp.pages.rendering import announce, form_view, render
-from webapp.wording import counted
+from webapp.wording import counted, uncompared
 
 blueprint = Blueprint("duplicates", __name__)
 
@@ -29,6 +29,7 @@ def groups() -> Response:
         page=requested_page(found, PAGE),
         spare_bytes=sum(group.spare_bytes for group in found),
         can_hide=any(group.to_hide for group in found),
+        uncompared=uncompared(current_library().pending().get("keypoints", 0)),
     )
 
 

@@ -93,11 +93,20 @@ class ExampleFinder:
             _hit(photo, scores[photo.id], findings.get(photo.id), moments.get(photo.id))
             for photo in self._photos.many(page)
         ]
+        is_found = any(each.verified for each in findings.values())
         return Results(
             total,
             tuple(hits),
-            message=_message(described, mode, any(each.verified for each in findings.values())),
+            message=None if is_found or mode == "scene" else self._excuse(described, mode),
         )
+
+    def _excuse(self, example: Example, mode: Mode) -> str | None:
+        """Why no photo was found to show the very object, where that is worth saying."""
+        if shortcoming := example.shortcoming():
+            return shortcoming if mode == "object" else f"{shortcoming} These photos only look like it."
+        if self._store.pending().get("keypoints"):
+            return "Indexing has not finished, so this very object may yet be found."
+        return "No photo shows this very object. Try similar scenes." if mode == "object" else None
 
     def _rank(
         self,
@@ -183,14 +192,6 @@ def _why(found: Finding | None) -> str:
         return "perhaps the source of the example: part of it has the same colours"
     evidence = f"{len(match.inliers.similarity)} points agree" + (", mirrored" if match.view.mirrored else "")
     return f"verified match: {evidence}" if found.verified else f"perhaps the same object: only {evidence}"
-
-
-def _message(example: Example, mode: Mode, matched: bool) -> str | None:
-    if matched or mode == "scene":
-        return None
-    if mode == "object":
-        return example.shortcoming() or "No photo shows this very object. Try similar scenes."
-    return (shortcoming := example.shortcoming()) and f"{shortcoming} These photos only look like it."
 
 
 def _points(points: Array) -> tuple[Point, ...]:

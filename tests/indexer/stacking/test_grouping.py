@@ -31,7 +31,7 @@ def members(*files):
         KnownStill(number, bytes([number]), picture.size, (f"1/{name}",), number, said)
         for number, (name, picture, said) in enumerate(files)
     ]
-    return list(members_among(stills, Sights(lambda number: saved(files[number][1]), {})))
+    return list(members_among(stills, Sights(lambda number: saved(files[number][1]), {}.get)))
 
 
 def stacks(*files):
