@@ -100,6 +100,46 @@ def test_a_turned_video_stays_upright(tmp_path, recipe):
     assert difference(shown, np.rot90(shot()[0], -1)) < 10
 
 
+@pytest.mark.parametrize(
+    ("name", "rate", "kept"), [("a.mkv", 60, 24), ("a.avi", 25, 24), ("a.wmv", 25, 24), ("a.mov", 240, 6)]
+)
+def test_converting_drops_only_the_frames_that_no_screen_shows(tmp_path, name, rate, kept):
+    path = save_video(tmp_path / name, shot(seconds=2.4, size=(96, 64)), rate=rate)
+    convert(path, tmp_path / "out", Recipe("mp4"), 1_000_000, lambda done: None)
+    steps = np.diff([each.time for each in contents(tmp_path / "out")[1]])
+    assert list(steps) == pytest.approx([24 / kept / rate] * (kept - 1), abs=0.001)
+
+
+def test_damaged_sound_is_a_moments_silence(tmp_path):
+    data = save_video(tmp_path / "a.mkv", shot(seconds=2, size=(96, 64)), sound="ac3").read_bytes()
+    with av.open(tmp_path / "a.mkv") as container:
+        packet = bytes(list(container.demux(audio=0))[30])
+    (tmp_path / "a.mkv").write_bytes(data.replace(packet, packet[:4] + b"\xff" + packet[5:]))
+    convert(tmp_path / "a.mkv", tmp_path / "out", Recipe("mp4"), 1_000_000, lambda done: None)
+    assert contents(tmp_path / "out")[2] == pytest.approx(2, abs=0.15)
+
+
+@pytest.mark.parametrize("recipe", [Recipe("mp4"), Recipe("mp4", True, True)])
+@pytest.mark.parametrize(("codec", "header"), [("libx264", b"\x06"), ("libx265", b"\x4e\x01")])
+def test_a_position_between_the_pictures_is_not_copied(tmp_path, codec, header, recipe):
+    note, other = b"sixteen byte idS 49.1989 N 16.6071 E", b"\xc8\x05\0\0\x03\x01ok"
+    unit = header + bytes([5, len(note)]) + note + other + b"\x80"
+    plain = save_video(tmp_path / "plain.mp4", codec=codec)
+    with av.open(plain) as source, av.open(tmp_path / "noted.mp4", "w") as noted:
+        stream = noted.add_stream_from_template(source.streams.video[0])
+        for packet in filter(lambda each: each.size, source.demux()):
+            longer = av.Packet(len(unit).to_bytes(4) + unit + bytes(packet))
+            longer.pts, longer.dts, longer.time_base = packet.pts, packet.dts, packet.time_base
+            longer.duration, longer.is_keyframe, longer.stream = packet.duration, packet.is_keyframe, stream
+            noted.mux(longer)
+    convert(tmp_path / "noted.mp4", tmp_path / "out", recipe, 1_000_000, lambda done: None)
+    copy = (tmp_path / "out").read_bytes()
+    assert b"49.1989" not in copy and copy.count(other) == 10 * recipe.keeps_picture
+    for one, same in zip(contents(copy)[1], contents(plain)[1], strict=True):
+        assert one.time == same.time
+        assert difference(*(each.to_ndarray(format="rgb24") for each in (one, same))) < 6
+
+
 def test_the_cache_is_bounded_and_forgets_what_has_left_the_library(client, library, photos, monkeypatch):
     folder = library.path / "videos"
     for name in ("old", "camcorder"):

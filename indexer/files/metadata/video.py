@@ -34,11 +34,15 @@ FIRST_PACKETS = 2
 def read_video(source: Source) -> tuple[Blocks, Statement]:
     """Its XMP, and all else that it says. Only its header and first frame are read."""
     with open_video(source) as video:
-        tags = {name.lower(): value for name, value in video.container.metadata.items()}
+        # PyAV takes every tag for UTF-8, and escapes the bytes that are not, as in an AVI's Windows-1252.
+        tags = {
+            name.lower(): value.encode(errors="surrogateescape")
+            for name, value in video.container.metadata.items()
+        }
         handler = video.stream.metadata.get("handler_name", "")
         format = video.format
         first = b"".join(map(bytes, islice(video.packets(), FIRST_PACKETS))) if format == "mpegts" else b""
-    blocks, by_camera = Blocks(xmp=tags.get("xmp", "").encode(errors="ignore")), avchd.read_avchd(first)
+    blocks, by_camera = Blocks(xmp=tags.get("xmp", b"")), avchd.read_avchd(first)
     if format == "mov":
         by_camera = _from_boxes(source, blocks)
     is_local = format == "avi" or bool(ACTION_CAMERAS.search(handler))
@@ -47,7 +51,7 @@ def read_video(source: Source) -> tuple[Blocks, Statement]:
     return blocks, replace(tagged, said=replace(tagged.said, **said), taken=tagged.taken or by_camera.taken)
 
 
-def _from_tags(tags: Mapping[str, str], is_local: bool) -> Statement:
+def _from_tags(tags: Mapping[str, bytes], is_local: bool) -> Statement:
     """`is_local`: the time of creation is on the camera's clock, and not in UTC."""
 
     def tag(*names: str) -> str | None:

@@ -24,14 +24,17 @@ from av.video.stream import VideoStream
 from annotate.errors import SightwordsError
 from indexer.files.motion import clip_of
 from indexer.files.reading import Source
-from indexer.files.video.opening import NO_PICTURE, Video, open_video
+from indexer.files.video.opening import JOINABLE, NO_PICTURE, Video, open_video
 from indexer.files.video.recipes import Recipe, sound_of
 from indexer.files.video.shaping import Shaper, filter_graph
+from indexer.files.video.user_data import SYNTAX, without_user_data
 
 SIDE = 1280
 CLOCK = 90_000
-FASTEST_RATE = 61
-"""Frames a second. Slow motion is shot at four times that, which screens do not show."""
+FASTEST_RATE = 70
+"""Frames a second: 60, with room for a clock that wavers. Screens do not show the 240 of slow motion."""
+UNTIMED = ("avi", "asf")
+"""These say only when each frame is decoded, and H.264 shows frames in another order."""
 KEYFRAME_FRAMES = 60
 """So that seeking is quick."""
 SOUND_BITS, SOUND_RATE = 128_000, 48_000
@@ -75,14 +78,34 @@ def _copier(video: Video, stream: VideoStream | AudioStream, output: OutputConta
     if stream.codec_context.name == "hevc":
         copy.codec_context.codec_tag = "hvc1"  # Safari plays no other
     start = round(video.start / stream.time_base)
+    # A recording in another syntax is copied only for a viewer who may have its original.
+    syntax = None if video.format in JOINABLE else SYNTAX.get(stream.codec_context.name)
+    header = stream.codec_context.extradata or b""
 
     def write(packet: Packet[Any] | None) -> None:
         if packet is not None and packet.pts is not None:
+            if syntax and len(data := without_user_data(bytes(packet), syntax, header)) != packet.size:
+                packet = _with_data(packet, data)
             packet.pts, packet.dts = packet.pts - start, None if packet.dts is None else packet.dts - start
             packet.stream = copy
             output.mux(packet)
 
     return write
+
+
+def _with_data(packet: Packet[Any], data: bytes) -> Packet[Any]:
+    changed: Packet[Any] = Packet(data)
+    for name in ("pts", "dts", "duration", "time_base", "is_keyframe"):
+        setattr(changed, name, getattr(packet, name))
+    return changed
+
+
+def _decoded_sound(sound: AudioStream, packet: Packet[Any] | None) -> list[av.AudioFrame]:
+    """A damaged packet is a moment's silence. Each decoder has error codes of its own."""
+    try:
+        return sound.codec_context.decode(packet)
+    except av.FFmpegError:
+        return []
 
 
 def _sound_encoder(video: Video, sound: AudioStream, output: OutputContainer) -> Write:
@@ -93,18 +116,17 @@ def _sound_encoder(video: Video, sound: AudioStream, output: OutputContainer) ->
 
     def write(packet: Packet[Any] | None) -> None:
         nonlocal written
-        with suppress(av.InvalidDataError):  # a moment's silence
-            for frame in sound.codec_context.decode(packet):
-                kind = frame.format.name, frame.layout.name, frame.sample_rate
-                if kind not in resamplers:
-                    resamplers[kind] = av.AudioResampler(stream.codec_context.format, "stereo", SOUND_RATE)
-                due = round(((frame.pts or 0) * float(sound.time_base) - video.start) * SOUND_RATE)
-                written = due if due - written > SOUND_RATE // 20 else written  # after a gap
-                frame.pts = None
-                for part in resamplers[kind].resample(frame):
-                    part.pts, part.time_base = written, Fraction(1, SOUND_RATE)
-                    written += part.samples
-                    output.mux(stream.encode(part))
+        for frame in _decoded_sound(sound, packet):
+            kind = frame.format.name, frame.layout.name, frame.sample_rate
+            if kind not in resamplers:
+                resamplers[kind] = av.AudioResampler(stream.codec_context.format, "stereo", SOUND_RATE)
+            due = round(((frame.pts or 0) * float(sound.time_base) - video.start) * SOUND_RATE)
+            written = due if due - written > SOUND_RATE // 20 else written  # after a gap
+            frame.pts = None
+            for part in resamplers[kind].resample(frame):
+                part.pts, part.time_base = written, Fraction(1, SOUND_RATE)
+                written += part.samples
+                output.mux(stream.encode(part))
         if packet is None:
             output.mux(stream.encode(None))
 
@@ -126,7 +148,7 @@ class _PictureEncoder:
     ) -> None:
         self._video, self._output, self._shaper = video, output, Shaper(video, SIDE, multiple=2)
         self._deinterlacers: dict[object, Graph] = {}
-        self._latest = -CLOCK
+        self._latest, self._next_pts = -CLOCK, 0
         shaped = self._shaper.for_encoder(first)
         limits = {"maxrate": str(bits), "bufsize": str(2 * bits), "g": str(KEYFRAME_FRAMES)}
         codec, options = {
@@ -142,7 +164,7 @@ class _PictureEncoder:
         encoder.color_range = LIMITED_RANGE
 
     def write(self, packet: Packet[Any] | None) -> None:
-        for frame in self._deinterlaced(self._video.decode(packet), is_last=packet is None):
+        for frame in self._deinterlaced(self._timed(self._video.decode(packet)), is_last=packet is None):
             stamp = round(max(0, (frame.time or 0) - self._video.start) * CLOCK)
             if stamp - self._latest >= CLOCK / FASTEST_RATE:
                 shaped = self._shaper.for_encoder(frame)
@@ -151,6 +173,13 @@ class _PictureEncoder:
                 self._output.mux(self._stream.encode(shaped))
         if packet is None:
             self._output.mux(self._stream.encode(None))
+
+    def _timed(self, frames: list[VideoFrame]) -> list[VideoFrame]:
+        """A decoder gives frames in the order of showing, each with the time at which it let it go."""
+        for frame in frames if self._video.format in UNTIMED else ():
+            frame.pts = self._next_pts if frame.dts is None else frame.dts
+            self._next_pts = frame.pts + round(self._video.frame_seconds / self._video.tick)
+        return frames
 
     def _deinterlaced(self, frames: list[VideoFrame], is_last: bool) -> Iterator[VideoFrame]:
         for frame in frames:

@@ -134,3 +134,11 @@ def test_a_still_says_whether_it_has_a_clip(tmp_path):
     assert read_metadata(announced + clip).motion
     assert read_metadata(jpeg_of(FRAMES[0]) + b"MotionPhoto_Data" + clip + b"SEFT").motion
     assert not read_metadata(announced).motion
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_title_keeps_its_accents(tmp_path, encoding):
+    title = "Noël à Orléans".encode(encoding)
+    path = save_video(tmp_path / "a.avi", codec="mpeg4", tags={"title": "x" * len(title)})
+    path.write_bytes(path.read_bytes().replace(b"x" * len(title), title))
+    assert read_metadata(path).title == "Noël à Orléans"
