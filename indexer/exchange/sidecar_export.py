@@ -152,7 +152,7 @@ def _stored_picture(path: Path, photo: Photo) -> StoredPicture:
     blocks = own_metadata(path).blocks
     orientation = photo.metadata.orientation or blocks.orientation
     size = (photo.height, photo.width) if orientation in SIDEWAYS else (photo.width, photo.height)
-    return size, orientation
+    return StoredPicture(size, orientation, blocks.size is not None)
 
 
 def _has_export(packet: bytes) -> bool:

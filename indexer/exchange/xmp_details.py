@@ -9,8 +9,9 @@ from indexer.files.metadata.exported_details import PROPERTIES, RECORD, WrittenV
 from indexer.metadata import Detail
 from indexer.records import Photo
 
-ONLY_REPLACED = ("exif:GPSLatitudeRef", "exif:GPSLongitudeRef")
-"""XMP has the hemisphere in the coordinate itself, but Apple Photos writes these too."""
+CAPTION_COPIES = ("tiff:ImageDescription", "acdsee:notes")
+ONLY_REPLACED = ("exif:GPSLatitudeRef", "exif:GPSLongitudeRef", *CAPTION_COPIES)
+"""They say again what another property says. Apple Photos writes the hemispheres, and digiKam the copies."""
 
 
 def entered_values(photo: Photo) -> dict[str, str]:
@@ -19,7 +20,7 @@ def entered_values(photo: Photo) -> dict[str, str]:
     latitude, longitude = _coordinate(said.latitude, "NS"), _coordinate(said.longitude, "EW")
     by_detail: dict[Detail, Mapping[str, str | None]] = {
         "rating": {"xmp:Rating": str(said.rating or 0)},
-        "caption": {"dc:description": said.description},
+        "caption": dict.fromkeys(("dc:description", *CAPTION_COPIES), said.description),
         "taken": dict.fromkeys(("exif:DateTimeOriginal", "photoshop:DateCreated"), said.taken_as_known()),
         "place": {
             "exif:GPSLatitude": latitude,
@@ -30,6 +31,7 @@ def entered_values(photo: Photo) -> dict[str, str]:
             "photoshop:City": said.town,
             "photoshop:State": said.region,
             "photoshop:Country": said.country,
+            "Iptc4xmpCore:CountryCode": None,
         },
     }
     return {name: value or "" for detail in photo.corrected for name, value in by_detail[detail].items()}

@@ -18,7 +18,7 @@ NEW_PACKET = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <?xpacket end="w"?>
 """.encode()
 ORDERED_LISTS = ("digiKam:TagsList",)
-TRANSLATED = ("dc:description",)
+TRANSLATED = ("dc:description", "tiff:ImageDescription")
 LANGUAGE = "http://www.w3.org/XML/1998/namespace lang"
 REGIONS = "mwg-rs:Regions"
 
@@ -63,7 +63,10 @@ class XmpPacket:
         return next(chain(attributes, elements), "").strip()
 
     def with_value(self, name: str, value: str) -> bytes:
-        """In the place of the one that is there. An empty value removes it, but not its translations."""
+        """In the place of the one that is there. An empty value removes it, but not its translations.
+
+        XMP repeats the default text under its own language, and the two change together.
+        """
         for description in self._descriptions:
             for key, written in description.written_attributes(self._data):
                 if key in spellings(name):
@@ -72,10 +75,10 @@ class XmpPacket:
                     )
         splices = []
         for description, found in self._elements(name)[:1]:
-            item = _default_item(found)
-            has_place = item.content_end is not None and not item.children
-            if has_place and (value or len(found.descendants(ITEM)) > 1):
-                return self._spliced([(item.content_start, item.content_end or 0, escape(value))])
+            items = found.descendants(ITEM) or [found]
+            alike = [item for item in items if item.value == _default_item(found).value]
+            if len(items) > 1 or (value and not items[0].children):
+                return self._spliced([_new_text(item, value) for item in alike])
             splices.append(_removal(description, found))
         content = escape(value)
         if name in TRANSLATED:
@@ -142,10 +145,10 @@ class XmpPacket:
                 splices.append(_removal(description, found))
         if added := [item for item in wanted if item not in kept]:
             if last_item:
-                splices.append((last_item.end, last_item.end, _items(added, last_item.prefix)))
+                splices.append((last_item.end, last_item.end, _items(added, last_item.tag)))
             else:
                 kind = "Seq" if name in ORDERED_LISTS else "Bag"
-                content = f"\n   <rdf:{kind}>{_items(added, 'rdf:')}\n   </rdf:{kind}>\n  "
+                content = f"\n   <rdf:{kind}>{_items(added, 'rdf:li')}\n   </rdf:{kind}>\n  "
                 splices.append(self._addition(name, content))
         return splices
 
@@ -165,14 +168,21 @@ def _removal(description: XmpElement, found: XmpElement) -> Splice:
     return gone.start, gone.end, ""
 
 
+def _new_text(item: XmpElement, text: str) -> Splice:
+    holder = item.value_holder
+    if holder.content_end is None:
+        return holder.end - len("/>"), holder.end, f">{escape(text)}</{holder.tag}>"
+    return holder.content_start, holder.content_end, escape(text)
+
+
 def _default_item(found: XmpElement) -> XmpElement:
     return min(
         found.descendants(ITEM) or [found], key=lambda item: item.attributes.get(LANGUAGE) != "x-default"
     )
 
 
-def _items(items: Sequence[str], prefix: str) -> str:
-    return "".join(f"\n    <{prefix}li>{escape(item)}</{prefix}li>" for item in items)
+def _items(items: Sequence[str], tag: str) -> str:
+    return "".join(f"\n    <{tag}>{escape(item)}</{tag}>" for item in items)
 
 
 def _encoding(packet: bytes) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
 from annotate.wording import name_key
@@ -11,13 +12,18 @@ from indexer.exchange.xmp_tree import declarations
 from indexer.files.containers.blocks import Size
 from indexer.files.metadata import fields, rdf
 from indexer.files.metadata.exported_details import NAMES, RECORD, WrittenName, record_of, written_in
-from indexer.files.metadata.people import drawn_size, mentions_in, turn_of_regions
+from indexer.files.metadata.people import drawn_size, mentions_in, stated_orientation, turn_of_regions
 from indexer.files.metadata.statement import Mention
 from indexer.files.orientation import remaining, upright_box
 from indexer.metadata import Person
 
-StoredPicture = tuple[Size, int]
-"""Its size before any turn, and EXIF's code for the turn."""
+
+class StoredPicture(NamedTuple):
+    size: Size
+    """Before any turn."""
+    orientation: int
+    is_size_stated: bool = True
+    """A RAW file's metadata has none, so whoever reads the regions cannot compare it with theirs."""
 
 
 def with_people(
@@ -41,17 +47,19 @@ def with_people(
     xmp = XmpPacket(xmp.without_regions({each.name for each in withdrawn if each.marked}))
     known, marked = set(map(name_key, listed)), set(map(name_key, xmp.region_names()))
 
+    stored = picture() if any(person.box for person in people) else None
+    turn = stored and _turn_of_regions(xmp, stored)
     added, faces = [], []
     for person in (replace(each, name=fields.text(each.name) or "") for each in people):
         key = name_key(person.name)
         written = WrittenName(
-            library_id, person.name, key not in known, bool(person.box) and key not in marked
+            library_id, person.name, key not in known, bool(person.box and turn) and key not in marked
         )
         listed += [person.name] * written.listed
         faces += [person] * written.marked
         added += [written] * (written.listed or written.marked)
-    if faces:
-        xmp = _with_faces(xmp, faces, *picture())
+    if faces and stored and turn:
+        xmp = _with_faces(xmp, faces, stored.size, turn)
     new = xmp.with_lists({NAMES: listed, RECORD: record_of([*values, *kept, *added])})
     if set(added) == set(withdrawn) and _regions(new) == _regions(packet):
         return Rewritten(packet, (), ())
@@ -63,10 +71,18 @@ def _regions(packet: bytes) -> set[Mention]:
     return set(mentions_in(rdf.parse(packet)))
 
 
-def _with_faces(xmp: XmpPacket, faces: Sequence[Person], size: Size, orientation: int) -> XmpPacket:
-    """MWG's areas lie on the picture as it is stored, unless the regions that are there say otherwise."""
-    regions = rdf.parse(xmp.with_lists({})).within("mwg-rs:Regions") if xmp.region_names() else []
-    turn = turn_of_regions(drawn_size(regions[0]) if regions else None, size, orientation)
+def _turn_of_regions(xmp: XmpPacket, picture: StoredPicture) -> int | None:
+    """MWG's areas lie on the picture as it is stored, unless the regions that are there say otherwise.
+
+    None if those were drawn on another crop, so that no face can stand among them.
+    """
+    said = rdf.parse(xmp.with_lists({}))
+    regions = said.within("mwg-rs:Regions") if xmp.region_names() and picture.is_size_stated else []
+    drawn_on = drawn_size(regions[0]) if regions else None
+    return turn_of_regions(drawn_on, picture.size, picture.orientation, stated_orientation(said))
+
+
+def _with_faces(xmp: XmpPacket, faces: Sequence[Person], size: Size, turn: int) -> XmpPacket:
     items = "".join(_region(face, remaining(turn, 1)) for face in faces)
     dimensions = f'<mwg-rs:AppliedToDimensions stDim:w="{size[0]}" stDim:h="{size[1]}" stDim:unit="pixel"/>'
     return XmpPacket(xmp.with_regions(items, dimensions))

@@ -32,7 +32,8 @@ class XmpElement:
     name: str
     attributes: dict[str, str]
     start: int
-    prefix: str
+    tag: str
+    """As it is written, such as "rdf:li"."""
     content_start: int = 0
     content_end: int | None = None
     """None for an element that is written as one tag."""
@@ -66,9 +67,13 @@ class XmpElement:
         return zip(self.attributes, plain, strict=True)
 
     @property
-    def value(self) -> str:
+    def value_holder(self) -> "XmpElement":
         """An item with qualifiers holds its text in an `rdf:value`."""
-        return next(iter(self.descendants(f"{RDF} value")), self).text.strip()
+        return next(iter(self.descendants(f"{RDF} value")), self)
+
+    @property
+    def value(self) -> str:
+        return self.value_holder.text.strip()
 
 
 def parse_tree(data: bytes) -> XmpElement:
@@ -83,8 +88,7 @@ def parse_tree(data: bytes) -> XmpElement:
     def start(name: str, attributes: dict[str, str]) -> None:
         tag = START_TAG.match(data, parser.CurrentByteIndex)
         assert tag, "expat has just read this tag"
-        prefix = "".join(tag[1].decode().rpartition(":")[:2])
-        element = XmpElement(name, attributes, before_spaces(tag.start()), prefix, tag.end())
+        element = XmpElement(name, attributes, before_spaces(tag.start()), tag[1].decode(), tag.end())
         element.end = tag.end() if tag[0].endswith(b"/>") else 0
         open_elements[-1].children.append(element)
         open_elements.append(element)

@@ -25,6 +25,8 @@ class Blocks:
     xmp: bytes = b""
     """One packet, or several after each other."""
     iptc: bytes = b""
+    iptc_digest: bytes = b""
+    """The MD5 that `iptc` had when a program last brought it and XMP into line."""
     texts: dict[str, bytes] = field(default_factory=dict)
     """A PNG's own "title", "description" and so on, and a JPEG's "comment"."""
     size: Size | None = None

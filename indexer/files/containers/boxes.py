@@ -15,6 +15,7 @@ from indexer.files.orientation import SIDEWAYS, then
 MAX_BOXES = 10_000
 QUARTER_TURNS = (1, 8, 3, 6)  # EXIF's codes for none to three turns against the clock
 MIRRORS = (4, 2)  # top to bottom, left to right
+CROP = struct.Struct(">4I")  # a width and a height, as fractions
 CANON_BOX = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 XMP_BOX = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 
@@ -25,6 +26,9 @@ def add_picture_properties(blocks: Blocks, file: IO[bytes]) -> None:
     for kind, data in _properties(file):
         if kind == b"ispe":
             blocks.size = int.from_bytes(data[4:8]), int.from_bytes(data[8:12])
+        elif kind == b"clap" and len(data) >= CROP.size:  # an encoder pads a picture to whole blocks
+            width, per_width, height, per_height = CROP.unpack_from(data)
+            blocks.size = width // (per_width or 1), height // (per_height or 1)
         elif kind == b"irot" and data:
             turn = then(turn or 1, QUARTER_TURNS[data[0] & 3])
         elif kind == b"imir" and data:

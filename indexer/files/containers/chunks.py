@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import IO
 
 from indexer.files.containers.blocks import MAX_BLOCK_BYTES, Blocks, ColourCoding
-from indexer.files.containers.photoshop import IPTC_RESOURCE, iptc_among
+from indexer.files.containers.photoshop import IPTC_RESOURCE, add_resources
 from indexer.files.containers.tiff import add_exif
 
 JPEG_MARKER = re.compile(rb"\xff([\xc0-\xcf\xd9-\xef\xfe])(..)", re.DOTALL)
@@ -17,6 +17,7 @@ FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 SEARCH_BYTES = 4096
 MAX_PIECES = 500_000  # a PNG of 2 GiB has half as many chunks, and no other format comes near
 EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
+CHECKSUM = re.compile(rb"HasExtendedXMP\W+(\w{32})")
 PHOTOSHOP = b"Photoshop 3.0\0"
 PNG_TEXTS = ("title", "description", "comment", "author", "copyright", "creation time", "software")
 PNG_PROFILES = ("exif", "app1", "xmp", "iptc", "8bim")
@@ -46,8 +47,11 @@ def jpeg_blocks(file: IO[bytes]) -> Blocks:
             resources += data.removeprefix(PHOTOSHOP)
         elif marker == COMMENT:
             blocks.texts.setdefault("comment", data)
-    blocks.xmp = bytes(packets) + b"".join(part for _, part in sorted(extended.items()))
-    blocks.iptc = iptc_among(bytes(resources))
+    # The main packet names its extension. An editor may have left an older one behind.
+    checksums = CHECKSUM.findall(packets)[:1]
+    named = {key: part for key, part in extended.items() if key[0] in checksums} or extended
+    blocks.xmp = bytes(packets) + b"".join(part for _, part in sorted(named.items()))
+    add_resources(blocks, bytes(resources))
     for block in exif[:4]:
         add_exif(blocks, bytes(block))
     return blocks
@@ -97,8 +101,9 @@ def png_blocks(file: IO[bytes]) -> Blocks:
     profiles = {name: _raw_profile(texts.get(f"raw profile type {name}", b"")) for name in PNG_PROFILES}
     blocks.texts = {name: texts[name] for name in PNG_TEXTS if name in texts}
     blocks.xmp += texts.get("xml:com.adobe.xmp", b"") + profiles["xmp"]
-    iptc = profiles["iptc"] or profiles["8bim"]
-    blocks.iptc = iptc_among(iptc) if IPTC_RESOURCE in iptc else profiles["iptc"] or blocks.iptc
+    if profiles["iptc"] and IPTC_RESOURCE not in profiles["iptc"]:
+        blocks.iptc = profiles["iptc"]
+    add_resources(blocks, profiles["iptc"] + profiles["8bim"])
     add_exif(blocks, profiles["exif"] or profiles["app1"])
     return blocks
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 from PIL.ExifTags import GPS, IFD, Base
 
 from indexer.files.containers.blocks import MAX_BLOCK_BYTES, Blocks, Tags
-from indexer.files.containers.photoshop import iptc_among
+from indexer.files.containers.photoshop import add_resources
 from indexer.files.orientation import known_orientation
 
 HEADER = re.compile(rb"II\*\0|MM\0\*")
@@ -125,4 +125,5 @@ def _add_directories(blocks: Blocks, directories: Directories) -> None:
     blocks.gps = blocks.gps or directories.at((details | first).get(IFD.GPSInfo), GPS_TAGS)
     blocks.orientation = known_orientation(blocks.exif.get(Base.Orientation)) or 1
     blocks.xmp += first.get(Base.XMLPacket, b"")
-    blocks.iptc = blocks.iptc or first.get(Base.IPTCNAA) or iptc_among(first.get(Base.ImageResources, b""))
+    blocks.iptc = blocks.iptc or first.get(Base.IPTCNAA, b"")
+    add_resources(blocks, first.get(Base.ImageResources, b""))

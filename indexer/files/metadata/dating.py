@@ -1,6 +1,7 @@
 """Chooses the date on which a photo was taken, among all that its file, sidecars and name offer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta, timezone, tzinfo
 from pathlib import PurePath
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -79,6 +80,8 @@ def _most_precise(offers: Sequence[Dated]) -> Dated | None:
 
 def _repeats(edit: Moment, in_file: Moment) -> bool:
     """Apple Photos writes the same instant in the zone of the computer that exports it."""
+    if edit.local.second == 0:  # XMP may leave the seconds out
+        in_file = replace(in_file, local=in_file.local.replace(second=0))
     if edit.offset is not None and in_file.offset is not None:
         return edit.local - in_file.local in (timedelta(), edit.offset - in_file.offset)
     return edit.holds(in_file)

@@ -14,6 +14,7 @@ PROPERTIES = (
     *("xmp:Rating", "dc:description", "exif:DateTimeOriginal", "photoshop:DateCreated"),
     *("exif:GPSLatitude", "exif:GPSLatitudeRef", "exif:GPSLongitude", "exif:GPSLongitudeRef"),
     *("Iptc4xmpCore:Location", "photoshop:City", "photoshop:State", "photoshop:Country"),
+    *("Iptc4xmpCore:CountryCode", "tiff:ImageDescription", "acdsee:notes"),
 )
 
 

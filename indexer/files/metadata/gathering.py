@@ -2,7 +2,6 @@
 
 import errno
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
@@ -14,7 +13,7 @@ from indexer.files.metadata import captions, fields, screenshots
 from indexer.files.metadata.dating import choose_date
 from indexer.files.metadata.embedded import blocks_of
 from indexer.files.metadata.exif import read_exif, read_texts
-from indexer.files.metadata.iptc import read_iptc
+from indexer.files.metadata.iptc import later_edits, less_copies, read_iptc
 from indexer.files.metadata.people import people_of
 from indexer.files.metadata.statement import Statement
 from indexer.files.metadata.takeout import is_in_private_folder, read_takeout
@@ -26,7 +25,6 @@ from indexer.files.reading import DeliveryError, Source, ignoring_damage, is_vid
 from indexer.metadata import EXPORTED_FIELDS, DateSource, Metadata
 
 SIDECAR_READERS = {".xmp": read_xmp, ".json": read_takeout}
-IPTC_KEYWORD_BYTES = 64
 SAME_DEGREES = 0.001
 
 
@@ -78,9 +76,9 @@ def _settled(
 ) -> Metadata:
     blocks, format, recorded, motion = own_file
     exif, xmp, iptc = recorded or read_exif(blocks), read_xmp(blocks.xmp), read_iptc(blocks.iptc)
-    texts = read_texts(blocks)
+    texts, iptc_edits = read_texts(blocks), later_edits(blocks, iptc, xmp)
     # A sidecar holds later edits. Within a file, EXIF is the camera's word and XMP the editor's.
-    written = [*edits, xmp, iptc, exif, texts, *takeout]
+    written = [*edits, iptc_edits, xmp, iptc, exif, texts, *takeout]
 
     camera = _first([exif, xmp, *edits], "camera")
     title, description = _captions(written, camera)
@@ -110,6 +108,7 @@ def _settled(
     google = takeout[0] if takeout else Statement()
     own: list[tuple[DateSource, Statement]] = [
         ("video" if recorded else "exif", exif),
+        ("iptc", iptc_edits),
         ("xmp", xmp),
         ("iptc", iptc),
         ("created", texts),
@@ -165,19 +164,9 @@ def _orientation(edits: Sequence[Statement], path: PurePath) -> int | None:
 
 
 def _keywords(xmp: Statement, older: Sequence[Statement], sidecars: Sequence[Statement]) -> tuple[str, ...]:
-    """Those of every list, except where an older kind of list holds a cut or mis-encoded copy of XMP's."""
     newest = xmp.said.keywords
-    cut = {word.encode()[:IPTC_KEYWORD_BYTES].decode(errors="ignore").strip() for word in newest}
-    # Words with no plain letter all look alike in this way, and only question marks are surely garbled.
-    garbled = {_skeleton(word) for word in newest if not word.isascii()} - {"?"}
-    candidates = (word for one in older for word in one.said.keywords if word.strip("? "))
-    more = (word for word in candidates if word not in cut and _skeleton(word) not in garbled)
+    more = less_copies((word for one in older for word in one.said.keywords), newest)
     return fields.keywords([*newest, *more, *(word for one in sidecars for word in one.said.keywords)])
-
-
-def _skeleton(word: str) -> str:
-    """What is left of a word in any wrong encoding."""
-    return re.sub(r"[^ -~]+|\?+", "?", word)
 
 
 def _sidecars(paths: Sequence[Path], suffix: str) -> list[Statement]:

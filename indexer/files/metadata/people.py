@@ -9,13 +9,15 @@ from indexer.files.containers.blocks import Size
 from indexer.files.metadata import fields
 from indexer.files.metadata.rdf import Structure
 from indexer.files.metadata.statement import Mention
-from indexer.files.orientation import SIDEWAYS, upright_box
+from indexer.files.orientation import SIDEWAYS, then, upright_box
 from indexer.metadata import Person
 
 PLACEHOLDER = re.compile(r"(unknown|unnamed|unconfirmed|ignored)( (face|person))?|f{16}|\W*", re.IGNORECASE)
 """What digiKam and Picasa call a face that nobody has named."""
 MAX_PEOPLE = 200
 SAME_FACE = 0.02  # two boxes whose sides all lie this close mark one face
+SAME_SHAPE = 0.08
+"""The proportions of a picture and its reduced copy differ by less, and 3:2 and 4:3 by more."""
 
 
 def mentions_in(xmp: Structure, unmarked: Collection[str] = ()) -> tuple[Mention, ...]:
@@ -27,7 +29,7 @@ def mentions_in(xmp: Structure, unmarked: Collection[str] = ()) -> tuple[Mention
         *xmp.texts["mediapro:People"],
     ]
     faces = (face for face in _mwg_faces(xmp) if face.name not in unmarked)
-    return (*faces, *_microsoft_faces(xmp), *map(Mention, fields.keywords(names)))
+    return (*faces, *_microsoft_faces(xmp), *_iptc_people(xmp), *map(Mention, fields.keywords(names)))
 
 
 def people_of(mentions: Iterable[Mention], stored: Size | None, orientation: int) -> tuple[Person, ...]:
@@ -54,10 +56,30 @@ def drawn_size(regions: Structure) -> Size | None:
     return next(((round(one[0]), round(one[1])) for one in sizes if one and min(one) >= 1), None)
 
 
-def turn_of_regions(drawn_on: Size | None, stored: Size | None, orientation: int) -> int:
-    """Some programs draw on the upright picture, and the size that they state shows it."""
-    is_upright = stored and drawn_on and (stored[0] - stored[1]) * (drawn_on[0] - drawn_on[1]) < 0
-    return 1 if is_upright and orientation in SIDEWAYS else orientation
+def stated_orientation(xmp: Structure) -> int | None:
+    text = xmp.first("tiff:Orientation") or ""
+    return int(text) if re.fullmatch("[1-8]", text) else None
+
+
+def turn_of_regions(
+    drawn_on: Size | None, stored: Size | None, orientation: int, stated: int | None = None
+) -> int | None:
+    """What makes them upright. None if the picture has been cropped, or turned nobody knows how, since.
+
+    `stated` is the orientation of the picture on which they were drawn.
+    """
+    if not (stored and drawn_on and min(stored) > 0):
+        return orientation
+    straight, crosswise = (
+        abs(math.log(width * stored[1]) - math.log(height * stored[0]))
+        for width, height in (drawn_on, drawn_on[::-1])
+    )
+    if orientation in SIDEWAYS and crosswise < min(straight, SAME_SHAPE):
+        return 1  # some programs draw on the upright picture
+    if straight < SAME_SHAPE:
+        return orientation
+    # A JPEG that was exported from a RAW file is upright, and shares its sidecar.
+    return then(stated, orientation) if stated and stated in SIDEWAYS and crosswise < SAME_SHAPE else None
 
 
 def _mwg_faces(xmp: Structure) -> Iterator[Mention]:
@@ -68,7 +90,8 @@ def _mwg_faces(xmp: Structure) -> Iterator[Mention]:
             name = region.first("mwg-rs:Name")
             if name and (region.first("mwg-rs:Type") or "face").lower() == "face":
                 areas = [_numbers(one, "stArea", "xywh") for one in region.within("mwg-rs:Area")]
-                yield Mention(name, _centred(areas[0], size) if areas and areas[0] else None, size)
+                box = _centred(areas[0], size) if areas and areas[0] else None
+                yield Mention(name, box, size, stated_orientation(xmp))
 
 
 def _centred(area: list[float], size: Size | None) -> Box | None:
@@ -87,7 +110,20 @@ def _microsoft_faces(xmp: Structure) -> Iterator[Mention]:
                 yield Mention(name, _box(*numbers) if len(numbers) == 4 else None)
 
 
-def _numbers(structure: Structure, prefix: str, names: str) -> list[float]:
+def _iptc_people(xmp: Structure) -> Iterator[Mention]:
+    """A rectangle is given by its top left. A region around several people is nobody's face."""
+    for region in xmp.within("Iptc4xmpExt:ImageRegion"):
+        names = fields.keywords(region.texts["Iptc4xmpExt:PersonInImage"])
+        sides = [
+            _numbers(boundary, "Iptc4xmpExt", ("rbX", "rbY", "rbW", "rbH"))
+            for boundary in region.within("Iptc4xmpExt:RegionBoundary")
+            if boundary.first("Iptc4xmpExt:rbUnit") == "relative"
+        ]
+        box = _box(*sides[0]) if len(names) == 1 and sides and sides[0] else None
+        yield from (Mention(name, box) for name in names)
+
+
+def _numbers(structure: Structure, prefix: str, names: Iterable[str]) -> list[float]:
     numbers = [fields.number(structure.first(f"{prefix}:{name}")) for name in names]
     return numbers if all(map(math.isfinite, numbers)) else []
 
@@ -99,9 +135,8 @@ def _box(left: float, top: float, width: float, height: float) -> Box | None:
 
 
 def _upright(mention: Mention, stored: Size | None, orientation: int) -> Box | None:
-    if mention.box is None:
+    turn = turn_of_regions(mention.drawn_on, stored, orientation, mention.orientation)
+    if mention.box is None or turn is None:
         return None
-    left, top, right, bottom = upright_box(
-        mention.box, turn_of_regions(mention.drawn_on, stored, orientation)
-    )
+    left, top, right, bottom = upright_box(mention.box, turn)
     return round(left, 4), round(top, 4), round(right - left, 4), round(bottom - top, 4)

@@ -17,6 +17,8 @@ class Mention:
     box: Box | None = None
     """As fractions of the picture on which it was drawn, which should be the stored one."""
     drawn_on: Size | None = None
+    orientation: int | None = None
+    """Of that picture, where the block says."""
 
 
 @dataclass(frozen=True)

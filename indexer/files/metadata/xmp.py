@@ -1,14 +1,13 @@
 """Reads XMP packets, from inside a photo or from a sidecar."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from indexer.files.metadata import captions, exported, exported_details, fields, rdf, screenshots
 from indexer.files.metadata.moments import parse_moment
-from indexer.files.metadata.people import mentions_in
+from indexer.files.metadata.people import mentions_in, stated_orientation
 from indexer.files.metadata.statement import Statement
-from indexer.files.orientation import known_orientation
 from indexer.metadata import Metadata
 
 MAX_SIDECAR_BYTES = 16 * 2**20  # one with many painted masks has a few megabytes
@@ -74,11 +73,11 @@ def _statement(xmp: rdf.Structure, unmarked: Collection[str] = ()) -> Statement:
         ),
         creator=fields.names(found["dc:creator"]) or first("tiff:Artist"),
         rights=first("dc:rights", "tiff:Copyright"),
-        keywords=_keywords(found),
+        keywords=fields.keywords([*_keywords(found), *_keyword_tree(xmp)]),
         rating=fields.rating(first("xmp:Rating", "acdsee:rating"), first("MicrosoftPhoto:Rating")),
         screenshot=screenshots.is_marked(first("exif:UserComment"), program=first("xmp:CreatorTool")),
         burst_id=first("GCamera:BurstID"),
-        orientation=_orientation(first("tiff:Orientation")),
+        orientation=stated_orientation(xmp),
         exported=tuple(one.tag for one in additions if one.tag.source != "file"),
     )
     meant_for = first("photoshop:SidecarForExtension", "crs:RawFileName")
@@ -93,7 +92,7 @@ def _statement(xmp: rdf.Structure, unmarked: Collection[str] = ()) -> Statement:
     )
 
 
-def _keywords(found: Mapping[str, list[str]]) -> tuple[str, ...]:
+def _keywords(found: Mapping[str, list[str]]) -> Iterator[str]:
     """Every level of every keyword. Programs also copy each level of their own notes into the flat list."""
     paths = [
         [level.strip() for level in item.split(separator)]
@@ -103,7 +102,7 @@ def _keywords(found: Mapping[str, list[str]]) -> tuple[str, ...]:
     notes = [path for path in paths if len(path) > 1 and path[0] in INTERNAL_HEADINGS]
     internal = {level for path in notes for level in path}
     flat_count = len(found["dc:subject"])
-    return fields.keywords(
+    return (
         level
         for number, path in enumerate(paths)
         if not (
@@ -113,6 +112,14 @@ def _keywords(found: Mapping[str, list[str]]) -> tuple[str, ...]:
     )
 
 
+def _keyword_tree(xmp: rdf.Structure) -> Iterator[str | None]:
+    """Every level of MWG's hierarchy."""
+    level = [node for tree in xmp.within("mwg-kw:Keywords") for node in tree.within("mwg-kw:Hierarchy")]
+    while level:
+        yield from (node.first("mwg-kw:Keyword") for node in level)
+        level = [child for node in level for child in node.within("mwg-kw:Children")]
+
+
 def _coordinate(xmp: rdf.Structure, axis: str) -> float:
     """Written "50,5.375N" or "50,5,22N". Apple writes a plain number, and the hemisphere apart from it."""
     value = xmp.first(f"exif:GPS{axis}") or ""
@@ -120,7 +127,3 @@ def _coordinate(xmp: rdf.Structure, axis: str) -> float:
     numbers = re.findall(r"-?[\d.]+(?:/\d+|[eE]-\d+)?", value)
     hemisphere = letter[0] if letter else xmp.first(f"exif:GPS{axis}Ref")
     return fields.degrees([fields.number(part) for part in numbers], hemisphere)
-
-
-def _orientation(text: str | None) -> int | None:
-    return known_orientation(int(text)) if text and re.fullmatch("[1-8]", text) else None

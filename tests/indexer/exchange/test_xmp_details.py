@@ -1,20 +1,21 @@
 """Names and details in sidecars."""
 
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 import pytest
 
-from indexer.exchange.xmp_details import with_values
+from indexer.exchange.xmp_details import entered_values, with_values
 from indexer.exchange.xmp_editing import NEW_PACKET, XmpPacket
-from indexer.exchange.xmp_people import with_people
+from indexer.exchange.xmp_people import StoredPicture, with_people
 from indexer.files.metadata.gathering import read_metadata
-from indexer.files.orientation import STEPS
+from indexer.files.orientation import SIDEWAYS, STEPS
 from indexer.library import Library
 from indexer.metadata import Person
 from indexer.typed_details import typed_edit
 from tests.conftest import SIFT
-from tests.photo_files import exif_block, quarters, saved, xmp_list, xmp_packet
+from tests.photo_files import dng, exif_block, quarters, saved, xmp_list, xmp_packet
 
 FACE, OTHER_FACE = (0.1, 0.2, 0.2, 0.4), (0.6, 0.5, 0.3, 0.1)
 ORIENTATION = 274
@@ -28,11 +29,14 @@ def regions(width, height):
     return xmp_packet(f'<mwg-rs:Regions rdf:parseType="Resource">{size}{listed}</mwg-rs:Regions>')
 
 
-@pytest.mark.parametrize("theirs", [NEW_PACKET, regions(96, 64), regions(64, 96)], ids=range(3))
-@pytest.mark.parametrize("orientation", STEPS)
+@pytest.mark.parametrize(
+    ("theirs", "orientation"),
+    [*product([NEW_PACKET, regions(96, 64)], STEPS), *product([regions(64, 96)], SIDEWAYS)],
+    ids=range(20),
+)
 def test_a_face_is_read_back_where_it_was_marked(tmp_path, theirs, orientation):
     def exported(packet, *people):
-        return with_people(packet, people, (), "one", lambda: ((96, 64), orientation)).packet
+        return with_people(packet, people, (), "one", lambda: StoredPicture((96, 64), orientation)).packet
 
     def read(packet):
         (tmp_path / "a.xmp").write_bytes(packet)
@@ -47,6 +51,25 @@ def test_a_face_is_read_back_where_it_was_marked(tmp_path, theirs, orientation):
     assert exported(packet, zoe, Person("Cy")) == packet
     assert Person(zoe.name, OTHER_FACE) in read(exported(packet, Person(zoe.name, OTHER_FACE))).people
     assert exported(packet) == theirs
+
+
+def test_a_face_is_not_put_among_regions_of_another_crop():
+    packet = with_people(
+        regions(64, 64), [Person("Zoë", FACE)], (), "one", lambda: StoredPicture((96, 64), 1)
+    )
+    xmp = XmpPacket(packet.packet)
+    assert (xmp.region_names(), xmp.items("Iptc4xmpExt:PersonInImage")) == (["Bo"], ["Zoë"])
+
+
+@pytest.mark.parametrize("drawn_on", [(640, 480), (480, 640)])
+def test_a_face_in_a_turned_raw_file_is_read_back_where_it_was_marked(empty_library, tmp_path, drawn_on):
+    (folder := tmp_path / "raw").mkdir()
+    (folder / "a.dng").write_bytes(dng(orientation=6))
+    (folder / "a.xmp").write_bytes(regions(*drawn_on))
+    empty_library.index([folder], SIFT)
+    empty_library.people.set("Zoë", [empty_library.photos.find(folder / "a.dng").id], True, FACE)
+    empty_library.exchange.export_sidecars()
+    assert Person("Zoë", FACE) in read_metadata(folder / "a.dng", [folder / "a.xmp"]).people
 
 
 TRANSLATED = '<rdf:li xml:lang="de">Alt</rdf:li><rdf:li xml:lang="x-default">Old &amp; worn</rdf:li>'
@@ -76,6 +99,37 @@ def test_a_removed_caption_comes_back(theirs):
     restored = with_values(packet, {}, "one").packet
     assert XmpPacket(restored).value("dc:description") == XmpPacket(theirs).value("dc:description")
     assert (b"Alt<" in restored) == (b"Alt<" in theirs)
+
+
+def translations(**texts):
+    items = "".join(f'<rdf:li xml:lang="{name}">{text}</rdf:li>' for name, text in texts.items())
+    items = items.replace('"default"', '"x-default"')
+    return xmp_packet(f"<dc:description><rdf:Alt>{items}</rdf:Alt></dc:description>")
+
+
+@pytest.mark.parametrize("caption", ["New", ""])
+def test_the_default_languages_own_item_changes_with_it(caption):
+    theirs = translations(default="Old", de="Alt", en="Old")
+    packet = with_values(theirs, {"dc:description": caption}, "one").packet
+    assert XmpPacket(packet).items("dc:description") == list(filter(None, [caption, "Alt", caption]))
+    assert with_values(packet, {}, "one").packet == theirs
+
+
+def test_an_empty_default_that_is_one_tag_costs_no_translation():
+    theirs = translations(default="", de="Alt").replace(b'default"></rdf:li>', b'default"/>')
+    packet = with_values(theirs, {"dc:description": "New"}, "one").packet
+    assert XmpPacket(packet).items("dc:description") == ["New", "Alt"]
+
+
+def test_no_copy_of_a_corrected_detail_stays_behind(library, photos):
+    photo_id = library.photos.find(photos / "balls" / "ball-1.jpg").id
+    library.details.edit([photo_id], typed_edit(None, "Sydney, NSW", "none", None))
+    old = xmp_list("dc:description", "Old", kind="Alt") + xmp_list("tiff:ImageDescription", "Old", kind="Alt")
+    theirs = xmp_packet(old, 'acdsee:notes="Old" Iptc4xmpCore:CountryCode="FR"')
+    names = "dc:description", "tiff:ImageDescription", "acdsee:notes", "Iptc4xmpCore:CountryCode"
+    packet = with_values(theirs, entered_values(library.photos.get(photo_id)), "one").packet
+    assert not any(map(XmpPacket(packet).value, names))
+    assert list(map(XmpPacket(with_values(packet, {}, "one").packet).value, names)) == [*["Old"] * 3, "FR"]
 
 
 def test_a_later_change_by_another_program_stands():

@@ -32,6 +32,13 @@ def microsoft(name, rectangle="0.1, 0.2, 0.2, 0.4"):
     return f"<MP:RegionInfo><rdf:Description>{regions}</rdf:Description></MP:RegionInfo>"
 
 
+def iptc(*names, unit="relative"):
+    sides = dict(zip(("rbX", "rbY", "rbW", "rbH", "rbUnit"), (*BOX, unit), strict=True))
+    boundary = " ".join(f'Iptc4xmpExt:{name}="{value}"' for name, value in sides.items())
+    named = xmp_list("Iptc4xmpExt:PersonInImage", *names)
+    return xmp_list("Iptc4xmpExt:ImageRegion", f"<Iptc4xmpExt:RegionBoundary {boundary}/>{named}")
+
+
 def photo(body="", attributes="", format="JPEG", exif=None):
     """Dark, with a bright face in `BOX`."""
     image = Image.new("RGB", (100, 50))
@@ -46,6 +53,12 @@ def photo(body="", attributes="", format="JPEG", exif=None):
         (mwg("Anna", area=(20, 20, 20, 20)), [("Anna", BOX)]),
         (mwg("Anna", area=(0, 1, 0.2, 0.2)), [("Anna", (0, 0.9, 0.1, 0.1))]),
         (mwg("Anna", area=("nan", 0.5, "", 0.2)), [("Anna", None)]),
+        (mwg("Anna", drawn_on=(4001, 2000)), [("Anna", BOX)]),
+        (mwg("Anna", drawn_on=(100, 75)), [("Anna", None)]),
+        (mwg("Anna", drawn_on=(50, 100)), [("Anna", None)]),
+        (iptc("Anna"), [("Anna", BOX)]),
+        (iptc("Anna", unit="pixel"), [("Anna", None)]),
+        (iptc("Anna", "Bo"), [("Anna", None), ("Bo", None)]),
         (mwg("Rex", kind="Pet"), []),
         (mwg("", "Unknown", "ffffffffffffffff"), []),
         (microsoft("Anna"), [("Anna", BOX)]),
@@ -56,7 +69,7 @@ def photo(body="", attributes="", format="JPEG", exif=None):
             [("Anna", BOX), ("Bo", None)],
         ),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_people(body, people):
     found = read_metadata(photo(body))
@@ -80,6 +93,12 @@ def test_a_box_lies_on_the_face_in_the_upright_photo(format, orientation):
 def test_a_box_that_was_drawn_on_the_upright_photo_is_not_turned():
     data = photo(mwg("Anna", drawn_on=(50, 100)), exif={Base.Orientation: 6})
     assert read_metadata(data).people == (Person("Anna", BOX),)
+
+
+def test_a_raw_files_regions_are_turned_for_the_jpeg_that_was_exported_from_it(sidecar):
+    regions = mwg("Anna", area=(0.4, 0.8, 0.4, 0.2), drawn_on=(50, 100))
+    beside = sidecar("a.xmp", xmp_packet(regions, 'tiff:Orientation="6" photoshop:SidecarForExtension="NEF"'))
+    assert read_metadata(photo(), [beside], "a.jpg").people == (Person("Anna", BOX),)
 
 
 def test_sidecars_rename_and_add_people(sidecar):
