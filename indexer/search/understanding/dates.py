@@ -1,5 +1,6 @@
 """Reads a date, with its year, its "last" or "early", and the range that it may be an end of."""
 
+import math
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -58,13 +59,9 @@ class DateReader:
             with suppress(ValueError, OverflowError):  # such as 31 June
                 meant, offset = way(sentence.offsets[at])
                 if meant and (end := sentence.word_at(offset)) and not self._is_a_number(at, end):
-                    queries, label = (
-                        tuple(each.query for each in meant),
-                        " or ".join(each.label for each in meant),
-                    )
-                    return WordReading(
-                        at, end, "date", queries, label, self._doubt(meant, at, end), _unit(meant[0])
-                    )
+                    queries = tuple(each.query for each in meant)
+                    label, doubt = " or ".join(each.label for each in meant), self._doubt(meant, at, end)
+                    return WordReading(at, end, "date", queries, label, doubt, _unit(meant[0]))
         return None
 
     def _is_a_number(self, at: int, end: int) -> bool:
@@ -129,7 +126,9 @@ class DateReader:
                 return [replace(months, own_query=f"{first.query} {months.query}")], both.end()
         if others and isinstance(others[0], Period) and _is_one_year(others[0]):
             return [first.of(others[0].first.year)], later_end
-        if short := self._words(r"\d\d(?= )", link.end()):
+        # In "June 31" and "February 30", the number was meant as a day.
+        short = self._words(r"\d\d(?= )", link.end())
+        if short and not (first.unit == "month" and short[0] in ("30", "31")):
             return [first.of(full_year(short[0], self._today))], short.end()
         return meant, end
 
@@ -138,14 +137,13 @@ class DateReader:
         return not following or following[0] in LINKS
 
     def _open_range(self, offset: int) -> Found:
-        if not (link := self._words(_OPEN_RANGE, offset)):
+        if link := self._words(_OPEN_RANGE, offset):
+            meant, end = self._qualified(link.end())
+        else:
             meant, end = self._qualified(offset)
-            link = self._words(_ONWARDS, end)
-            if not link:
+            if not (link := self._words(_ONWARDS, end)):
                 return [], offset
             end = link.end()
-        else:
-            meant, end = self._qualified(link.end())
         said = link.groupdict()
         periods = [
             each.latest(self._today, is_over=False) if isinstance(each, Yearly) else each
@@ -153,12 +151,10 @@ class DateReader:
             if not (isinstance(each, Yearly) and each.unit == "season" and each.doubt == "verb")
         ]
         if said.get("before") or said["until"]:
-            return [
-                Period(date.min, each.last if said["until"] else each.first - DAY) for each in periods
-            ], end
-        return [
-            Period(each.last + DAY if said.get("after") else each.first, date.max) for each in periods
-        ], end
+            lasts = (each.last if said["until"] else each.first - DAY for each in periods)
+            return [Period(date.min, last) for last in lasts], end
+        firsts = (each.last + DAY if said.get("after") else each.first for each in periods)
+        return [Period(first, date.max) for first in firsts], end
 
     def _between(self, offset: int) -> Found:
         start = self._words("between (?:the )?", offset)
@@ -179,7 +175,8 @@ class DateReader:
         if not (meant and link and isinstance(meant[0], Yearly)):
             return [], offset
         others, end = listed if (listed := self._list(link.end()))[0] else self._qualified(link.end())
-        if not others or _unit(self._single(link.end())[0][0]) != meant[0].unit:
+        following = self._single(link.end())[0]  # none before "early July" or "last July"
+        if not (others and following) or _unit(following[0]) != meant[0].unit:
             return [], offset
         first = meant[0].of(others[0].last.year) if isinstance(others[0], Period) else meant[0]
         return [first, *others], end
@@ -216,10 +213,17 @@ def _third_of(time: Period | Yearly, which: int) -> Period | Yearly:
         assert isinstance(part, Period)
         return times.days_of_any_year((part.first.month, part.first.day), (part.last.month, part.last.day))
     first, last = time.first, time.last
+    if time.parts == 3 or time.own_query:
+        return time
     if time.parts == 1 and first.year != last.year:
-        return times.years(first.year + 3 * which, first.year + 3 * which + 3)
-    if time.parts == 1:
-        return Period(date(first.year, 4 * which + 1, 1), times.months_later(first, 4 * which + 4) - DAY)
-    if time.parts == 2 and not time.own_query:
-        return Period(first + 9 * which * DAY, last if which == 2 else first + (9 * which + 11) * DAY)
-    return time
+        start, end = _third(last.year - first.year, which)
+        return times.years(first.year + start, first.year + end)
+    if (months := 12 * (last.year - first.year) + last.month - first.month + 1) > 1:
+        start, end = _third(months, which)
+        return Period(times.months_later(first, start), times.months_later(first, end) - DAY)
+    return Period(first + 9 * which * DAY, last if which == 2 else first + (9 * which + 11) * DAY)
+
+
+def _third(length: int, which: int) -> tuple[int, int]:
+    """Where it starts and ends, rounded outwards."""
+    return length * which // 3, math.ceil(length * (which + 1) / 3)

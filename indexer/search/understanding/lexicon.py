@@ -70,7 +70,8 @@ def _names_of_place(value: str) -> list[tuple[str, Name]]:
 
 @lru_cache(CACHED_NAMES)
 def _names_of_person(value: str) -> list[tuple[str, Name]]:
-    parts = name_key(value).split()
+    if not (parts := name_key(value).split()):
+        return []  # a file may call somebody "_"
     given = next((part for part in parts if part not in TITLES), parts[0])
     shorter = {given, f"{given} {parts[-1]}", " ".join(parts[:2])} if len(parts) > 1 else set()
     return [

@@ -159,23 +159,41 @@ def test_each_facet_of_a_question_finds_what_it_counts(made_up):
                 assert made_up.search(narrowed(text, facet.query), limit=0).total == facet.count, text
 
 
-def test_any_words_give_a_query_or_the_hint_that_they_had_anyway(made_up):
-    rng = random.Random(0)
-    pool = [word for text, _ in rows("untidy_questions.csv") + rows("questions.csv") for word in text.split()]
-    pool += [
-        *"()-,;'*+&.★",
-        "OR",
-        "NOT",
-        "AND",
-        "or",
-        "no",
-        "to",
-        "tag:dog",
-        '"a b"',
-        "words:or",
-        "29 feb",
-        "0",
-    ] * 8
+@pytest.mark.parametrize(
+    ("text", "fielded"),
+    [
+        ("june or early july", "(taken:june OR taken:july-1..july-12)"),
+        ("christmas or last easter", "(taken:december-24..december-26 OR taken:2023-04-07..2023-04-10)"),
+        ("late 90s", "taken:1996..1999"),
+        ("late 2019-21", "taken:2020..2021"),
+        ("mid 2019", "taken:2019-05..2019-08"),
+        ("mid q1 2019", "taken:2019-02"),
+        ("late second half of 2019", "taken:2019-11..2019-12"),
+        ("june 85", "taken:1985-06"),
+    ],
+)
+def test_qualified_dates(made_up, text, fielded):
+    assert question(made_up, text).fielded == fielded
+
+
+def test_a_day_that_does_not_exist_is_not_taken_for_a_year(made_up):
+    assert "193" not in question(made_up, "june 31 2019").fielded + question(made_up, "feb 30").fielded
+
+
+TABLE_WORDS = [
+    *(word for text, _ in rows("untidy_questions.csv") + rows("questions.csv") for word in text.split()),
+    *[*"()-,;'*+&.★", "OR", "NOT", "AND", "or", "no", "to", "tag:dog", '"a b"', "words:or", "29 feb", "0"]
+    * 8,
+]
+DATE_WORDS = """
+    june may feb or and to last this past early late mid before since between 2019 '19 31 5th christmas easter
+    summer fall of the 90s 2019-21 years ago few today weekend q1 not onwards around
+""".split()  # noqa: SIM905
+
+
+@pytest.mark.parametrize("pool", [TABLE_WORDS, DATE_WORDS], ids=["any", "dates"])
+def test_any_words_give_a_query_or_the_hint_that_they_had_anyway(made_up, pool):
+    rng, readings = random.Random(0), 0
     for _ in range(1500):
         text = "".join(word + rng.choice("   ,-") for word in rng.choices(pool, k=rng.randrange(1, 7)))
         try:
@@ -185,6 +203,8 @@ def test_any_words_give_a_query_or_the_hint_that_they_had_anyway(made_up):
         for each in question(made_up, text).understood:
             parse(each.query)
             parse(each.literal)
+            readings += 1
+    assert readings > 500
 
 
 def names(library, query):
@@ -216,6 +236,12 @@ def test_what_people_wrote_is_still_found(tmp_path):
         "dogs not cats": "IMG_2019 by folder gps keyword title",
     }
     assert {query: names(library, query) for query in expected} == expected
+    library.close()
+
+
+def test_a_person_whose_name_has_no_word_spoils_no_question(tmp_path):
+    library = described_library(tmp_path, {"a.jpg": Metadata(people=(Person("_"), Person("Anna")))})
+    assert names(library, "photos of anna") == "a"
     library.close()
 
 
