@@ -5,10 +5,9 @@ import re
 import unicodedata
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from itertools import chain
 from pathlib import PurePath
 from typing import BinaryIO, Literal
 
@@ -68,8 +67,10 @@ class Archive:
                     reason = "Its drive is offline, or it has changed since it was indexed."
                     self.left_out.append(Problem(_portable(name), reason))
                     continue
-                for source, suffix in chain([opened], self._clip(photo)):
-                    with source, archive.open(self._entry(photo, name, suffix, source), "w") as member:
+                files = [opened, *self._clip(photo)]
+                names = self._unused(name, [suffix for _, suffix in files])
+                for (source, _), file_name in zip(files, names, strict=True):
+                    with source, archive.open(self._entry(photo, file_name, source), "w") as member:
                         while chunk := source.read(CHUNK_BYTES):
                             member.write(chunk)
                             yield outlet.drain()
@@ -94,24 +95,26 @@ class Archive:
                 path = self._pictures.clip(photo.id)
                 yield path.open("rb"), path.suffix
 
-    def _entry(self, photo: Photo, name: str, suffix: str, source: BinaryIO) -> zipfile.ZipInfo:
+    def _entry(self, photo: Photo, name: str, source: BinaryIO) -> zipfile.ZipInfo:
         moment = datetime.now() if self._contents == "anonymous" else EPOCH + timedelta(seconds=photo.moment)
-        entry = zipfile.ZipInfo(
-            self._unused(name, suffix), min(max(moment, EARLIEST), LATEST).timetuple()[:6]
-        )
+        entry = zipfile.ZipInfo(name, min(max(moment, EARLIEST), LATEST).timetuple()[:6])
         entry.external_attr = 0o644 << 16
         entry.file_size = source.seek(0, io.SEEK_END)  # it decides whether 64-bit sizes are needed
         source.seek(0)
         return entry
 
-    def _unused(self, name: str, suffix: str) -> str:
-        """Windows and macOS would unpack names that differ only in case over each other."""
-        stem = _portable(name)
+    def _unused(self, name: str, suffixes: Sequence[str]) -> list[str]:
+        """A photo's files share a stem, by which other programs pair them.
+
+        Windows and macOS would unpack names that differ only in case over each other.
+        """
+        stem, suffixes = _portable(name), [each[:1] + _portable(each[1:]) for each in suffixes]
         while True:
-            self._uses[key := (stem + suffix).casefold()] += 1
-            if self._uses[key] == 1:
-                return stem + suffix
-            stem += f" ({self._uses[key]})"
+            keys = {(stem + suffix).casefold() for suffix in suffixes}
+            self._uses.update(keys)
+            if (uses := max(self._uses[key] for key in keys)) == 1:
+                return [stem + suffix for suffix in suffixes]
+            stem += f" ({uses})"
 
 
 def _portable(name: str) -> str:

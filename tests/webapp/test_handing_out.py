@@ -103,15 +103,17 @@ def test_a_zip_has_each_original_under_a_name_of_its_own(client, library, photos
         "d/a\\..\\up:?.jpg",
         "e/con.jpg",
         "f/\udcff.jpg",
+        "g/seen at 14.05:\udcff",
     ]
     for seed, name in enumerate(names):
-        save_photo(photos / "odd" / name, "ball", 10 + seed, mtime=seed)
+        path = photos / "odd" / name
+        save_photo(path.with_name("new.jpg"), "ball", 10 + seed, mtime=seed).rename(path)
     library.index(options=SIFT)
     originals = {path.read_bytes() for path in photos.glob("odd/*/*")}
     found = download(client, "/api/archive?q=folder:odd")
     assert set(found.values()) == originals
-    assert len({name.casefold() for name in found}) == 6
-    assert {"a_.._up__.jpg", "_con.jpg", "_.jpg"} < found.keys()
+    assert len({name.casefold() for name in found}) == 7
+    assert {"a_.._up__.jpg", "_con.jpg", "_.jpg", "seen at 14.05__"} < found.keys()
 
 
 def test_a_zip_says_what_it_lacks_and_never_holds_another_picture(client, run_json, photos, tmp_path):

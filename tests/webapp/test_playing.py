@@ -2,6 +2,7 @@ import io
 import shutil
 import time
 import zipfile
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -193,6 +194,13 @@ def test_what_is_handed_out_has_no_position(client, with_token, library, photos)
 
     assert zipped("resized").read("film.mp4") == shared.data
     assert zipped("originals").namelist() == ["film.mp4", "IMG_1.jpg", "IMG_1.MOV"]
+
+
+def test_a_clip_keeps_the_name_of_its_own_still_in_a_zip(library):
+    live = library.photos.get(id_of(library, "IMG_1"))
+    archive = Archive([replace(live, live=False), live], library.pictures, library.playback, "originals")
+    names = zipfile.ZipFile(io.BytesIO(b"".join(archive))).namelist()
+    assert names == ["IMG_1.jpg", "IMG_1 (2).jpg", "IMG_1 (2).MOV"]
 
 
 def test_a_link_tells_nothing_by_its_errors(client, with_token, library, photos):
