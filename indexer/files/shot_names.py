@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from indexer.files.naming import PHOTO_EXTENSIONS
+from indexer.files.sidecars import EDITED_WORDS
 
 _EDIT_WORDS = (
-    r"edit(ed)?|effects|retouch(ed)?|crop(ped)?|bw|final|v\d\d?|export(ed)?|processed|enhanced(-nr|-sr|-rd)?"
+    r"edit|retouch(ed)?|crop(ped)?|bw|final|v\d\d?|export(ed)?|processed|enhanced(-nr|-sr|-rd)?"
     r"|denoise\w*|sharpen\w*|dxo\w*|topaz\w*|luminar\w*|snapseed|polarr|photoroom"
-    r"|bearbeitet|modifiée?|editad[oa]|ha editado|editat|modificat[oa]|bewerkt|edytowane|redigeret|redigert"
-    r"|redigerad|muokattu|upraveno|upravené|szerkesztett|düzenlendi|измененный|изменено|編集済み|수정됨"
-    r"|已修改|已編輯"
+    rf"|{'|'.join(EDITED_WORDS)}|modifiée|modificata|измененный|изменено|編集済み|수정됨|已修改|已編輯"
 )
 """What editors and people add, and what Google Takeout does in each language."""
+COPY_WORDS = "copy|copie|c[oó]pia|kopi[ea]|копия"
 _EDIT_MARK = rf"[-_ .(]+({_EDIT_WORDS})([-_ ]?\(?\d{{1,2}})?\)?|~\d{{1,2}}"
-_COPY_MARK = r"[-_ ]+(copy|copie|c[oó]pia|kopi[ea]|копия)( \(?\d+\)?)?"
+_COPY_MARK = rf"[-_ ]+({COPY_WORDS})( \(?\d+\)?)?"
 _LAST_MARK = re.compile(rf"(?<=.)((?P<edit>{_EDIT_MARK})|{_COPY_MARK})$")
 _ANY_EDIT_MARK = re.compile(rf"({_EDIT_MARK})(?![a-z])")
 _FIRST_MARK = re.compile(r"(edited[-_ ]|inked(?=.*_li$))")

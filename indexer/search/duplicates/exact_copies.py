@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotate.wording import words
+from indexer.files.shot_names import COPY_WORDS
 
 SECOND_HOME = re.compile(
-    r"\w*(backups?|sicherung\w*)|bak|bkp|sauvegardes?|respaldos?|zaloha|cop(y|ies|ie|ia)|kopien?|duplicates?|dupes"
-    r"|old|trash|te?mp|downloads?"
+    r"\w*backups?|\w*(?<!ver)sicherung\w*|bak|bkp|sauvegardes?|respaldos?|zaloha|cop(y|ies|ie|ia)|kopien?"
+    r"|duplicates?|dupes|old|trash|te?mp|downloads?"
 )
-"""Words in the names of folders that hold second copies, or none for long."""
-COPY_NAME = re.compile(r"\(\d{1,3}\)$|\b(copy|copie|c[oó]pia|kopi[ea]|копия)\b", re.IGNORECASE)
+"""Words in the names of folders that hold second copies, or none for long. Versicherung is insurance."""
+COPY_NAME = re.compile(rf"\(\d{{1,3}}\)$|\b({COPY_WORDS})\b", re.IGNORECASE)
 """What file managers and browsers add to the name of a copy."""
 
 

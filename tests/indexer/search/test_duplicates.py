@@ -115,9 +115,10 @@ def test_other_names_of_a_file_waste_nothing(empty_library, folder):
     assert (group.spare_bytes, "links" in group.why) == (original.stat().st_size, True)
 
 
-def test_a_copy_in_a_backup_folder_is_not_the_one_to_keep(empty_library, folder):
-    backup = save_photo(folder / "Backup" / "a.jpg", mtime=1000)
-    original = save_photo(folder / "2019" / "Summer in Wales" / "a.jpg")
+@pytest.mark.parametrize(("second", "first"), [("Backup", "Summer in Wales"), ("Sicherung", "Versicherung")])
+def test_a_copy_in_a_backup_folder_is_not_the_one_to_keep(empty_library, folder, second, first):
+    backup = save_photo(folder / second / "a.jpg", mtime=1000)
+    original = save_photo(folder / "2019" / first / "a.jpg")
     empty_library.index([folder], SIFT)
     (group,) = empty_library.duplicates()
     assert [copy.path for copy in group.copies] == [str(original), str(backup)]

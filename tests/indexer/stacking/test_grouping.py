@@ -57,6 +57,7 @@ def receipt(number):
         ("ABCD1234.JPG", "ABCDE1234.JPG"),
         ("IMG_1234.JPG", "IMG_1234-edited.JPG"),
         ("Küche.jpg", "Ku\u0308che-bearbeitet.jpg"),
+        ("more.jpg", "more-uređeno.jpg"),
         ("plage.jpg", "plage-modifié(1).jpg"),
         ("PXL_20210506_070809123.MP.jpg", "PXL_20210506_070809123~2.jpg"),
         ("DSC_0001.NEF", "export/DSC_0001-Edit-2.tif"),
