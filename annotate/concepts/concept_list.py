@@ -12,6 +12,7 @@ from annotate.wording import forms, name_key
 SHIPPED_CONCEPTS = Path(__file__).with_name("concepts.csv")
 MAX_LOOKS = 10_000  # every photo is compared with each of them; the shipped list has about 1,500
 
+OPTIONAL_COLUMNS = ("kind", "parent", "synonyms", "looks", "commonplace")
 COMMONPLACE = {"": 0, "no": 0, "yes": 1, "very": 2}
 KINDS = {
     "thing": "an object, found in a region",
@@ -108,7 +109,7 @@ def read_concept_list(path: Path | None = None) -> ConceptList:
     """The list in `path` if there is such a file, else the shipped one."""
     source = path if path is not None and path.exists() else SHIPPED_CONCEPTS
     rows: dict[str, Row] = {}
-    for row in read_table(source, ["name"]):
+    for row in read_table(source, ["name"], OPTIONAL_COLUMNS):
         key = name_key(row["name"])
         if not key:
             raise SightwordsError(f"{source}, line {row.line}: this concept has no name.")

@@ -89,3 +89,8 @@ def test_a_list_from_a_spreadsheet_needs_only_names(tmp_path):
 def test_a_faulty_list_is_refused(tmp_path, rows, message):
     with pytest.raises(SightwordsError, match=message):
         written(tmp_path, HEADER + rows)
+
+
+def test_a_column_that_stands_twice_is_refused(tmp_path):
+    with pytest.raises(SightwordsError, match='two columns named "synonyms"'):
+        written(tmp_path, "name,synonyms,synonyms\ndog,hound,pooch")
