@@ -37,8 +37,8 @@ print(*{name.partition(".")[0] for name in sys.modules})
 """
 
 
-def having(pattern):
-    return {path for path, text in SOURCES.items() if re.search(pattern, text)}
+def having(pattern, texts=SOURCES):
+    return {path for path, text in texts.items() if re.search(pattern, text)}
 
 
 def test_a_keyword_search_imports_nothing_heavy(library):
@@ -58,7 +58,9 @@ def test_the_catalogs_sql_stays_in_its_package():
 
 
 def test_no_sql_needs_a_later_sqlite_than_the_oldest_that_is_allowed():
-    assert having(r"\bRETURNING\b|DROP COLUMN|->>|\b(RIGHT|FULL) JOIN\b") == set()
+    later = r"\bRETURNING\b|DROP COLUMN|->>|\b(RIGHT|FULL) JOIN\b|\b(iif|unixepoch|concat)\(|\bSTRICT\b"
+    scripts = {path.name: path.read_text("utf-8") for path in (ROOT / "indexer").rglob("*.sql")}
+    assert having(later) == having(later, scripts) == set()
 
 
 def test_no_two_classes_share_a_name():

@@ -1,8 +1,8 @@
 """What people say about photos and tags. A change commits at once, even during a job, and can be undone."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from annotate.arrays import Array, pack, unpack
@@ -85,10 +85,9 @@ class Corrections:
             self.put(change, name, dict.fromkeys(photo_ids, given), keep_marks=True)
         return change.token
 
-    @contextmanager
-    def changing(self) -> Iterator[RecordedChange]:
-        with recorded_change(self._catalog) as change:
-            yield change
+    def changing(self) -> AbstractContextManager[RecordedChange]:
+        """Makes several calls of `put` one step to undo."""
+        return recorded_change(self._catalog)
 
     def put(
         self,
@@ -114,7 +113,7 @@ class Corrections:
                     mask = row[2] if row and keep_marks and verdict.confirmed else None
                     if verdict.confirmed and verdict.regions:
                         mask = self._mask(photo_id, verdict.regions)
-                    values = [each, verdict.confirmed, mask, None, verdict.lesson]
+                    values = [each, verdict.confirmed, mask, verdict.lesson]
                 change.put("corrections", [photo_id, name_key(each)], values)
 
     def hide_photos(self, photo_ids: Iterable[int], hidden: bool = True, as_spare: bool = False) -> int:

@@ -44,7 +44,7 @@ class People:
                 key = [photo_id, name_key(name)]
                 earlier = change.get("people", key)
                 kept = _encoded(box) or (earlier[2] if earlier and verdict else None)
-                change.put("people", key, None if verdict is None else [name, verdict, kept, None])
+                change.put("people", key, None if verdict is None else [name, verdict, kept])
         return change.token
 
     def rename(self, name: str, new_name: str, photos: Iterable[Photo]) -> int:
@@ -55,10 +55,8 @@ class People:
                 people = {name_key(person.name): person for person in photo.people}
                 if key in people:
                     box = people.get(name_key(new_name), people[key]).box or people[key].box
-                    change.put("people", [photo.id, key], [people[key].name, False, None, None])
-                    change.put(
-                        "people", [photo.id, name_key(new_name)], [new_name, True, _encoded(box), None]
-                    )
+                    change.put("people", [photo.id, key], [people[key].name, False, None])
+                    change.put("people", [photo.id, name_key(new_name)], [new_name, True, _encoded(box)])
                     renamed += 1
             if not renamed:
                 raise NotFoundError(f'Nobody in the library is called "{name[:LONGEST_NAME]}".')

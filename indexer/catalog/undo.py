@@ -26,9 +26,9 @@ class UndoableTable:
 
 
 UNDOABLE_TABLES = {
-    "corrections": UndoableTable(("photo_id", "key"), ("name", "verdict", "mask", "at", "lesson")),
+    "corrections": UndoableTable(("photo_id", "key"), ("name", "verdict", "mask", "lesson")),
     "overrides": UndoableTable(("photo_id", "field"), ("value",)),
-    "people": UndoableTable(("photo_id", "key"), ("name", "verdict", "box", "at")),
+    "people": UndoableTable(("photo_id", "key"), ("name", "verdict", "box")),
     "stack_choices": UndoableTable(("photo_id",), ("apart", "leads")),
     "photos": UndoableTable(("id",), ("hidden",), in_place=True),
     "tag_renames": UndoableTable(("key",), ("name", "shown", "earlier"), inseparable=True),

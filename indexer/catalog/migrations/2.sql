@@ -52,11 +52,8 @@ INSERT OR IGNORE INTO provisional
 SELECT photo_id, analyser FROM files JOIN features USING (photo_id)
 WHERE lower(CAST(substr(path, -4) AS TEXT)) IN ('heic', 'heif', '.hif', 'avif', '.png');
 
-ALTER TABLE files ADD COLUMN taken TEXT AS (json_extract(metadata, '$.taken'));
-ALTER TABLE files ADD COLUMN latitude REAL AS (json_extract(metadata, '$.latitude'));
-ALTER TABLE files ADD COLUMN longitude REAL AS (json_extract(metadata, '$.longitude'));
-ALTER TABLE files ADD COLUMN rating INTEGER AS (json_extract(metadata, '$.rating'));
-ALTER TABLE files ADD COLUMN live_id TEXT AS (iif(json_valid(metadata), json_extract(metadata, '$.live_id'), NULL));
+ALTER TABLE files ADD COLUMN live_id TEXT
+    AS (CASE WHEN json_valid(metadata) THEN json_extract(metadata, '$.live_id') END);
 CREATE INDEX files_by_live_id ON files (live_id) WHERE live_id IS NOT NULL;
 CREATE INDEX videos_by_duration ON photos (duration) WHERE duration IS NOT NULL;
 
@@ -128,7 +125,6 @@ CREATE TABLE stacks_due (photo_id INTEGER PRIMARY KEY);
 
 -- What people entered -----------------------------------------------------------------------------------------
 
-ALTER TABLE corrections ADD COLUMN at REAL;                            -- the second of a video that `mask` is of
 ALTER TABLE corrections ADD COLUMN lesson INTEGER NOT NULL DEFAULT 0;  -- given while teaching, not by hand
 
 -- A stored name, and the name that is shown for it. One rename never leads on to another.
@@ -155,7 +151,6 @@ CREATE TABLE people (
     name TEXT NOT NULL,
     verdict INTEGER NOT NULL,
     box TEXT,
-    at REAL,
     PRIMARY KEY (photo_id, key)
 ) WITHOUT ROWID;
 

@@ -66,4 +66,4 @@ def _undo_rows(what: str, *earlier: Any) -> Iterator[tuple[str, list[Any], list[
         ids, keys, rows = earlier
         yield from (("corrections", [photo_id, key], None) for photo_id in ids for key in keys)
         for photo_id, key, name, verdict, mask in rows:
-            yield "corrections", [photo_id, key], [name, verdict, mask and {"hex": mask}, None, 0]
+            yield "corrections", [photo_id, key], [name, verdict, mask and {"hex": mask}, 0]
