@@ -198,6 +198,8 @@ class Results:
     understood: tuple[Understood, ...] = ()
     months: tuple[Month, ...] = ()
     """Only if the hits run by date."""
+    snapshot: str = ""
+    """Of all the hits, for `search.snapshots.as_they_were`."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from indexer.search.meaning import Meaning
 from indexer.search.ordering import ranked, runs_by_date
 from indexer.search.reasons import Reasons
 from indexer.search.shots import ruled_out, shot_index
+from indexer.search.snapshots import snapshot_of
 from indexer.search.stacks import Matches, StackIndex, stack_index, stacks_for
 from indexer.search.suggestions import complete, finish
 from indexer.search.tag_names import TagNames
@@ -82,6 +83,7 @@ class Searcher:
             message=" ".join(filter(None, ("Nothing matched." * (not len(ids)), question.remark))) or None,
             understood=question.understood,
             months=months(ids, generation, sort == "oldest") if by_date else (),
+            snapshot=snapshot_of(ids),
         )
         if guesses and offset + limit >= len(ids):
             wanted = slice(max(offset - len(ids), 0), offset + limit - len(ids))

@@ -3,7 +3,9 @@ import { on } from "./events.js";
 import { showCount } from "./selection.js";
 
 const isAll = () => document.getElementById("select-all")?.checked;
-const hitPicks = () => [...document.querySelectorAll(".tile:not(.guess) .pick")];
+// A later batch may bring photos that were indexed after the page, which "All" does not stand for.
+const isAmongAll = (pick) => !pick.closest(".guess") && pick.value <= parseInt(document.getElementById("snapshot").value);
+const hitPicks = () => [...document.querySelectorAll(".tile .pick")].filter(isAmongAll);
 const seen = new WeakSet();
 
 function tickHits(picks, checked) {
@@ -18,7 +20,7 @@ function nameExceptions(fields) {
   if (!isAll()) return fields;
   fields.delete("photo");
   fields.delete("except");
-  for (const pick of document.querySelectorAll(".guess .pick:checked")) fields.append("photo", pick.value);
+  for (const pick of document.querySelectorAll(".pick:checked")) if (!isAmongAll(pick)) fields.append("photo", pick.value);
   for (const pick of hitPicks()) if (!pick.checked) fields.append("except", pick.value);
   return fields;
 }
@@ -38,7 +40,7 @@ on("click", ".grid", () => {
 on("click", "[data-selection]", (event, link) => {
   const fields = nameExceptions(new FormData(document.getElementById("selection")));
   const url = new URL(link.href);
-  for (const name of ["all", "q", "sort", "photo", "except"]) {
+  for (const name of ["all", "snapshot", "q", "sort", "photo", "except"]) {
     if (fields.has(name)) url.searchParams.set(name, fields.getAll(name).join(","));
     else url.searchParams.delete(name);
   }

@@ -1,5 +1,6 @@
 """Acting on all of a query's hits, ZIP files, saved searches and share links."""
 
+import html
 import io
 import os
 import re
@@ -263,13 +264,39 @@ def test_a_name_that_reads_as_a_question_still_means_its_tag(client, library):
     assert "q=" not in client.get("/teach/start?name=no+zebra").location
 
 
+def snapshot_in(page):
+    return re.search(r'name="snapshot" value="(.+?)"', page)[1]
+
+
+def test_all_is_what_the_page_stood_for(client, library, photos):
+    page, shown = client.get("/search?q=folder:kites").text, set(library.searcher.all_hits("folder:kites"))
+    form = {"csrf_token": form_token(client, "/"), "all": "yes", "q": "folder:kites"}
+    form["snapshot"] = snapshot_in(page)
+    save_photo(photos / "kites" / "later.jpg", "fence", 40)
+    library.index(options=SIFT)
+    link = html.unescape(re.search(r'href="(/photos.zip[^"]+all=yes[^"]+)"', page)[1])
+    assert len(download(client, link)) == len(shown)
+    client.post("/hidden", data=form)
+    assert set(library.photos.hidden_ids()) == shown
+
+    library.corrections.hide_photos(shown, False)
+    one, other, third = sorted(shown)[:3]
+    library.corrections.set("sent", [one, third], True)
+    form |= {"q": "tag:sent", "snapshot": snapshot_in(client.get("/search?q=tag:sent").text)}
+    library.corrections.set("sent", [one], False)
+    library.corrections.set("sent", [other], True)  # as many as before
+    for snapshot in form["snapshot"], "nonsense":
+        answer = client.post("/hidden", data=form | {"snapshot": snapshot}, follow_redirects=True)
+        assert "have changed" in answer.text and not library.photos.hidden_ids()
+
+
 def test_a_link_to_all_results_takes_in_none_that_came_after_the_page(app, with_token, library):
     operator = with_token("operator")
-    library.corrections.set("sent", [1, 2], True)
+    library.corrections.set("sent", [1, 4], True)
     page = operator.get("/search?q=tag:sent").text
-    form = {"q": "tag:sent", "all": "yes", "total": re.search(r'name="total" value="(\d+)"', page)[1]}
+    form = {"q": "tag:sent", "all": "yes", "snapshot": snapshot_in(page)}
     form["csrf_token"] = form_token(operator, "/search")
     operator.post("/links", data=form)
     library.corrections.set("sent", [3], True)
-    assert "grown to 3" in operator.post("/links", data=form, follow_redirects=True).text
+    assert "have changed" in operator.post("/links", data=form, follow_redirects=True).text
     assert [share.photos for share in library.shares.list()] == [2]

@@ -8,7 +8,7 @@ from webapp.arguments import parse_choice, parse_id, parse_integer
 from webapp.context import current_library, photos_to_send, share_photos
 from webapp.downloads import SIZES, zip_response
 from webapp.pages.rendering import announce, form_view, render
-from webapp.pages.selection import refuse_if_grown, selected_ids, selected_tiles
+from webapp.pages.selection import selected_ids, selected_tiles
 from webapp.security.gate import has_password, is_operator
 from webapp.wording import counted
 
@@ -40,7 +40,6 @@ def links() -> Response:
 @form_view
 def share() -> Response:
     days = parse_integer("days", request.form.get("days") or str(USUAL_DAYS), 1, MOST_DAYS)
-    refuse_if_grown()
     made = share_photos(selected_tiles(), request.form.get("link", ""), days)
     announce(f"Made a link to {counted(made.photos, 'photo')}.")
     return redirect(url_for(".links"), 303)

@@ -3,7 +3,8 @@
 from flask import request
 
 from annotate.errors import SightwordsError
-from webapp.arguments import MAX_ID, parse_ids, parse_integer, parse_sort, parse_text
+from indexer.search.snapshots import as_they_were
+from webapp.arguments import parse_ids, parse_sort, parse_text
 from webapp.context import current_library
 
 
@@ -13,19 +14,13 @@ def selected_tiles() -> list[int]:
     ids = parse_ids(given.getlist("photo"))
     if given.get("all"):
         unticked = set(parse_ids(given.getlist("except")))
-        hits = current_library().searcher.ranked_ids(_query(), parse_sort(given.get("sort"))).tolist()
-        ids = list(dict.fromkeys([*(each for each in hits if each not in unticked), *ids]))
+        hits = current_library().searcher.ranked_ids(_query(), parse_sort(given.get("sort")))
+        if snapshot := given.get("snapshot"):
+            hits = as_they_were(hits, snapshot)
+        ids = list(dict.fromkeys([*(each for each in hits.tolist() if each not in unticked), *ids]))
     if not ids:
         raise SightwordsError("Select a photo first.")
     return ids
-
-
-def refuse_if_grown() -> None:
-    """For what cannot be undone. "All" would take in photos that were indexed after the page was shown."""
-    if request.values.get("all") and (shown := request.values.get("total")):
-        now = len(current_library().searcher.ranked_ids(_query()))
-        if now > parse_integer("total", shown, 0, MAX_ID):
-            raise SightwordsError(f"The results have grown to {now:,}. Reload the page to see them first.")
 
 
 def selected_ids() -> list[int]:
