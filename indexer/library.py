@@ -1,6 +1,7 @@
 """The front door: the operations that span a library's parts."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -110,7 +111,7 @@ class Library(LibraryParts):
         """They hold at once, so that no cancelled job loses them. The work follows in the background."""
         remember_options(self.catalog, options)
         if self.store.active:
-            self.jobs.start(options=options)
+            self.jobs.start(options=replace(options, download=False))
 
     def watch(self, progress: Progress = no_progress) -> None:
         """Update the library in the background whenever its folders change, until it is closed."""

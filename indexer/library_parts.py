@@ -134,7 +134,7 @@ class LibraryParts:
             self._retraining,
             lambda: self.teaching,
         )
-        self.model_move = ModelMove(catalog, store, self.model_dir)
+        self.model_move = ModelMove(catalog, store, self.models, self.model_dir)
         self._upkeep = Upkeep(catalog, store, self.keywords, self.visual, self.thumbnails, self._conversions)
         work = JobWork(
             catalog,
@@ -218,7 +218,7 @@ class LibraryParts:
 
     def retag(self, progress: Progress = no_progress) -> None:
         """Bring the tags up to date with the models: at once, or in a server's background if slow."""
-        options = IndexOptions(scan=False)
+        options = IndexOptions(scan=False, download=False)
         needs_photos = any(self.store.due(model.codebook_key) for model in self.models.stored())
         if self.jobs.watching and (needs_photos or self.photos.count() > RETAG_AT_ONCE):
             self.jobs.start(options=options)

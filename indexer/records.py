@@ -253,6 +253,8 @@ class IndexOptions:
     """False only brings features and tags up to date with the models."""
     settle_seconds: float = 0
     """A file written more recently than this is left for the next scan."""
+    download: bool = True
+    """False where nobody has asked for a model's download, as in a rescan."""
 
 
 @dataclass

@@ -15,9 +15,9 @@ SORTS: tuple[Sort, ...] = get_args(Sort)
 DETAILS: tuple[Detail, ...] = get_args(Detail)
 VERDICTS = {"yes": True, "no": False, "none": None}
 JOBS = {
-    "update": IndexOptions(),
-    "rebuild": IndexOptions(rebuild=True),
-    "retrain": IndexOptions(retrain=True),
+    "update": IndexOptions(download=False),
+    "rebuild": IndexOptions(rebuild=True, download=False),
+    "retrain": IndexOptions(retrain=True, download=False),
 }
 
 DEFAULT_LIMIT = 50

@@ -49,6 +49,14 @@ def prepare_model(
     return target
 
 
+def refuse_download(model_dir: Path | None, model: ImageTextModel | None) -> None:
+    """For whatever nobody expects a download of, such as a search or a rescan."""
+    if model and (needed := download_notice(model_dir, model)):
+        raise SightwordsError(
+            f"The model is not on this computer. The operator can download {needed} on the Library page."
+        ).with_advice("So does `sightwords index`. Or give --model-dir a copy of it.")
+
+
 def download_notice(model_dir: Path | None, model: ImageTextModel) -> str | None:
     """What `prepare_model` would download, in words for the user, or None if it would download nothing."""
     with suppress(SightwordsError):  # a wrong folder is reported when the model is needed

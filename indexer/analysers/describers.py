@@ -4,6 +4,7 @@ import threading
 from pathlib import Path
 
 from annotate.errors import SightwordsError
+from annotate.siglip.store import refuse_download
 from indexer.analysers.analyser import Describer, Version, shared_key
 from indexer.analysers.table import ANALYSERS
 from indexer.catalog.store import FeatureStore
@@ -28,5 +29,6 @@ class Describers:
         with self._loading:
             if key not in self._loaded:
                 version = stored_version(self._store, analyser, key)
+                refuse_download(self._model_dir, version.codebook and version.codebook.model)
                 self._loaded[key] = ANALYSERS[analyser].load(version, self._model_dir)
             return self._loaded[key]

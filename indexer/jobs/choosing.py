@@ -7,6 +7,7 @@ from typing import Any
 from annotate.codebook import Codebook, kind_of, read_codebooks
 from annotate.errors import SightwordsError
 from annotate.features.kinds import DEFAULT_FEATURES, FEATURE_SETS
+from annotate.siglip.store import refuse_download
 from indexer.analysers.analyser import Version, Wishes
 from indexer.analysers.table import ANALYSERS
 from indexer.catalog.store import FeatureStore
@@ -45,6 +46,8 @@ def choose_analysers(
         )
     if chosen != before:
         for version in fresh:  # first, so that a failed download leaves the choice open
+            if not options.download:
+                refuse_download(model_dir, version.codebook and version.codebook.model)
             ANALYSERS[version.analyser].prepare(version, model_dir, progress)
         store.choose(chosen, [version.codebook for version in fresh if version.codebook])
     return chosen

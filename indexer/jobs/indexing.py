@@ -49,6 +49,7 @@ class Indexing:
         store = self.store
         successors = {} if options.codebook else self.model_move.codebooks(options, progress)
         chosen = choose_analysers(store, self.catalog.setting, options, successors, self.model_dir, progress)
+        self.model_move.provide_models(options, progress)
         first = by_priority(self._needed(chosen))[0]
         unknown = self.new_files.scan(folders, options) if options.scan else []
         # Searches move to a new version only when all photos have it, so its records cannot wait.

@@ -2,16 +2,18 @@
 
 The move is an ordinary change of codebook: searches use the old records until every photo has a new one, and
 a run that is cut off is resumed by the next. This module only decides when to begin, and tells the user.
+It also sees that no job downloads a model unless it was asked to.
 """
 
 import logging
 from pathlib import Path
 
-from annotate.codebook import Codebook, is_retired, kind_of, shipped_codebook
+from annotate.codebook import Codebook, is_retired, kind_of, needs_model, shipped_codebook
 from annotate.errors import SightwordsError
-from annotate.siglip.models import DEFAULT_MODEL
-from annotate.siglip.store import download_notice, prepare_model
+from annotate.siglip.models import DEFAULT_MODEL, ImageTextModel
+from annotate.siglip.store import download_notice, prepare_model, refuse_download
 from indexer.catalog.database import Catalog
+from indexer.catalog.models import Models
 from indexer.catalog.store import FeatureStore
 from indexer.records import IndexOptions, Progress
 
@@ -22,8 +24,8 @@ _log = logging.getLogger(__name__)
 
 
 class ModelMove:
-    def __init__(self, catalog: Catalog, store: FeatureStore, model_dir: Path | None) -> None:
-        self._catalog, self._store, self._model_dir = catalog, store, model_dir
+    def __init__(self, catalog: Catalog, store: FeatureStore, models: Models, model_dir: Path | None) -> None:
+        self._catalog, self._store, self._models, self._model_dir = catalog, store, models, model_dir
 
     def codebooks(self, options: IndexOptions, progress: Progress) -> dict[str, Codebook]:
         """By kind, what this run should use in place of the library's own choice.
@@ -34,6 +36,8 @@ class ModelMove:
         if not (old and options.scan and options.features in (None, kind_of(old))):
             return {}
         new = shipped_codebook(kind_of(old))
+        if not options.download and download_notice(self._model_dir, DEFAULT_MODEL):
+            return {new.kind: self._store.codebook_by_key(old)}
         try:
             prepare_model(self._model_dir, progress, model=DEFAULT_MODEL)
         except SightwordsError as error:
@@ -43,6 +47,25 @@ class ModelMove:
             return {new.kind: self._store.codebook_by_key(old)}
         self._catalog.set_setting(OBSTACLE, None)
         return {new.kind: new}
+
+    def provide_models(self, options: IndexOptions, progress: Progress) -> None:
+        """Even if no photo is due, since a search does not replace a model that was deleted."""
+        for model in self._needed_models():
+            if not options.download:
+                refuse_download(self._model_dir, model)
+            elif download_notice(self._model_dir, model):
+                prepare_model(self._model_dir, progress, model=model)
+
+    def download_due(self) -> str | None:
+        """What a job would download if it were allowed to, in words for the operator."""
+        models = dict.fromkeys([*self._needed_models(), *([DEFAULT_MODEL] if self._retired_key() else [])])
+        return " and ".join(filter(None, (download_notice(self._model_dir, each) for each in models))) or None
+
+    def _needed_models(self) -> list[ImageTextModel]:
+        installed = (each.codebook_key for each in self._models.stored() if each.origin == "installed")
+        keys = dict.fromkeys([self._store.chosen.get("scene", ""), *installed])
+        books = (self._store.codebook_by_key(key) for key in keys if needs_model(kind_of(key)))
+        return [book.model for book in books if book.model]
 
     def notice(self, advice: bool = True) -> str | None:
         """For the operator, while the library has an earlier model. `advice` is about commands."""
@@ -60,16 +83,18 @@ class ModelMove:
             )
         if obstacle := self._catalog.setting(OBSTACLE):
             return (
-                f"The library works as before, with {model.title}, and has not moved to {new}. {obstacle} "
-                "Each update tries again."
-            ) + (" Without a network, give --model-dir a copy of the new model." if advice else "")
+                f"The library works as before, with {model.title}, and has not moved to {new}. {obstacle}"
+            ) + (
+                " Each `index` or `serve` tries again. Without a network, give --model-dir a copy of it."
+                if advice
+                else ""
+            )
         if store.chosen["scene"] != store.active["scene"]:
             return f"The library is being described again. Searches use {model.title} until that is done."
-        download = download_notice(self._model_dir, DEFAULT_MODEL)
-        return (
-            f"The next update moves the library from {model.title} to {new}, and reads every photo again."
-            + (f" It first downloads {download}." if download else "")
-        )
+        move = f"moves the library from {model.title} to {new}, and reads every photo again."
+        if not (download := download_notice(self._model_dir, DEFAULT_MODEL)):
+            return f"The next update {move}"
+        return f"The next `index` or `serve` downloads {download}, {move}" if advice else f"A download {move}"
 
     def _retired_key(self) -> str | None:
         """None too if the user has set the library on its way to some other codebook."""

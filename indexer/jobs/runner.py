@@ -20,7 +20,7 @@ SETTLE_SECONDS = 2.0
 RESCAN_SECONDS = 600.0
 """Network drives send no change events."""
 
-_WATCHED = IndexOptions(settle_seconds=SETTLE_SECONDS)
+_WATCHED = IndexOptions(settle_seconds=SETTLE_SECONDS, download=False)
 _log = logging.getLogger(__name__)
 
 Work = Callable[[Sequence[str | Path], IndexOptions, IndexReport, Progress], bool]

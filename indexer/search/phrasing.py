@@ -81,7 +81,9 @@ class Phrasing:
     def _text_tower(self) -> "TextTower":
         with self._loading:
             if self._tower is None:
+                from annotate.siglip.store import refuse_download
                 from annotate.siglip.towers import TextTower
 
+                refuse_download(self._model_dir, self.model)
                 self._tower = TextTower(self._model_dir, self.model)
             return self._tower

@@ -7,6 +7,7 @@ copies of the shipped codebooks, which are put back here.
 
 import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -27,6 +28,8 @@ from annotate.siglip.models import DEFAULT_MODEL, SIGLIP_1
 from indexer.library import Library
 from indexer.records import IndexOptions
 from tests.painting import save_photo
+from tests.webapp.forms import form_token
+from webapp.app import create_app
 
 ONE_WORKER = IndexOptions(jobs=1, text="none")
 (OLD_KEY,) = RETIRED
@@ -119,6 +122,33 @@ def test_with_no_network_it_keeps_working_and_says_why(library, home, answers, m
 
     library.teaching.save("yellow diamond", library.teaching.examples("Zorp"))
     assert set(names(library.search('tag:"yellow diamond"'))) == KITES
+
+
+@pytest.mark.parametrize("lost", [DEFAULT_MODEL, SIGLIP_1], ids=["the new model", "its own model"])
+def test_only_the_button_that_says_so_downloads(lost, library, home, monkeypatch, tmp_path, caplog):
+    store.prepare_model(model=SIGLIP_1)
+    for model in DEFAULT_MODEL, lost:
+        cut_off_from(model, monkeypatch, tmp_path)
+    client = create_app(library).test_client()
+    form = {"csrf_token": form_token(client, "/library")}
+    for path, fields in (
+        ("jobs", {"kind": "update"}),
+        ("text", {"text": "none"}),
+        ("folders", {"path": str(home / "photos")}),
+    ):
+        client.post(f"/library/{path}", data=form | fields)
+        library.jobs.wait()
+        assert library.jobs.history(1)[0].state == ("failed" if lost is SIGLIP_1 else "done")
+    search = client.get("/api/search?q=a+yellow+diamond+on+green+grass")
+    example = client.post("/api/similar", data={"image": (home / "photos" / "kite-1.jpg").open("rb")})
+    for answer in search, example:
+        assert ("not on this computer" in answer.text) == (lost is SIGLIP_1)
+    assert "About to download" not in caplog.text
+
+    assert re.search(rf"needs[^<]*{lost.repository}.*Download it", client.get("/library").text)
+    client.post("/library/features", data=form | {"features": "full"})
+    library.jobs.wait()
+    assert f"About to download {lost.title} (" in caplog.text
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")

@@ -65,6 +65,7 @@ def overview() -> Response:
         busy=library.jobs.busy,
         status=library.status(),
         notice=library.model_move.notice(advice=False),
+        download=library.model_move.download_due(),
         history=[job for job in library.jobs.history() if job.state != "running"],
         problems={kind: library.problems(kind, PROBLEMS_SHOWN) for kind in ("failed", "skipped")},
     )
@@ -122,7 +123,8 @@ def add_folder() -> Response | None:
     features = request.form.get("features") and _chosen_features()
     if not features:
         _require_choice()
-    current_library().jobs.start([_typed_path("path")], IndexOptions(features=features or None))
+    options = IndexOptions(features=features or None, download=bool(features))
+    current_library().jobs.start([_typed_path("path")], options)
     return redirect(url_for("search.home"), 303) if features else None
 
 
