@@ -1,4 +1,7 @@
-"""The graphs that are made from the published weights: image tower, pooling head and text tower."""
+"""The graphs that are made from the published weights: image tower, pooling head and text tower.
+
+Similar tokens are not merged. That would blur the patch tokens, which regions depend on, for little speed.
+"""
 
 from collections.abc import Callable
 from pathlib import Path

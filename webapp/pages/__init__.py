@@ -1,6 +1,7 @@
 """The pages: a blueprint for each area, and what they share.
 
-There is no build step. htmx, Leaflet, topojson-client and world-atlas are in `static/vendor/`.
+There is no build step. `static/vendor/` has htmx 4.0.2, Leaflet 1.9.4, topojson-client 3.1.0 and
+world-atlas 2.0.2 (Natural Earth's outlines).
 
 - Browsers keep `static/`, under an address that follows its content. Restart the server after a change there.
 - The content security policy allows no inline script, `style` attribute or `eval`, so no `hx-on` or trigger
