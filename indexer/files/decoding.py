@@ -15,7 +15,8 @@ from annotate.arrays import Pixels
 from annotate.errors import SightwordsError
 from indexer.files import raw
 from indexer.files.colour import to_eight_bits, to_srgb, white_level
-from indexer.files.containers.blocks import ColourCoding, Size
+from indexer.files.containers.blocks import Blocks, ColourCoding, Size
+from indexer.files.containers.boxes import is_cut_short, tiled_picture
 from indexer.files.formats import check_size, identify, open_image
 from indexer.files.metadata.embedded import blocks_of
 from indexer.files.orientation import SIDEWAYS, remaining
@@ -28,6 +29,7 @@ STREAM_FROM_PIXELS = 16_000_000  # below this Pillow's whole copy is under 64 MB
 STREAM_FROM_BYTES = 64 * 2**20
 BAND_PIXELS = 4_000_000
 MAX_COUNTED_PAGES = 1000
+CUT_SHORT = "The file lacks its end, so part of the picture may be missing."
 
 TRANSPOSES = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -66,7 +68,7 @@ def decode(source: Source, side: int = WORKING_SIDE, orientation: int | None = N
         notes: list[str] = []
         with suspecting_memory(blocks.size):
             try:
-                shrunk = _with_pillow(file, format, side, blocks.colour_coding, notes)
+                shrunk = _with_pillow(file, format, side, blocks, notes)
             except (OSError, SyntaxError, ValueError):
                 # libvips also reads a TIFF of floats, and a PNG with a damaged comment.
                 if format not in STREAMED_FORMATS:
@@ -78,7 +80,7 @@ def decode(source: Source, side: int = WORKING_SIDE, orientation: int | None = N
 
 
 def _with_pillow(
-    file: IO[bytes], format: str, side: int, coding: ColourCoding | None, notes: list[str]
+    file: IO[bytes], format: str, side: int, blocks: Blocks, notes: list[str]
 ) -> tuple[Image.Image, Size] | None:
     """The reduced picture and the whole one's size. None for one that is better streamed."""
     file.seek(0)
@@ -87,13 +89,34 @@ def _with_pillow(
     check_size(size, format, in_passes=bool(image.info.get("progressive") or image.info.get("interlace")))
     if format == "JPEG":
         _tolerate_missing_end(image, file, notes)
+    if format == "HEIF" and is_cut_short(file):  # libheif leaves the missing tiles black, and says nothing
+        notes.append(CUT_SHORT)
     if format == "TIFF" and (pages := _further_pages(image)):
         notes.append(f"Only the first page is indexed; {pages} more {'is' if pages == 1 else 'are'} not.")
     is_large = size[0] * size[1] >= STREAM_FROM_PIXELS
     # Pillow takes a whole TIFF into memory to decode its first page.
     if (is_large and format in STREAMED_FORMATS) or (format == "TIFF" and _length(file) > STREAM_FROM_BYTES):
         return None
-    return _shrink(image, side, coding), size
+    small = _with_ffmpeg(file, image, side, blocks) if format == "HEIF" else None
+    return small or _shrink(image, side, blocks.colour_coding), size
+
+
+def _with_ffmpeg(file: IO[bytes], image: Image.Image, side: int, blocks: Blocks) -> Image.Image | None:
+    """As `_shrink` makes it. None for a HEIC that is unusual, is hardly reduced, or has a large preview."""
+    is_large = max(image.size) > 2 * side
+    has_preview = max(image.info.get("thumbnails", ()), default=0) >= side * SHORTFALL
+    if not is_large or has_preview or image.mode != "RGB" or not (picture := tiled_picture(file)):
+        return None
+    from indexer.files.heic import decode_tiles  # FFmpeg takes time to load
+
+    if (small := decode_tiles(file, picture, _fitted(picture.size, side))) is None:
+        return None
+    small = to_srgb(small, image.info.get("icc_profile"), blocks.colour_coding)
+    return _turned(small, blocks.turned_by_decoder)
+
+
+def _turned(image: Image.Image, orientation: int) -> Image.Image:
+    return image.transpose(TRANSPOSES[orientation]) if orientation in TRANSPOSES else image
 
 
 def _length(file: IO[bytes]) -> int:
@@ -137,7 +160,7 @@ def _tolerate_missing_end(image: ImageFile.ImageFile, file: IO[bytes], notes: li
         data = file.read(count)
         if data or notes:
             return data
-        notes.append("The file lacks its end, so part of the picture may be missing.")
+        notes.append(CUT_SHORT)
         return b"\xff\xd9"
 
     vars(image)["load_read"] = read
@@ -157,8 +180,7 @@ def _further_pages(image: ImageFile.ImageFile) -> int:
 def _shrink(image: Image.Image, side: int, coding: ColourCoding | None = None) -> Image.Image:
     """Decode and reduce. Colours are converted last, on the few pixels that remain."""
     profile = image.info.get("icc_profile")
-    scale = min(1.0, side / max(image.size))
-    target = _scaled(image.size, scale)
+    target = _fitted(image.size, side)
     image.draft(None, (max(1, int(target[0] * SHORTFALL)), max(1, int(target[1] * SHORTFALL))))
     if not _is_plain_bmp(image):
         image.load()
@@ -168,7 +190,8 @@ def _shrink(image: Image.Image, side: int, coding: ColourCoding | None = None) -
     return to_srgb(image.resize(target, Image.Resampling.LANCZOS), profile, coding)
 
 
-def _scaled(size: Size, scale: float) -> Size:
+def _fitted(size: Size, side: int) -> Size:
+    scale = min(1.0, side / max(size))
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
@@ -207,7 +230,5 @@ def _band(image: Image.Image, top: int, bottom: int) -> Image.Image:
 def _upright(
     image: Image.Image, size: Size, orientation: int, format: str, notes: tuple[str, ...]
 ) -> Decoded:
-    if orientation in TRANSPOSES:
-        image = image.transpose(TRANSPOSES[orientation])
     width, height = size[::-1] if orientation in SIDEWAYS else size
-    return Decoded(np.array(image), width, height, format, notes)
+    return Decoded(np.array(_turned(image, orientation)), width, height, format, notes)

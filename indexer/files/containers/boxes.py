@@ -4,11 +4,11 @@ import io
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO
+from typing import IO, NamedTuple
 
 from PIL.ExifTags import Base
 
-from indexer.files.containers.blocks import MAX_BLOCK_BYTES, Blocks, ColourCoding
+from indexer.files.containers.blocks import MAX_BLOCK_BYTES, Blocks, ColourCoding, Size
 from indexer.files.containers.tiff import GPS_TAGS, Directories, add_exif
 from indexer.files.orientation import SIDEWAYS, then
 
@@ -18,6 +18,15 @@ MIRRORS = (4, 2)  # top to bottom, left to right
 CROP = struct.Struct(">4I")  # a width and a height, as fractions
 CANON_BOX = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 XMP_BOX = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+
+
+class TiledPicture(NamedTuple):
+    size: Size
+    """As it is stored."""
+    tiles: tuple[int, ...]
+    """The numbers of their items, row by row. A picture that is no grid is its own one tile."""
+    matrix: tuple[int, bool] | None
+    """H.273's number for the matrix from YCbCr, and whether the range is full. It overrules the tiles'."""
 
 
 def add_picture_properties(blocks: Blocks, file: IO[bytes]) -> None:
@@ -43,6 +52,34 @@ def add_picture_properties(blocks: Blocks, file: IO[bytes]) -> None:
     blocks.orientation = turn or (1 if is_stale else blocks.orientation)
 
 
+def tiled_picture(file: IO[bytes]) -> TiledPicture | None:
+    """A HEIF's main picture. None if it is cropped, or if its tiles cannot be told."""
+    properties = _properties(file)
+    sizes = [data for kind, data in properties if kind == b"ispe"]
+    if not sizes or any(kind == b"clap" for kind, _ in properties):
+        return None
+    with suppress(KeyError, IndexError, struct.error):
+        parts = _meta_parts(file)
+        main, references = int.from_bytes(parts[b"pitm"][4:]), parts.get(b"iref", bytes(4))
+        tiles, code = (main,), "I" if references[0] else "H"
+        if main in _items_of_kind(parts[b"iinf"], b"grid"):
+            for _, data in boxes(io.BytesIO(references[4:]), (b"dimg",)):
+                source, count = (head := struct.Struct(f">{code}H")).unpack_from(data)
+                if source == main:
+                    tiles = struct.unpack_from(f">{count}{code}", data, head.size)
+        codings = [data for kind, data in properties if kind == b"colr" and data.startswith(b"nclx")]
+        matrix = (int.from_bytes(codings[0][8:10]), codings[0][10] >= 0x80) if codings else None
+        return TiledPicture(struct.unpack_from(">2I", sizes[0], 4), tiles, matrix) if tiles else None
+    return None
+
+
+def _items_of_kind(listing: bytes, kind: bytes) -> Iterator[int]:
+    for _, entry in boxes(io.BytesIO(listing[8 if listing[0] else 6 :]), (b"infe",)):
+        item, own_kind = struct.unpack_from(">I2x4s" if entry[0] == 3 else ">H2x4s", entry, 4)
+        if own_kind == kind:
+            yield item
+
+
 def cr3_blocks(file: IO[bytes]) -> Blocks:
     """Each of EXIF's directories is a small TIFF in a box of its own."""
     blocks = Blocks()
@@ -60,9 +97,8 @@ def cr3_blocks(file: IO[bytes]) -> Blocks:
 
 def _properties(file: IO[bytes]) -> list[tuple[bytes, bytes]]:
     """Those of the main picture, in the order in which they apply. Tiles may hold its colour coding."""
-    with suppress(KeyError, IndexError, StopIteration, struct.error):
-        _, meta = next(boxes(file, (b"meta",)))
-        parts = dict(boxes(io.BytesIO(meta[4:])))
+    with suppress(KeyError, IndexError, struct.error):
+        parts = _meta_parts(file)
         lists = dict(boxes(io.BytesIO(parts[b"iprp"])))
         everything = list(boxes(io.BytesIO(lists[b"ipco"])))
         numbers = _associations(lists[b"ipma"])[int.from_bytes(parts[b"pitm"][4:])]
@@ -71,6 +107,11 @@ def _properties(file: IO[bytes]) -> list[tuple[bytes, bytes]]:
             return own
         return own + [box for box in everything if box[0] == b"colr"][:1]
     return []
+
+
+def _meta_parts(file: IO[bytes]) -> dict[bytes, bytes]:
+    _, meta = next(boxes(file, (b"meta",)), (b"", b""))
+    return dict(boxes(io.BytesIO(meta[4:])))
 
 
 def _associations(box: bytes) -> dict[int, list[int]]:
@@ -86,18 +127,31 @@ def _associations(box: bytes) -> dict[int, list[int]]:
     return found
 
 
+def is_cut_short(file: IO[bytes]) -> bool:
+    """Whether the file ends before its coded pictures do."""
+    length = file.seek(0, io.SEEK_END)
+    return any(kind == b"mdat" and end > length for kind, end in _heads(file, length))
+
+
 def boxes(file: IO[bytes], wanted: tuple[bytes, ...] = ()) -> Iterator[tuple[bytes, bytes]]:
     """The kind and content of the boxes at one level: those that are `wanted`, or all."""
-    position, end = 0, file.seek(0, io.SEEK_END)
+    length = file.seek(0, io.SEEK_END)
+    for kind, end in _heads(file, length):
+        if not wanted or kind in wanted:
+            yield kind, file.read(min(min(end, length) - file.tell(), MAX_BLOCK_BYTES))
+
+
+def _heads(file: IO[bytes], file_length: int) -> Iterator[tuple[bytes, int]]:
+    """Each box's kind, and where it says that it ends. The file then stands at its content."""
+    position = 0
     for _ in range(MAX_BOXES):
-        if position + 8 > end:
+        if position + 8 > file_length:
             return
         file.seek(position)
         length, kind = struct.unpack(">I4s", file.read(8))
         if length == 1:
             length = int.from_bytes(file.read(8))
-        position = min(position + length, end) if length else end
+        position = position + length if length else file_length
         if position < file.tell():
             return
-        if not wanted or kind in wanted:
-            yield kind, file.read(min(position - file.tell(), MAX_BLOCK_BYTES))
+        yield kind, position
