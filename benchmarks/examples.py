@@ -95,13 +95,6 @@ def scenes(library: Library) -> Iterator[tuple[str, str, float]]:
     yield row("Imagenette test, precision at 20, `scene`", right)
 
 
-def stored_bytes(library: Library) -> tuple[str, str, int]:
-    library.catalog.read("PRAGMA wal_checkpoint(TRUNCATE)")
-    files = [path for path in library.path.rglob("*") if path.is_file()]
-    total = sum(path.stat().st_size for path in files if not path.is_relative_to(library.path / "thumbnails"))
-    return "bytes on disk a photo, thumbnails aside", f"{library.count():,} photos", total // library.count()
-
-
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--features", choices=FEATURE_SETS, default=DEFAULT_FEATURES)
@@ -123,9 +116,7 @@ def main() -> None:
         print_table(header, same_object(indexed("targets", *TARGETS), data, given.seed))
         print_table(header, scenes(indexed("scenes", "imagenette/test")))
         large = indexed("all", *TARGETS, *DISTRACTORS)
-        print_table(
-            header, [*same_object(large, data, given.seed), *absent_objects(large, data), stored_bytes(large)]
-        )
+        print_table(header, [*same_object(large, data, given.seed), *absent_objects(large, data)])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Real files against ExifTool's reading of them; the cost of decoding; huge photos; the cost of a scan."""
+"""Real files against ExifTool's reading of them; the cost of decoding; huge photos; the cost of a scan.
+
+Times are processor time.
+"""
 
 import json
 import math
@@ -65,7 +68,9 @@ def speed(folder: Path) -> None:
         data = path.read_bytes()
         decoded = decode(data)
         steps = [(decode, data), (read_metadata, data), (encode_thumbnail, decoded.pixels)]
-        times = [median_seconds([lambda step=step: step[0](step[1])] * 7) for step in steps]
+        times = [
+            median_seconds([lambda step=step: step[0](step[1])] * 7, time.process_time) for step in steps
+        ]
         rows.append([path.stem, f"{decoded.width} x {decoded.height}", *(f"{1000 * t:.1f}" for t in times)])
     print_table(["photo", "size", "decode, ms", "metadata, ms", "thumbnail, ms"], rows)
 
@@ -112,7 +117,10 @@ def scanning(files: int) -> None:
             (folder := Path(root, str(2000 + album % 25), f"album {album}")).mkdir(parents=True)
             for number in range(200):
                 (folder / f"IMG_{number:04}.JPG").touch()
-        bare, ours = (median_seconds([lambda walk=walk: walk(root)] * 7) for walk in (_bare_scan, scan))
+        bare, ours = (
+            median_seconds([lambda walk=walk: walk(root)] * 7, time.process_time)
+            for walk in (_bare_scan, scan)
+        )
     print_table(
         ["files", "scandir and stat, s", "scan, s", "ratio"], [(f"{files:,}", bare, ours, ours / bare)]
     )

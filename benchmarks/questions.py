@@ -20,6 +20,7 @@ from benchmarks.finding import FOLDERS
 from benchmarks.support import arguments, print_table
 from benchmarks.synthetic import grown_library, made_up_metadata, real_library
 from indexer.library import Library
+from indexer.records import IndexOptions
 from indexer.search.query import parse
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.question import Question, understand
@@ -68,7 +69,7 @@ def report_captions(data: Path, work: Path) -> None:
     for collection in ("everyday", "flickr"):
         with closing(Library(work / collection)) as library:
             if not library.count():
-                library.index([data / FOLDERS[collection]])
+                library.index([data / FOLDERS[collection]], IndexOptions(text="none"))
         with tempfile.TemporaryDirectory() as home:
             copy = shutil.copytree(work / collection, Path(home, "library"))
             with closing(Library(copy)) as library:

@@ -1,6 +1,7 @@
 """What the benchmarks share: their arguments, measures and tables."""
 
 import argparse
+import os
 import statistics
 import sys
 import time
@@ -25,13 +26,22 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def median_seconds(calls: Iterable[Callable[[], object]]) -> float:
+def median_seconds(
+    calls: Iterable[Callable[[], object]], clock: Callable[[], float] = time.perf_counter
+) -> float:
     times = []
     for call in calls:
-        start = time.perf_counter()
+        start = clock()
         call()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return statistics.median(times)
+
+
+def processor_seconds(call: Callable[[], object]) -> float:
+    """Of this process, and of its workers that have ended."""
+    start = sum(os.times()[:4])
+    call()
+    return sum(os.times()[:4]) - start
 
 
 def average_precision_of_hits(right: Array, wanted: int) -> float:

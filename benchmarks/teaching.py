@@ -17,7 +17,7 @@ from annotate.arrays import Array, highest
 from annotate.features.kinds import DEFAULT_FEATURES, FEATURE_SETS
 from benchmarks import lessons
 from benchmarks.lessons import Subject
-from benchmarks.support import arguments, average_precision_of_hits, median_seconds, print_table
+from benchmarks.support import arguments, average_precision_of_hits, print_table, processor_seconds
 from indexer.learning.examples import LessonExamples
 from indexer.library import Library
 from indexer.records import MAX_LIMIT, IndexOptions
@@ -155,13 +155,18 @@ def _mean(values: Sequence[float]) -> float | str:
 
 
 def speed(library: Library) -> None:
-    """Rounds whose examples are a photo's nearest neighbours."""
+    """Rounds whose examples are a photo's nearest neighbours, in processor time."""
     visible, index = library.searcher.matching(""), library.visual.vector_index()
     starts = index.vectors(np.random.default_rng(0).choice(np.flatnonzero(visible), 5))
     yeses = [highest(index.similarities(vector, visible), EXAMPLES).tolist() for vector in starts]
     preview, examples = partial(library.teaching.preview, "black dog"), LessonExamples().joined_by
-    plain = median_seconds(partial(preview, examples(yes)) for yes in yeses)
-    marked = median_seconds(partial(preview, examples(yes, (), {each: [0] for each in yes})) for yes in yeses)
+    plain, marked = (
+        np.median([processor_seconds(partial(preview, each)) for each in rounds])
+        for rounds in (
+            map(examples, yeses),
+            [examples(yes, (), {each: [0] for each in yes}) for yes in yeses],
+        )
+    )
     print_table(["photos", "a round, s", "with marked regions, s"], [[int(visible.sum()), plain, marked]])
 
 

@@ -3,7 +3,6 @@
 One library holds `text` and `everyday`. Every second photo of each is held out: nothing was tuned on it.
 """
 
-import os
 import re
 import shutil
 import tempfile
@@ -15,20 +14,13 @@ import numpy as np
 from annotate.tables import read_table
 from annotate.wording import words
 from benchmarks.labelled import everyday
-from benchmarks.support import arguments, average_precision_of_hits, print_table
+from benchmarks.support import arguments, average_precision_of_hits, print_table, processor_seconds
 from indexer.library import Library
 from indexer.records import MAX_LIMIT, IndexOptions
 
 SHORTEST = 4
 SPELT_RIGHT = 0.6
 """Every hit that `text:` finds only as run together or misread scores less."""
-
-
-def processor_seconds(call):
-    """Of this process and its workers."""
-    start = sum(os.times()[:4])
-    call()
-    return sum(os.times()[:4]) - start
 
 
 def long_words(text):

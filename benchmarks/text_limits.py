@@ -12,8 +12,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from annotate.tables import read_table
-from benchmarks.support import arguments, print_table
-from benchmarks.text import long_words, processor_seconds, score_of, stock_seconds
+from benchmarks.support import arguments, print_table, processor_seconds
+from benchmarks.text import long_words, score_of, stock_seconds
 from indexer.library import Library
 from indexer.records import IndexOptions
 
