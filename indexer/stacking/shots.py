@@ -116,8 +116,9 @@ def _are_versions(original: KnownStill, later: KnownStill, sights: Sights) -> bo
     is_edit, is_twin = _is_named_edit(original, later), _are_twins(original, later)
     is_raw_twin = is_twin and original.said.raw != later.said.raw
     is_one_cameras = bool(original.camera and later.camera)
-    if not (is_edit or is_twin) and sights.are_pages(original, later):
-        return False
+    is_one_exposure = original.camera and original.moment is not None and original.moment == later.moment
+    if not (is_raw_twin or ((is_edit or is_twin) and is_one_exposure)) and sights.are_pages(original, later):
+        return (is_edit or is_twin) and sights.is_same_page(original, later)
     if original.moment is None or later.moment is None:
         if is_edit or is_raw_twin:
             return sights.is_same_view(original, later, NAMED_AGREEMENT)

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from annotate.arrays import Array, Pixels
 from annotate.matching.bursts import Glance, continuity, view_agreement
+from annotate.matching.close_look import is_page
 from annotate.matching.copies import miniature_distances, same_picture, same_shape
 from annotate.matching.edits import Likeness, compare_pictures
 from annotate.matching.miniature import miniature, patterns
@@ -74,6 +76,11 @@ class Sights:
         if one.said.screenshot or other.said.screenshot:
             return True
         return self._glance(one.id).print_share + self._glance(other.id).print_share > 2 * PRINT_SHARE
+
+    def is_same_page(self, original: KnownStill, later: KnownStill) -> bool:
+        """Never of a sheet that is largely blank: its thumbnail is too small to show another figure."""
+        is_sheet = is_page(cv2.cvtColor(self._pixels(original.id), cv2.COLOR_RGB2GRAY))
+        return not is_sheet and self.is_same_picture(original, later)
 
     def continuity(self, earlier: KnownStill, later: KnownStill) -> float:
         return self._continuity(self._glance(earlier.id), self._glance(later.id))

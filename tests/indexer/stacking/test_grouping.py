@@ -100,6 +100,10 @@ def test_an_edit_that_lost_its_date_takes_its_originals():
     assert (original.date, Metadata.from_json(edit.date).taken) == (None, SHOT_AT.isoformat())
 
 
+def test_a_photographed_page_and_its_edit_are_one_shot_by_the_cameras_second():
+    assert len(stacks(file("r.jpg", receipt(0)), file("r-edited.jpg", edited(receipt(0)), camera=None))) == 1
+
+
 def test_a_burst_is_led_by_its_sharpest_frame_unless_one_was_edited():
     shaken = ImageFilter.Kernel((5, 5), [0] * 10 + [1] * 5 + [0] * 10)
     frames = [
@@ -150,6 +154,11 @@ UNRELATED = {
     "screenshots": [file(f"{n}.png", frame(BALL, n), n, screenshot=True) for n in range(2)],
     "receipts": [file(f"{n}.jpg", receipt(n), n // 2) for n in range(4)],
     "receipts of one name": [file("r.jpg", receipt(0), None), file("r.png", receipt(1), None)],
+    "receipts named as an edit": [file("r.jpg", receipt(0), None), file("r-edited.jpg", receipt(1), None)],
+    "receipts named as an edit, dated by hand": [
+        file("r.jpg", receipt(0), camera=None),
+        file("r-edited.jpg", receipt(1), camera=None),
+    ],
     "a quick timelapse": [file(f"{n}.jpg", BALL, n // 2) for n in range(100)],
     "an uneven timelapse": [file(f"{n}.jpg", BALL, n * 5 // 2) for n in range(40)],
 }
