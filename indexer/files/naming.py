@@ -26,11 +26,10 @@ UNREAD_EXTENSIONS = _words(
 )
 """Pictures in formats that are not decoded."""
 SIDECAR_EXTENSIONS = _words("xmp json")
-COMPANION_EXTENSIONS = _words(
-    """aae pp3 dop arp on1 acr cos cot cop cof comask pto thm lrv lrf db ini dat log md yml yaml toml plist
-    lrcat npy npz pyc ts rs go"""
-)
-"""Files that lie among photos in great numbers and are none, beyond those that `mimetypes` knows."""
+COMPANION_EXTENSIONS = _words("aae pp3 dop arp on1 acr cos cot cop cof comask pto lrv lrf")
+"""What editors and cameras keep beside each photo or video. A scan has no time to open them."""
+OTHER_EXTENSIONS = _words("thm db ini dat log md yml yaml toml plist lrcat npy npz pyc ts rs go")
+"""Of files that are no photos, beyond those that `mimetypes` knows."""
 
 LEFTOVER = re.compile(
     r".*(_original|~|\.(bak|old|orig|tmp|temp|part|partial|crdownload|download))", re.DOTALL

@@ -3,6 +3,7 @@
 import mimetypes
 import os
 import stat
+import sys
 import zlib
 from collections import deque
 from collections.abc import Collection, Sequence
@@ -18,6 +19,9 @@ from indexer.files.signatures import HEAD_BYTES, is_picture
 Stamp = tuple[int, int, int]
 """Size, time of change in nanoseconds, and a checksum of both for the sidecars (0 for none)."""
 
+IN_THE_CLOUD = 0x441000
+"""Windows' attributes of a file that is offline, or is recalled when it is opened or read."""
+
 VIDEO = "It is a video, and only stills are used here."
 UNREAD_FORMAT = "This image format is not supported."
 OUTSIDE_LINK = "This link leads outside the library's folders, and is not followed."
@@ -26,6 +30,7 @@ NOT_A_FILE = "This is not a regular file."
 HIDDEN_NAME = "Its name starts with a dot, which hides it. Rename it to have it indexed."
 IN_ICLOUD = "This photo is in iCloud, and not on this computer. Download it to have it indexed."
 LEFTOVER = "Its name marks it as a backup or an unfinished download. Rename it to have it indexed."
+MISNAMED = "It is a picture, but its extension says otherwise. Rename it to have it indexed."
 PACKAGE = (
     "Another program keeps this folder, and mixes previews with its photos. To bring them in, export them "
     "from that program with their metadata (in Photos: File > Export > Export Unmodified Originals, with "
@@ -102,7 +107,16 @@ class _Walk:
                 originals = [one for one in entries if one.name.lower() in naming.ORIGINALS_IN_PACKAGES]
                 entries = originals or entries
             self._list(entries, prefix)
+        self._forget_thumbnails()
         return self.found
+
+    def _forget_thumbnails(self) -> None:
+        """A camera saves a small JPEG, `MVI_0042.THM`, beside each video. One that is alone is reported."""
+        skipped = self.found.skipped
+        if thumbnails := [path for path in skipped if path.lower().endswith(".thm")]:
+            stems = {path.rpartition(".")[0] for path in self.found.files}
+            for path in (each for each in thumbnails if each[:-4] in stems):
+                del skipped[path]
 
     def _list(self, entries: list[os.DirEntry[str]], prefix: str) -> None:
         files, has_patterns = self.found.files, bool(self.exclusions)
@@ -162,7 +176,13 @@ class _Walk:
         """For a file without a photo's extension. A picture that will not be indexed is reported here."""
         if extension in naming.UNREAD_EXTENSIONS:
             self.found.skipped[path] = UNREAD_FORMAT
-        elif _says_nothing(extension) and _starts_as_picture(entry.path):
+        elif extension in naming.COMPANION_EXTENSIONS:
+            pass
+        elif not _says_nothing(extension):
+            # It is not indexed, since the name may be meant to keep it out of sight.
+            if _is_on_disk(entry) and _starts_as_picture(entry.path):
+                self.found.skipped[path] = MISNAMED
+        elif _starts_as_picture(entry.path):
             if not naming.LEFTOVER.fullmatch(entry.name.lower()):
                 return True
             self.found.skipped[path] = LEFTOVER
@@ -219,8 +239,8 @@ class _Walk:
 
 
 def _says_nothing(extension: str) -> bool:
-    """True of `IMG_0042`, `photo.jpg_large` and `Scan 3.5.2019`. Only such files are opened by a scan."""
-    if extension in naming.COMPANION_EXTENSIONS:
+    """True of `IMG_0042`, `photo.jpg_large` and `Scan 3.5.2019`."""
+    if extension in naming.OTHER_EXTENSIONS:
         return False
     kind = mimetypes.types_map.get(f".{extension}")
     return (
@@ -228,6 +248,14 @@ def _says_nothing(extension: str) -> bool:
         or kind in ("application/octet-stream", "application/x-trash")
         or kind.startswith("image/")
     )
+
+
+def _is_on_disk(entry: os.DirEntry[str]) -> bool:
+    """Opening a cloud drive's placeholder would download the whole document."""
+    status = entry.stat()
+    if sys.platform == "win32":
+        return not status.st_file_attributes & IN_THE_CLOUD
+    return status.st_blocks > 0
 
 
 def _starts_as_picture(path: str) -> bool:

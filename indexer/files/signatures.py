@@ -28,6 +28,7 @@ CONTAINERS = {
     "mxf": rb"\x06\x0e\x2b\x34\x02\x05\x01\x01",
 }
 """Those of videos, by the name of FFmpeg's reader. None of them is a list of other files."""
+_ANY_PICTURE = re.compile(b"|".join(SIGNATURES.values()), re.DOTALL)
 
 
 def format_of(head: bytes) -> str | None:
@@ -41,7 +42,7 @@ def container_of(head: bytes) -> str | None:
 
 
 def is_picture(head: bytes) -> bool:
-    return format_of(head) is not None
+    return _ANY_PICTURE.match(head) is not None
 
 
 def _first_match(signatures: dict[str, bytes], head: bytes) -> str | None:

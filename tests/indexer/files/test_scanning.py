@@ -3,7 +3,7 @@ import os
 import pytest
 
 from indexer.files import scanning
-from indexer.files.scanning import scan
+from indexer.files.scanning import MISNAMED, scan
 from tests.photo_files import quarters, saved
 
 needs_posix = pytest.mark.skipif(os.name == "nt", reason="needs links and named pipes")
@@ -208,3 +208,13 @@ def test_a_pattern_holds_in_a_folder_that_is_also_indexed_by_itself(tmp_path):
     root, inner = make(tmp_path, "2019/private/a.jpg", "2019/b.jpg"), str(tmp_path / "2019")
     for pattern in ("/2019/private", "2019/private"):
         assert set(scan(inner, excluded=[pattern], roots=[root, inner]).files) == {"b.jpg"}
+
+
+def test_a_picture_under_another_kinds_name_is_reported_but_not_a_videos_thumbnail(tmp_path):
+    misnamed = {"a.txt", "b.PDF", "c.dat", "d.html", "alone.THM"}
+    for name in (*misnamed, "MVI_1.THM", "photo.cot"):
+        (tmp_path / name).write_bytes(b"\xff\xd8\xff\xe0" + bytes(5000))
+    for name in ("MVI_1.AVI", "notes.txt"):
+        (tmp_path / name).write_text("words")
+    found = scan(str(tmp_path), videos=True)
+    assert (set(found.files), found.skipped) == ({"MVI_1.AVI"}, dict.fromkeys(misnamed, MISNAMED))
