@@ -52,7 +52,7 @@ def unpack(record: bytes) -> list[Array]:
 
 
 def write_archive(what: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
-    """An `.npz` file of named arrays and a JSON header. `what` is "model" or "codebook"."""
+    """An `.npz` file of named arrays and a JSON header. `what` says what it is, such as "model"."""
     text = json.dumps({**header, "what": what, "format": ARCHIVE_FORMAT})
     buffer = io.BytesIO()
     np.savez_compressed(buffer, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)

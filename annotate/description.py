@@ -22,6 +22,11 @@ class Windows:
     codes: Array = field(default_factory=_nothing)
     """uint8 (n, m): the embeddings, as `annotate.features.windows.WindowCoder` shortens them."""
 
+    @property
+    def fractions(self) -> Array:
+        """The corners as float32 fractions of the photo."""
+        return self.corners / np.float32(255)
+
     def __len__(self) -> int:
         return len(self.codes)
 
@@ -51,7 +56,7 @@ class Description:
     region_codes: Array = field(default_factory=_nothing)
     """(regions, m): a compact summary of each region, which the feature set can expand."""
     windows: Windows = field(default_factory=Windows)
-    """None without an image-text model, and none in the records of release 0.1.0."""
+    """Empty without an image-text model, and in the records of release 0.1.0."""
     close_ups: Windows = field(default_factory=Windows)
     """The windows of enlarged parts. A later pass makes them, so they are a record of their own."""
 

@@ -114,7 +114,13 @@ def directions(model: ImageTextModel, vectors: Array) -> Array:
     return shifted
 
 
-def soft_maximum(fits: Array) -> Array:
-    """Of each row. It is near the best fit, and higher where several come close."""
-    highest: Array = np.log(np.exp(np.float32(SHARPNESS) * fits).sum(axis=-1)) / SHARPNESS
-    return highest
+def rival_fits(model: ImageTextModel, embeddings: Array) -> Array:
+    """How well everyday phrases fit each row: near the best of them, and higher where several come close."""
+    fits = embeddings @ _everyday_directions(model)
+    soft_maxima: Array = np.log(np.exp(np.float32(SHARPNESS) * fits).sum(axis=-1)) / SHARPNESS
+    return soft_maxima
+
+
+@cache
+def _everyday_directions(model: ImageTextModel) -> Array:
+    return np.ascontiguousarray(directions(model, shipped_phrases(model).everyday).T)

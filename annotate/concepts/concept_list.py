@@ -35,6 +35,11 @@ class Concept:
     """1 if it is in all sorts of photos, as a cup is, and 2 if in very many, as a person is."""
 
     @property
+    def is_thing(self) -> bool:
+        """A heading counts, since most are of things."""
+        return self.kind in ("thing", "group")
+
+    @property
     def phrases(self) -> tuple[str, ...]:
         """All that the text model is told of it."""
         own = () if self.kind == "ignored" and self.looks else (self.name,)

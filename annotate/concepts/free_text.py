@@ -7,25 +7,16 @@ are compared with everyday phrases too.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Protocol
 
 import numpy as np
 
 from annotate.arrays import Array, highest, unit_rows
 from annotate.codebook import Codebook
-from annotate.concepts.chances import (
-    Calibration,
-    Weights,
-    directions,
-    prevalence,
-    soft_maximum,
-    weighed,
-)
+from annotate.concepts.chances import Calibration, Weights, directions, prevalence, rival_fits, weighed
 from annotate.concepts.translation import foreign_side
 from annotate.features.phrases import shipped_phrases
 from annotate.features.windows import average_window, window_coder, window_fits
-from annotate.siglip.models import ImageTextModel
 
 SEARCHED_PHOTOS = 5000
 """The windows of this many photos are searched."""
@@ -121,8 +112,8 @@ def measure(codebook: Codebook, wording: Wording, photos: Embeddings) -> Measure
     examined = highest(both, EXAMINED_PHOTOS)
     wholes, best = photos.vectors(ids[examined]), windows.embeddings(examined)
     close_cues = {
-        "window_rivals": soft_maximum(best @ everyday_directions(model)),
-        "photo_rivals": soft_maximum(wholes @ everyday_directions(model)),
+        "window_rivals": rival_fits(model, best),
+        "photo_rivals": rival_fits(model, wholes),
         "photo_average": wholes @ shipped.average,
         "photo_nonsense": wholes @ shipped.nonsense,
     }
@@ -148,11 +139,6 @@ def _typicality(wholes: Array, photos: Embeddings, everyone: Array) -> Array:
     sample = photos.vectors(everyone[:: -(-len(everyone) // TYPICAL_PHOTOS)])
     total = wholes @ sample.sum(axis=0) + IMAGINED_PHOTOS * USUAL_LIKENESS
     return np.asarray(total / (len(sample) + IMAGINED_PHOTOS))
-
-
-@cache
-def everyday_directions(model: ImageTextModel) -> Array:
-    return np.ascontiguousarray(directions(model, shipped_phrases(model).everyday).T)
 
 
 class _BestWindows:

@@ -29,8 +29,8 @@ SCENE_BACKGROUND = 800
 
 
 @dataclass(frozen=True, eq=False)
-class _FirstLook:
-    """What learning keeps of the `Reading` of each photo of a sample."""
+class _SampleReading:
+    """What learning keeps of the `ConceptReading` of each photo of a sample."""
 
     odds: Array
     fits: Array
@@ -50,19 +50,19 @@ def learn_tagger(
     groups: dict[str, Group] = {}
     scenes = exemplars = None
     if reader and sample.descriptions and concepts.names:
-        look = _first_look(codebook, sample.descriptions, reader, calibration(reader.model).concept.alone)
-        targets = concept_targets(sample, concepts, look.odds)
+        seen = _read_sample(codebook, sample.descriptions, reader, calibration(reader.model).concept.alone)
+        targets = concept_targets(sample, concepts, seen.odds)
         for column in _learnable(targets, concepts, "thing", "stuff")[:MOST_DETECTORS]:
             name = concepts.names[column]
             labels = sample.labels.get(name, HumanLabels())
             groups[name] = Group(
-                targets[:, column], labels, look.region_shares[:, column], look.best_windows[:, column]
+                targets[:, column], labels, seen.region_shares[:, column], seen.best_windows[:, column]
             )
         scenes = _learn_scenes(codebook, sample, concepts, targets)
         # People's word counts here too: a rejected photo is no exemplar, and a confirmed one is.
-        odds = np.where(np.abs(targets) > 1, SURE_ODDS * np.sign(targets), look.odds)
+        odds = np.where(np.abs(targets) > 1, SURE_ODDS * np.sign(targets), seen.odds)
         exemplars = Exemplars.of(
-            codebook, sample.descriptions, odds, look.fits, look.best_windows, targets < -1
+            codebook, sample.descriptions, odds, seen.fits, seen.best_windows, targets < -1
         )
     for name in own.names if own else ():
         if name not in groups and (labels := sample.labels[name]).marked:
@@ -78,9 +78,9 @@ def learn_tagger(
     return LibraryTagger(codebook, reader, scenes, own, tuple(groups), detectors, exemplars)
 
 
-def _first_look(
+def _read_sample(
     codebook: Codebook, descriptions: Sequence[Description], reader: ConceptReader, weights: Weights
-) -> _FirstLook:
+) -> _SampleReading:
     kept = []
     for start in range(0, len(descriptions), BATCH):
         batch = descriptions[start : start + BATCH]
@@ -88,7 +88,7 @@ def _first_look(
         odds = weighed(weights, reading.cues)
         fits = np.stack([reading.cues["window"], reading.cues["photo"]], axis=2)
         kept.append((odds, fits, reading.best_windows.astype(np.int16), shares.astype(np.float16)))
-    return _FirstLook(*map(np.concatenate, zip(*kept, strict=True)))
+    return _SampleReading(*map(np.concatenate, zip(*kept, strict=True)))
 
 
 def _learnable(targets: Array, concepts: ConceptList, *kinds: str) -> list[int]:

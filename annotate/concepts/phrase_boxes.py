@@ -15,6 +15,7 @@ from annotate.features.windows import window_coder, window_fits
 from annotate.regions.maps import box_of
 from annotate.tag import Box
 
+BACKGROUND_QUANTILE = 0.2
 LEVEL = 0.55
 """A window is part of the thing if its fit is this far from the background's towards the best."""
 REACH = 0.4
@@ -30,7 +31,7 @@ def locate(
     for each in descriptions:
         if len(each.windows):
             fits = window_fits(table, each.windows.codes)
-            box = _round_best(each.windows.corners / np.float32(255), fits)
+            box = _round_best(each.windows.fractions, fits)
         else:
             fits = region_embeddings(codebook, each) @ direction
             box = box_of(each.region_map == fits.argmax())
@@ -40,8 +41,8 @@ def locate(
 
 def _round_best(corners: Array, fits: Array) -> Box:
     """The box that has the mean and variance of the windows that fit best."""
-    ordered = np.sort(fits)
-    excess = fits - (LEVEL * ordered[-1] + (1 - LEVEL) * ordered[len(fits) // 5]) + 1e-6
+    background = np.sort(fits)[int(BACKGROUND_QUANTILE * len(fits))]
+    excess = fits - (LEVEL * fits.max() + (1 - LEVEL) * background) + 1e-6
     corners, excess = corners[excess > 0], excess[excess > 0]
     centres, halves = (corners[:, 2:] + corners[:, :2]) / 2, (corners[:, 2:] - corners[:, :2]) / 2
     nearness = np.exp(np.square(centres[:, None] - centres).sum(axis=2) / (-2 * REACH**2))
@@ -49,8 +50,6 @@ def _round_best(corners: Array, fits: Array) -> Box:
     weights /= weights.sum()
     middle = weights @ centres
     reach = np.sqrt(weights @ (3 * np.square(centres - middle) + np.square(halves)))
-    (left, top), (right, bottom) = (
-        np.maximum(middle - reach, 0).tolist(),
-        np.minimum(middle + reach, 1).tolist(),
-    )
+    left, top = np.maximum(middle - reach, 0).tolist()
+    right, bottom = np.minimum(middle + reach, 1).tolist()
     return round(left, 3), round(top, 3), round(right - left, 3), round(bottom - top, 3)

@@ -68,7 +68,7 @@ class ConceptReader:
         best = np.array([fits.argmax(axis=0) for fits in window_fits])
         several = np.array([np.sort(fits, axis=0)[-SEVERAL_WINDOWS:].mean(axis=0) for fits in window_fits])
         rows = best + starts[:-1, None]
-        scenes = self.of_kind("scene")
+        scenes = self._of_kind("scene")
         cues = {
             # A scene is the whole photo's, so there the photo stands in for its best window.
             "window": np.where(scenes, photo_fits, np.take_along_axis(all_fits, rows, axis=0)),
@@ -79,9 +79,8 @@ class ConceptReader:
             **self._listed_cues,
         }
         whole = {name: np.broadcast_to(cue, best.shape) for name, cue in cues.items()}
-        return ConceptReading(
-            whole, windows, np.split(all_fits - RIVAL_SHARE * all_rivals, starts[1:-1]), best
-        )
+        net_fits = np.split(all_fits - RIVAL_SHARE * all_rivals, starts[1:-1])
+        return ConceptReading(whole, windows, net_fits, best)
 
     def read_close_ups(self, codebook: Codebook, close_ups: Windows, first: Cues) -> tuple[Cues, Array]:
         """Of one photo, given its `first_look`: each concept's cues, and the close-ups' net fits."""
@@ -112,17 +111,26 @@ class ConceptReader:
     @cached_property
     def _listed_cues(self) -> dict[str, Array]:
         """What the list says of each concept, whatever the photo."""
-        commonplace = np.array([self.concepts.by_name[name].commonplace for name in self.concepts.names])
+        commonplace = np.array([concept.commonplace for concept in self._tagged])
         cues = {
             "breadth": np.log(self._members.sum(axis=1)),
-            "background": self.of_kind("stuff"),
+            "background": self._of_kind("stuff"),
             "commonplace": commonplace > 0,
             "very_commonplace": commonplace > 1,
         }
         return {name: cue.astype(np.float32) for name, cue in cues.items()}
 
-    def of_kind(self, kind: str) -> Array:
-        return np.array([self.concepts.by_name[name].kind == kind for name in self.concepts.names], bool)
+    @cached_property
+    def are_things(self) -> Array:
+        return np.array([concept.is_thing for concept in self._tagged], bool)
+
+    def _of_kind(self, kind: str) -> Array:
+        return np.array([concept.kind == kind for concept in self._tagged], bool)
+
+    @cached_property
+    def _tagged(self) -> list[Concept]:
+        """One for each column."""
+        return [self.concepts.by_name[name] for name in self.concepts.names]
 
     @cached_property
     def _directions(self) -> Array:

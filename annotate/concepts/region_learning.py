@@ -84,9 +84,8 @@ class RegionLearner:
         examples = {}
         for column, group in enumerate(groups):
             if group.best_windows is not None:
-                photos = np.setdiff1d(np.flatnonzero(group.targets > 0), list(group.labels.marked)).astype(
-                    int
-                )
+                marked = np.array([*group.labels.marked], int)
+                photos = np.setdiff1d(np.flatnonzero(group.targets > 0), marked)
                 photos = drawn(photos, group.targets[photos], WINDOW_EXAMPLES)
                 examples[column] = rows = starts[photos] + group.best_windows[photos]
                 urgency[rows] = np.maximum(urgency[rows], 1 / max(len(rows), 1))
@@ -94,12 +93,10 @@ class RegionLearner:
         labels = np.stack([np.minimum(group.targets[photo_of[rows]], 0) for group in groups], axis=1)
         for column, positives in examples.items():
             labels[np.isin(rows, positives), column] = 1
-        vectors = [
-            window_vectors(self._codebook, self._descriptions[photo])[
-                rows[photo_of[rows] == photo] - starts[photo]
-            ]
-            for photo in np.unique(photo_of[rows])
-        ]
+        vectors = []
+        for photo in np.unique(photo_of[rows]):
+            own = rows[photo_of[rows] == photo] - starts[photo]
+            vectors.append(window_vectors(self._codebook, self._descriptions[photo])[own])
         return np.concatenate(vectors), labels.astype(np.int8)
 
     def _labels(self, group: Group) -> Array:

@@ -12,8 +12,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.codebook import Codebook
-from annotate.concepts.chances import Cues, Weights, directions, prevalence, soft_maximum, weighed
-from annotate.concepts.free_text import everyday_directions
+from annotate.concepts.chances import Cues, Weights, directions, prevalence, rival_fits, weighed
 from annotate.description import Description, Windows
 from annotate.features.windows import window_coder, window_fits
 from annotate.siglip.models import ImageTextModel
@@ -65,7 +64,7 @@ def phrase_cues(codebook: Codebook, vector: Array, odds: Array, close_ups: Mappi
     fits = window_fits(coder.table(directions(model, vector)), codes)
     best = coder.decode(codes[np.arange(len(codes)), fits.argmax(axis=1)])
     first = {"odds": odds[list(close_ups)]}
-    return close_up_cues(first, fits.T, soft_maximum(best @ everyday_directions(model)))
+    return close_up_cues(first, fits.T, rival_fits(model, best))
 
 
 def phrase_rarity(odds: Array) -> Array:

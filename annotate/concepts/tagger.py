@@ -1,8 +1,8 @@
 """A library's own tagger: its SVMs' margins and the image-text model's cues, as one chance."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,24 +12,16 @@ from annotate.codebook import Codebook
 from annotate.concepts.chances import Cues, calibration, chance, weighed
 from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.exemplars import Exemplars
-from annotate.concepts.locating import Locator
+from annotate.concepts.placing import NetFits, Placer, TagPlace
 from annotate.concepts.reading import BATCH, ConceptReader, ConceptReading
-from annotate.concepts.second_look import corrections, first_look, with_all_windows
+from annotate.concepts.second_look import corrections, first_look
 from annotate.concepts.showing import LEAST_HINT, sifted, with_chance
-from annotate.description import Description, Windows
+from annotate.description import Description
 from annotate.learning.annotator import Annotator
 from annotate.pooling import tags_of_video
 from annotate.regions.histograms import region_vectors, window_vectors
-from annotate.regions.maps import box_of
 from annotate.svm.linear import LinearSvms
-from annotate.tag import SHOWN_SCORE, Box, Source, Tag
-
-MASK_SHARE = 0.5
-"""A region is in the mask if its margin is above 0 and this share of the best."""
-
-Place = tuple[Box | None, tuple[int, ...]]
-"""A tag's box and its regions."""
-NOWHERE: Place = None, ()
+from annotate.tag import SHOWN_SCORE, Source, Tag
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,74 +99,61 @@ class LibraryTagger:
         odds = weights.odds(cues, self.exemplars.rarity, self.exemplars.support)
         return np.asarray(odds - self.exemplars.doubts(batch, cues))
 
-    def _second_look(self, close_ups: Windows, first: Cues) -> tuple[Array, Array]:
-        """One photo's new log-odds, and its close-ups' net fits. Only things can be too small to see."""
+    def _read(
+        self, batch: Sequence[Description], cues: Cues, reading: ConceptReading
+    ) -> tuple[Array, list[NetFits]]:
+        """The log-odds of the listed concepts, corrected by any close-ups, and each photo's net fits."""
         assert self.reader
-        cues, net_fits = self.reader.read_close_ups(self.codebook, close_ups, first)
+        odds, window_fits = self.first_odds(batch, cues), list(reading.net_window_fits)
         rarity = self.exemplars.rarity if self.exemplars else 1.0
-        corrected = corrections(self.reader.model)["concept"].odds(cues, rarity)
-        is_thing = self.reader.of_kind("thing") | self.reader.of_kind("group")
-        return np.where(is_thing, corrected, first["odds"]), net_fits
+        for row, description in enumerate(batch):
+            if description.close_ups:
+                first = first_look(cues, odds, row)
+                close_cues, fits = self.reader.read_close_ups(self.codebook, description.close_ups, first)
+                corrected = corrections(self.reader.model)["concept"].odds(close_cues, rarity)
+                # Only things can be too small to see.
+                odds[row] = np.where(self.reader.are_things, corrected, odds[row])
+                window_fits[row] = np.vstack([window_fits[row], fits])
+        return odds, list(map(NetFits, window_fits, self.reader.net_region_fits(self.codebook, batch)))
 
     def _tag_batch(self, batch: Sequence[Description]) -> list[list[Tag]]:
         observed = self.observe(batch)
-        scores, backed = np.zeros_like(observed.margins), observed.margins > 0
-        if self.reader and observed.reading:
-            odds, net_window_fits = (
-                self.first_odds(batch, observed.cues),
-                list(observed.reading.net_window_fits),
-            )
-            for row, description in enumerate(batch):
-                if description.close_ups:
-                    first = first_look(observed.cues, odds, row)
-                    odds[row], close_up_fits = self._second_look(description.close_ups, first)
-                    net_window_fits[row] = np.vstack([net_window_fits[row], close_up_fits])
-            observed = replace(observed, reading=replace(observed.reading, net_window_fits=net_window_fits))
+        scores, fired = np.zeros_like(observed.margins), observed.margins > 0
+        net_fits: Sequence[NetFits | None] = [None] * len(batch)
+        if observed.reading:
+            odds, net_fits = self._read(batch, observed.cues, observed.reading)
             scores[:, : odds.shape[1]] = chance(odds)
+        backed = fired.copy()
         if self.own:
             columns, chances = self._columns(self.own.names), self.own.scores(batch)
             better = (chances >= SHOWN_SCORE) & (chances > scores[:, columns])
             scores[:, columns] = np.where(better, chances, scores[:, columns])
             backed[:, columns] |= better
-        net_fits = (
-            self.reader.net_region_fits(self.codebook, batch) if self.reader and observed.reading else None
+        placers = (
+            Placer(
+                self.codebook, each, net_fits[row], observed.region_margins[row] if self.detectors else None
+            )
+            for row, each in enumerate(batch)
         )
-        return [
-            self._tags(scores[row], backed[row], self._placer(description, observed, row, net_fits))
-            for row, description in enumerate(batch)
-        ]
+        return list(map(self._tags, scores, fired, backed, placers))
 
-    def _tags(self, scores: Array, backed: Array, place: Callable[[int], Place]) -> list[Tag]:
-        """`backed` says of each name whether its SVM agrees."""
+    def _tags(self, scores: Array, fired: Array, backed: Array, placer: Placer) -> list[Tag]:
+        """By name, `fired` says whether its detector or scene SVM agrees, and `backed` whether any does."""
         tags = []
         for column in np.flatnonzero(scores >= LEAST_HINT).tolist():
             name, score = self.names[column], float(scores[column])
             by_svm: Source = "region" if name in self._detector else "annotator"
-            where = place(column) if score >= SHOWN_SCORE else NOWHERE
-            tags.append(Tag(name, score, by_svm if backed[column] else "text", *where))
+            place = self._place(column, fired[column], placer) if score >= SHOWN_SCORE else TagPlace()
+            tags.append(Tag(name, score, by_svm if backed[column] else "text", *place))
         return sifted(tags, self._concepts)
 
-    def _placer(
-        self, description: Description, observed: Observed, row: int, net_region_fits: Sequence[Array] | None
-    ) -> Callable[[int], Place]:
-        """A thing is placed by its windows, and background by its detector. A scene has no place."""
-        locator = cache(lambda: Locator(self.codebook, with_all_windows(description)))
-
-        def place(column: int) -> Place:
-            name = self.names[column]
-            concept, detector = self._concepts.by_name.get(name), self._detector.get(name)
-            is_thing = concept and concept.kind in ("thing", "group")
-            if is_thing and observed.reading and net_region_fits and len(description.windows):
-                box = locator().box(
-                    observed.reading.net_window_fits[row][:, column], net_region_fits[row][:, column]
-                )
-                return box, locator().regions(box)
-            if detector is None or not observed.margins[row, column] > 0:
-                return NOWHERE
-            found = _mask(observed.region_margins[row][:, detector])
-            return box_of(found[description.region_map]), tuple(np.flatnonzero(found).tolist())
-
-        return place
+    def _place(self, column: int, fired: bool, placer: Placer) -> TagPlace:
+        """A scene has none."""
+        name = self.names[column]
+        concept = self._concepts.by_name.get(name)
+        if concept and concept.is_thing and (place := placer.by_windows(column)):
+            return place
+        return placer.by_detector(self._detector[name]) if fired and name in self._detector else TagPlace()
 
     def _columns(self, names: Sequence[str]) -> list[int]:
         return [self._column[name] for name in names]
@@ -224,9 +203,3 @@ class LibraryTagger:
         if detectors and not detectors.weights.shape[1:] == detectors.bias.shape == (len(detected),):
             raise ValueError("the detectors are not those of these concepts")
         return tagger
-
-
-def _mask(margins: Array) -> Array:
-    """Of regions. Where only a window has a margin above 0, it is the best region."""
-    mask: Array = margins >= min(MASK_SHARE * margins.max(), margins.max())
-    return mask

@@ -61,6 +61,7 @@ class Translator:
         shipped = shipped_phrases(model)
         listed = (phrase for name in concepts.names for phrase in concepts.by_name[name].phrases)
         self._phrases = [phrase for phrase in dict.fromkeys(listed) if phrase in shipped.rows]
+        # A word of three letters, such as "hat", is too often another language's too.
         self._english = {word for phrase in shipped.rows for word in phrase.split() if len(word) > 3}
         self._side, self._average = foreign_side(model), shipped.average
         self._meanings = self._meaning(shipped.everyday[[shipped.rows[each] for each in self._phrases]])

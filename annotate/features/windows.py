@@ -118,7 +118,7 @@ def parts_of(codebook: Codebook, description: Description) -> tuple[Array, Array
     The records of release 0.1.0 have no windows, so there the regions stand in.
     """
     if coder := window_coder(codebook):
-        return coder.decode(description.windows.codes), description.windows.corners / np.float32(255)
+        return coder.decode(description.windows.codes), description.windows.fractions
     masks = description.region_map == np.arange(description.region_count)[:, None, None]
     rows, columns = masks.any(axis=2), masks.any(axis=1)
     firsts = [axis.argmax(axis=1) / axis.shape[1] for axis in (columns, rows)]

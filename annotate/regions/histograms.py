@@ -75,7 +75,7 @@ def patch_vectors(codebook: Codebook, description: Description) -> Array:
 
 def window_masks(description: Description) -> Array:
     """(windows, rows, columns): the share of each patch that each window covers."""
-    corners = description.windows.corners.astype(np.float32) / 255
+    corners = description.windows.fractions
     spans = []
     for axis, patches in enumerate(description.words.shape[1::-1]):
         start, end = (patches * corners[:, side, None] - np.arange(patches) for side in (axis, axis + 2))

@@ -37,10 +37,8 @@ def balanced(targets: Array) -> Array:
     positive, negative = np.maximum(targets, 0), np.minimum(targets, 0)
     positives, negatives = positive.sum(axis=0), -negative.sum(axis=0)
     half = (positives + negatives) / 2
-    weighed = positive * (half / np.maximum(positives, 1e-9)) + negative * (
-        half / np.maximum(negatives, 1e-9)
-    )
-    return np.asarray(weighed, np.float32)
+    up, down = (half / np.maximum(total, 1e-9) for total in (positives, negatives))
+    return np.asarray(positive * up + negative * down, np.float32)
 
 
 def fit_linear(

@@ -27,15 +27,15 @@ EXAMPLES_BESIDE_NAME = 0.13
 NAME_PRIOR = 2.8
 """Log-odds that a name like an everyday phrase says what is meant, before the examples are seen."""
 NONSENSE_PRIOR = -2.1
-"""The name's prior moves by this for each standard deviation by which it reads more like nonsense than
-everyday phrases do, up to `MOST_NONSENSE` either way."""
+"""Added for each standard deviation by which a name reads more like nonsense than everyday phrases do."""
 MOST_NONSENSE = 1.5
+"""In those deviations, either way."""
 
 MOST_REJECTIONS = 200
 REJECTION_MARGIN = 0.15
+"""A photo loses odds once it is this much more like a rejected one than any example is."""
 REJECTION_SLOPE = 14.0
-"""Log-odds lost for each unit by which a photo is more like a rejected one than any example is, beyond the
-margin. A resized copy is about 0.7 more."""
+"""Log-odds lost for each unit of likeness past that margin. A resized copy is about 0.7 nearer."""
 
 
 def teach(
@@ -72,6 +72,7 @@ class _Lesson:
         self._sample, self._verdicts = sample, verdicts
         self._shared: Cue | None = None
         self._named: Cue | None = None
+        self._name_prior = 0.0
         if model := sample.codebook.model:
             windows = ExampleWindows(sample, verdicts, marks)
             self._shared = shared_window_cue(sample, verdicts, windows)

@@ -235,7 +235,7 @@ class Fitting:
         self._phrasing.model.artefact(WEIGHTS_FILE).write_text(json.dumps(stored, indent=1) + "\n")
 
     def close_concept_answers(self) -> Iterator[Answers]:
-        names = np.array(CONCEPTS.names)[self._reader.of_kind("thing") | self._reader.of_kind("group")]
+        names = np.array(CONCEPTS.names)[self._reader.are_things]
         for things, say in self._things:
             named = [CONCEPTS.named(each) for each in things.phrases]
             listed = things.of_phrases(np.array([len(each) == 1 and each[0] in names for each in named]))
