@@ -133,11 +133,9 @@ class Catalog:
             return None
         db = connect(self.path, "mode=rw")
         try:
-            # Without a log nobody is writing, so a long wait means a share that refuses locks, as a backup's
-            # may.
-            db.execute(
-                f"PRAGMA busy_timeout = {1000 * (BUSY_SECONDS if self._log.exists() else REFUSED_SECONDS)}"
-            )
+            # Without a log nobody is writing, so a long wait means a network share that refuses locks.
+            patience = BUSY_SECONDS if self._log.exists() else REFUSED_SECONDS
+            db.execute(f"PRAGMA busy_timeout = {1000 * patience}")
             db.execute("PRAGMA journal_size_limit = 4000000")
             if 0 < format_of(db) <= FORMAT_VERSION:
                 db.execute("PRAGMA journal_mode = WAL")  # a backup has none until it is opened
@@ -151,9 +149,7 @@ class Catalog:
         return db
 
     def _for_reading(self) -> sqlite3.Connection:
-        """SQLite's readers write a shared index of its log, for which a full or read-only disk has no
-        room.
-        """
+        """Ordinary readers write a shared index of the log, which a full or read-only disk refuses."""
         with suppress(FileNotFoundError):
             if self._log.stat().st_size:
                 db = connect(self._opened, f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none")

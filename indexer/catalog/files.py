@@ -89,10 +89,8 @@ class Files:
     def link(self, location: Location, photo_id: int, stamp: Stamp, metadata: Metadata) -> None:
         """From now on, the file at this location is of this photo."""
         with self._catalog.write() as db:
-            if self._catalog.value(f"SELECT photo_id FROM files {_AT_LOCATION}", location) not in (
-                None,
-                photo_id,
-            ):
+            earlier = self._catalog.value(f"SELECT photo_id FROM files {_AT_LOCATION}", location)
+            if earlier not in (None, photo_id):
                 self.drop([location])
             db.execute(
                 "INSERT INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (folder_id, path)"

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from indexer.catalog.database import AMONG, Catalog, among
 from indexer.catalog.logs import Log
 from indexer.catalog.merging import stated
-from indexer.catalog.timeline import LONGEST_GAP, Shot, places_between, shot_of
+from indexer.catalog.timeline import LONGEST_GAP, TimedPhoto, places_between, timed_photo
 
 FOLLOWED = "timeline_serial"
 """The setting that says how far the change log has been read."""
 PHOTOS_AT_ONCE = 2000
-_SHOTS = "SELECT photo_id, moment, camera, creator, place FROM timeline"
+_TIMELINE = "SELECT photo_id, moment, camera, creator, place FROM timeline"
 
 
 def infer_places(catalog: Catalog) -> None:
@@ -38,14 +38,15 @@ def _update_timeline(catalog: Catalog, photo_ids: Sequence[int]) -> Iterator[int
     """Yields the earlier and the present moment of each row that differs."""
     db = catalog.connection
     before = {
-        row[0]: Shot(*row) for row in db.execute(f"{_SHOTS} WHERE photo_id {AMONG}", [among(photo_ids)])
+        row[0]: TimedPhoto(*row)
+        for row in db.execute(f"{_TIMELINE} WHERE photo_id {AMONG}", [among(photo_ids)])
     }
-    now = {shot.photo_id: shot for shot in _shots(catalog, photo_ids)}
+    now = {photo.photo_id: photo for photo in _timed_photos(catalog, photo_ids)}
     for photo_id in photo_ids:
         old, new = before.get(photo_id), now.get(photo_id)
         if old == new:
             continue
-        yield from (shot.moment for shot in (old, new) if shot)
+        yield from (photo.moment for photo in (old, new) if photo)
         if new:
             db.execute("REPLACE INTO timeline VALUES (?, ?, ?, ?, ?)", new)
         else:
@@ -54,14 +55,14 @@ def _update_timeline(catalog: Catalog, photo_ids: Sequence[int]) -> Iterator[int
             _withdraw(db, photo_id)
 
 
-def _shots(catalog: Catalog, photo_ids: Sequence[int]) -> Iterator[Shot]:
+def _timed_photos(catalog: Catalog, photo_ids: Sequence[int]) -> Iterator[TimedPhoto]:
     sql = f"SELECT id FROM photos WHERE hidden AND id {AMONG}"
     hidden = {each for (each,) in catalog.read(sql, [among(photo_ids)])}
     for photo_id, said, entered in stated(catalog, photo_ids):
-        shot = shot_of(photo_id, said)
+        photo = timed_photo(photo_id, said)
         # A hidden photo must not tell where it was taken, and a place that a person removed stays removed.
-        if shot and not (photo_id in hidden if shot.place else "place" in entered):
-            yield shot
+        if photo and not (photo_id in hidden if photo.place else "place" in entered):
+            yield photo
 
 
 def _stretches(moments: Iterable[int]) -> list[list[int]]:
@@ -76,16 +77,16 @@ def _stretches(moments: Iterable[int]) -> list[list[int]]:
 
 
 def _infer_between(db: sqlite3.Connection, first: int, last: int) -> None:
-    sql = f"{_SHOTS} WHERE moment BETWEEN ? AND ? ORDER BY moment, photo_id"
-    shots = [Shot(*row) for row in db.execute(sql, [first - LONGEST_GAP, last + LONGEST_GAP])]
+    sql = f"{_TIMELINE} WHERE moment BETWEEN ? AND ? ORDER BY moment, photo_id"
+    photos = [TimedPhoto(*row) for row in db.execute(sql, [first - LONGEST_GAP, last + LONGEST_GAP])]
     sql = "SELECT photo_id, value FROM timeline JOIN inferences USING (photo_id)"
     known = dict(db.execute(f"{sql} WHERE moment BETWEEN ? AND ? AND field = 'place'", [first, last]))
-    for shot, place in places_between(shots):
-        if first <= shot.moment <= last and place != known.get(shot.photo_id):
+    for photo, place in places_between(photos):
+        if first <= photo.moment <= last and place != known.get(photo.photo_id):
             if place:
-                db.execute("REPLACE INTO inferences VALUES (?, 'place', ?)", [shot.photo_id, place])
+                db.execute("REPLACE INTO inferences VALUES (?, 'place', ?)", [photo.photo_id, place])
             else:
-                _withdraw(db, shot.photo_id)
+                _withdraw(db, photo.photo_id)
 
 
 def _withdraw(db: sqlite3.Connection, photo_id: int) -> None:

@@ -17,7 +17,6 @@ def regions_under(region_map: Array, mask: Array) -> tuple[int, ...]:
     if not mask.any():
         return ()
     stretched = stretch(mask, region_map.shape)
-    shares = np.bincount(region_map.ravel(), stretched.ravel()) / np.maximum(
-        np.bincount(region_map.ravel()), 1
-    )
+    areas = np.bincount(region_map.ravel())
+    shares = np.bincount(region_map.ravel(), stretched.ravel()) / np.maximum(areas, 1)
     return tuple(np.flatnonzero(shares > 0.5).tolist()) or (int(shares.argmax()),)

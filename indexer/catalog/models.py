@@ -85,9 +85,7 @@ class Models:
         return [model for model in self.stored() if model.origin == "taught" and name_key(model.name) in keys]
 
     def name_to_install(self, wanted: str) -> str:
-        """An exported model's file is named after a taught tag, or the library's own model, which it must not
-        replace.
-        """
+        """An exported file is named after a taught or learned model, which it must not replace."""
         taken = {LEARNED, *(model.name for model in self.stored() if model.origin != "installed")}
         taken |= {model.name for model in self.list() if model.origin != "installed"}
         while wanted in taken:
@@ -165,10 +163,7 @@ class Models:
             db.execute("UPDATE models SET tagged_through = 0")
 
     def put_tags(self, model: StoredModel, through: int, tags: Mapping[int, Sequence[Tag]]) -> bool:
-        """What a model says of the records up to a serial.
-
-        False if it was replaced, or another was quicker.
-        """
+        """What a model says of the records up to a serial. False if it was replaced or overtaken."""
         with self._catalog.write() as db:
             sql = "UPDATE models SET tagged_through = ? WHERE id = ? AND version = ? AND tagged_through = ?"
             if not db.execute(sql, [through, model.id, model.version, model.tagged_through]).rowcount:

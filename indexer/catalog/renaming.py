@@ -67,9 +67,7 @@ def _put(change: RecordedChange, rename: Rename) -> None:
 
 
 def _pin(change: RecordedChange, names: Iterable[str]) -> None:
-    """Count these names as changed, so that undoing an earlier rename cannot merge a tag into their new
-    use.
-    """
+    """Count these names as changed, or undoing an earlier rename could merge a tag into their new use."""
     for key in map(name_key, names):
         change.put("tag_renames", [key], change.get("tag_renames", [key]))
 

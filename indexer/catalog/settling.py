@@ -35,7 +35,7 @@ class Settling:
         metadata = overruled(merged(copies, self._library_id), entered)
         # The files may have gained a place since the inference was last worked out.
         if inferred:
-            known = {*entered, *["place"] * any(fields_of(metadata, "place").values())}
+            known = {*entered, "place"} if any(fields_of(metadata, "place").values()) else {*entered}
             inferred = {detail: value for detail, value in inferred.items() if detail not in known}
             metadata = overruled(metadata, inferred)
         if not (namings := self._namings.get(photo_id)):

@@ -1,6 +1,4 @@
-"""What the analysers found in each photo, and the library's own copies of the codebooks that give it
-meaning.
-"""
+"""What the analysers found in each photo, and the library's copies of the codebooks that give it meaning."""
 
 import logging
 import time
@@ -198,9 +196,7 @@ class FeatureStore:
             db.execute("DELETE FROM features WHERE photo_id = ? AND analyser = ?", [photo_id, key])
 
     def pending(self) -> dict[str, int]:
-        """For each analyser that is switched on, the photos that are due, and the files that are yet to be
-        read.
-        """
+        """For each analyser that is switched on, the photos that are due and the files not yet read."""
         with self._catalog.snapshot():
             chosen, unread = self.chosen, self._catalog.setting("unread_files", 0)
             # Every page asks, and counting takes milliseconds, so it is done only after a change.

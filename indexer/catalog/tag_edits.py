@@ -50,10 +50,7 @@ class TagEdits:
         return name_key(shown_name) in self._hidden
 
     def stored_names(self, shown_name: str) -> list[str]:
-        """All that are shown under this name, itself first.
-
-        None if it was renamed and has not been reused.
-        """
+        """All that are shown under this name, itself first. Empty if it was renamed and not reused."""
         key = name_key(shown_name)
         own = [shown_name] if name_key(self.shown(shown_name)) == key else []
         return own + [name for name in self._shown_as.get(key, ()) if name_key(name) != key]

@@ -1,13 +1,15 @@
 """The rule by which a photo without a position gets the place of those taken just before and after it."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from indexer.catalog.merging import fields_of
 from indexer.catalog.photos import seconds_of
+from indexer.globe import ROUGH_DECIMALS, degrees_east, km_from
 from indexer.metadata import CHAIN, Metadata
 
 LONGEST_GAP = 6 * 3600
@@ -15,14 +17,12 @@ LONGEST_GAP = 6 * 3600
 OTHER_CAMERAS_GAP = 3 * 3600
 """Shorter, since another camera may have been in other hands, with its clock set differently."""
 CLOCKS = ("user", "sidecar", "exif", "xmp", "iptc")
-"""Other sources may tell when a file was saved, sent or uploaded, which can be far from the shot."""
+"""Other sources may tell when a file was saved, sent or uploaded, which can be far from the exposure."""
 SAME_SPOT_KM = 2
 """Two photos this close are in one place, even with a town's boundary between them."""
-KM_PER_DEGREE = 111.2
-POSITION_DECIMALS = 2  # about a kilometre: an inferred position must not look like a measured one
 
 
-class Shot(NamedTuple):
+class TimedPhoto(NamedTuple):
     photo_id: int
     moment: int
     camera: str | None
@@ -31,7 +31,7 @@ class Shot(NamedTuple):
     """The JSON of a `Metadata` with a position. None for a photo that seeks a place."""
 
 
-def shot_of(photo_id: int, said: Metadata) -> Shot | None:
+def timed_photo(photo_id: int, said: Metadata) -> TimedPhoto | None:
     """None for a photo that neither gives nor takes a place."""
     # A video's clock runs in UTC, which only its own position turns into the local time for certain.
     has_clock = said.taken_source in CLOCKS or (said.taken_source == "video" and said.latitude is not None)
@@ -42,38 +42,38 @@ def shot_of(photo_id: int, said: Metadata) -> Shot | None:
         return None
     moment = seconds_of(datetime.fromisoformat(said.taken))
     located = None if said.latitude is None else Metadata(**place).to_json()
-    return Shot(photo_id, moment, said.camera, said.creator, located)
+    return TimedPhoto(photo_id, moment, said.camera, said.creator, located)
 
 
-def places_between(shots: Sequence[Shot]) -> Iterator[tuple[Shot, str | None]]:
-    """For shots in order of time: each that seeks a place, with the JSON of the one that it gets."""
-    later = list(_neighbours(reversed(shots)))
-    for shot, before in _neighbours(shots):
-        yield shot, _place(shot, before, later.pop()[1])
+def places_between(photos: Sequence[TimedPhoto]) -> Iterator[tuple[TimedPhoto, str | None]]:
+    """For photos in order of time: each that seeks a place, with the JSON of the one that it gets."""
+    later = list(_neighbours(reversed(photos)))
+    for photo, before in _neighbours(photos):
+        yield photo, _place(photo, before, later.pop()[1])
 
 
-def _neighbours(shots: Iterable[Shot]) -> Iterator[tuple[Shot, list[Shot]]]:
-    """Each shot that seeks a place, with the last located one that each camera took on the way to it."""
-    latest: dict[tuple[str | None, str | None], Shot] = {}
-    for shot in shots:
-        if shot.place:
-            latest[shot.camera, shot.creator] = shot
+def _neighbours(photos: Iterable[TimedPhoto]) -> Iterator[tuple[TimedPhoto, list[TimedPhoto]]]:
+    """Each photo that seeks a place, with the last located one that each camera took on the way to it."""
+    latest: dict[tuple[str | None, str | None], TimedPhoto] = {}
+    for photo in photos:
+        if photo.place:
+            latest[photo.camera, photo.creator] = photo
         else:
-            latest = {key: each for key, each in latest.items() if _gap(shot, each) <= LONGEST_GAP}
-            yield shot, list(latest.values())
+            latest = {key: each for key, each in latest.items() if _gap(photo, each) <= LONGEST_GAP}
+            yield photo, list(latest.values())
 
 
-def _gap(shot: Shot, other: Shot) -> int:
-    return abs(shot.moment - other.moment)
+def _gap(photo: TimedPhoto, other: TimedPhoto) -> int:
+    return abs(photo.moment - other.moment)
 
 
-def _place(shot: Shot, before: list[Shot], after: list[Shot]) -> str | None:
-    def is_own(other: Shot) -> bool:
-        return bool(shot.camera) and (other.camera, other.creator) == (shot.camera, shot.creator)
+def _place(photo: TimedPhoto, before: list[TimedPhoto], after: list[TimedPhoto]) -> str | None:
+    def is_own(other: TimedPhoto) -> bool:
+        return bool(photo.camera) and (other.camera, other.creator) == (photo.camera, photo.creator)
 
-    def counts(other: Shot) -> bool:
-        by_someone_else = shot.creator and other.creator and shot.creator != other.creator
-        return is_own(other) or (not by_someone_else and _gap(shot, other) <= OTHER_CAMERAS_GAP)
+    def counts(other: TimedPhoto) -> bool:
+        by_someone_else = photo.creator and other.creator and photo.creator != other.creator
+        return is_own(other) or (not by_someone_else and _gap(photo, other) <= OTHER_CAMERAS_GAP)
 
     # Where the photo's own camera does not tell, every camera that was in use around then must agree.
     is_witness = is_own if any(map(is_own, before)) and any(map(is_own, after)) else counts
@@ -85,35 +85,23 @@ def _place(shot: Shot, before: list[Shot], after: list[Shot]) -> str | None:
 
 @lru_cache(maxsize=64)  # a run of photos has the same neighbours
 def _common_place(encoded: tuple[str, ...]) -> str | None:
-    first, *others = map(Metadata.from_json, encoded)
-    offsets = [_offset(first, other) for other in others]
+    places = first, *others = [Metadata.from_json(each) for each in encoded]
     shared = {
         link: name
         for link in CHAIN
         if (name := getattr(first, link)) and all(getattr(other, link) == name for other in others)
     }
-    latitude, longitude = first.latitude or 0.0, first.longitude or 0.0
-    widest = max(math.hypot(north, east * math.cos(math.radians(latitude))) for north, east in offsets)
+    latitudes, longitudes = np.array([(each.latitude, each.longitude) for each in places]).T
+    latitude, longitude = latitudes[0], longitudes[0]
     one_town = first.town and all(link in shared or not getattr(first, link) for link in CHAIN[1:])
-    if not one_town and widest * KM_PER_DEGREE > SAME_SPOT_KM:
+    if not one_town and km_from(latitude, longitude, latitudes, longitudes).max() > SAME_SPOT_KM:
         return None
-    north, east = (sum(each) / len(encoded) for each in zip(*offsets, strict=True))
+    middle = degrees_east(0, longitude + degrees_east(longitude, longitudes).mean())
     return Metadata(
-        latitude=round(latitude + north, POSITION_DECIMALS),
-        longitude=round(_wrapped(longitude + east), POSITION_DECIMALS),
+        latitude=round(float(latitude + (latitudes - latitude).mean()), ROUGH_DECIMALS),
+        longitude=round(float(middle), ROUGH_DECIMALS),
         other_places=tuple(
-            name for name in first.other_places if all(name in o.other_places for o in others)
+            name for name in first.other_places if all(name in each.other_places for each in others)
         ),
         **shared,
     ).to_json()
-
-
-def _offset(start: Metadata, end: Metadata) -> tuple[float, float]:
-    """In degrees, north and east."""
-    return (end.latitude or 0) - (start.latitude or 0), _wrapped(
-        (end.longitude or 0) - (start.longitude or 0)
-    )
-
-
-def _wrapped(longitude: float) -> float:
-    return (longitude + 180) % 360 - 180

@@ -72,17 +72,7 @@ class Exchange:
         if format not in FORMATS.values():
             raise SightwordsError(f'"{format}" is not a format to export to. Choose jsonl or csv.')
         with _explained(path):
-            foreign = not path.is_file() or path.suffix.lower() not in FORMATS
-            if path in (self._catalog.path.parent / name for name in BESIDE_CATALOG) or (
-                path.exists() and foreign
-            ):
-                raise SightwordsError(f"{path} cannot be an earlier export, so it is not replaced.")
-            if path.exists() and not (
-                Folders(self._catalog).roots() or Identities(self._catalog).with_entries()
-            ):
-                raise SightwordsError(
-                    f"The library {self._catalog.path.parent} is empty, so {path} is not replaced."
-                )
+            self._check_target(path)
             with replacing(path) as draft:
                 if format == "csv":
                     count = len(ids := self._ids(only))
@@ -121,6 +111,15 @@ class Exchange:
             report = Importer(self._catalog, self._corrections, self._relearn).run(entries, matcher)
         self._imported()
         return report
+
+    def _check_target(self, path: Path) -> None:
+        """An export replaces only what may be an earlier export, and never with nothing."""
+        library = self._catalog.path.parent
+        is_foreign = path.exists() and not (path.is_file() and path.suffix.lower() in FORMATS)
+        if is_foreign or path in (library / name for name in BESIDE_CATALOG):
+            raise SightwordsError(f"{path} cannot be an earlier export, so it is not replaced.")
+        if path.exists() and not (Folders(self._catalog).roots() or Identities(self._catalog).with_entries()):
+            raise SightwordsError(f"The library {library} is empty, so {path} is not replaced.")
 
     def _ids(self, only: Sequence[int] | None) -> Sequence[int]:
         return sorted(self._photos.ids() + self._photos.hidden_ids()) if only is None else only

@@ -75,10 +75,11 @@ class Importer:
                         photo_id = self._identities.expect(entry.identity, entry.label, entry.miniature)
                     if photo_id is None:
                         continue
-                    self._enter(entry, photo_id, shown_names)
+                    self._enter_verdicts(entry, photo_id, shown_names)
                     self._enter_details(entry, photo_id)
                     self._enter_names(entry, photo_id)
                     self._enter_stack_choice(entry, photo_id)
+                    self._report.hidden += entry.hidden and self._identities.hide(photo_id)
                     if not self._identities.get(photo_id).vanished:
                         present.add(photo_id)
                     else:
@@ -100,7 +101,7 @@ class Importer:
             self._report.kept.append(Problem(entry.label, UNSURE + (" It is now hidden." if hidden else "")))
         return found.photo_id if found.likeness is Likeness.SAME else None
 
-    def _enter(self, entry: PhotoEntry, photo_id: int, shown_names: bool) -> None:
+    def _enter_verdicts(self, entry: PhotoEntry, photo_id: int, shown_names: bool) -> None:
         report, edits = self._report, self._edits
         stored = self._corrections.stored_verdicts(photo_id).get(photo_id, [])
         known = {name_key(edits.shown(each.name)): each for each in stored}
@@ -118,8 +119,6 @@ class Importer:
             else:
                 self._corrections.adopt(photo_id, replace(own, mask=verdict.mask))
                 report.unchanged += 1
-        if entry.hidden:
-            report.hidden += self._identities.hide(photo_id)
 
     def _enter_details(self, entry: PhotoEntry, photo_id: int) -> None:
         known = self._details.stored([photo_id]).get(photo_id, {}) if entry.details else {}

@@ -77,7 +77,7 @@ class Matcher:
                 if photo_id := self._identities.with_content(content_of(path)):
                     return photo_id
                 raise NotFoundError("It is not in the library. Index its folder, then import again.")
-        # The catalogue may lie elsewhere, or come from a system with other separators, case or accents.
+        # The photos may lie elsewhere, or come from a system with other separators, case or accents.
         spelt = _loose(written)
         beside = _loose(f"{self._base.as_posix()}/{spelt}")
         found = {*self._ending_in(spelt, whole=True), *self._ending_in(beside, whole=True)}

@@ -41,12 +41,12 @@ def write_tag_table(photos: Iterable[Photo], path: Path) -> None:
 
 
 def _row(photo: Photo, path: str) -> Sequence[object]:
-    people = join_list([tag.name for tag in photo.tags if _by_person(tag)])
-    models = join_list([tag.name for tag in photo.tags if not _by_person(tag)])
+    by_people = join_list([tag.name for tag in photo.tags if _by_person(tag)])
+    by_models = join_list([tag.name for tag in photo.tags if not _by_person(tag)])
     facts = [photo.id, photo.width, photo.height, *(getattr(photo.metadata, name) for name in METADATA)]
     facts.append(join_list([person.name for person in photo.people]))
     facts += [photo.text[:LONGEST_CELL], join_list([str(each) for each in photo.stack])]
-    return [path, people, join_list(photo.rejected), models, "yes" if photo.hidden else "", *facts]
+    return [path, by_people, join_list(photo.rejected), by_models, "yes" if photo.hidden else "", *facts]
 
 
 def _by_person(tag: Tag) -> bool:

@@ -1,6 +1,7 @@
 """EXIF's eight codes for the turn, or mirroring, that makes a stored picture upright."""
 
-from annotate.tag import Box
+Corners = tuple[float, float, float, float]
+"""A box's left, top, right and bottom."""
 
 SIDEWAYS = (5, 6, 7, 8)
 """The orientations that swap width and height."""
@@ -22,7 +23,7 @@ def known_orientation(value: object) -> int | None:
     return value if isinstance(value, int) and value in STEPS else None
 
 
-def upright_box(box: Box, orientation: int) -> Box:
+def upright_box(box: Corners, orientation: int) -> Corners:
     """From fractions of the stored picture to fractions of the upright one."""
     swap, mirror_across, mirror_down = STEPS[orientation]
     left, top, right, bottom = (box[1], box[0], box[3], box[2]) if swap else box

@@ -62,9 +62,8 @@ def questions(identities: Identities, doubtful: Sequence[int], judged: Iterable[
             break
         if miniature := miniatures.get(photo):
             others = np.frombuffer(known, np.uint8).reshape(-1, 1, MINIATURE_BYTES)
-            if (
-                miniature_distances(others, orientations(np.frombuffer(miniature.data, np.uint8))) <= 1
-            ).any():
+            turned = orientations(np.frombuffer(miniature.data, np.uint8))
+            if (miniature_distances(others, turned) <= 1).any():
                 continue
             known += miniature.data
         asked.append(photo)

@@ -106,17 +106,12 @@ class Retraining:
         return LabelledSample(list(descriptions.values()), labels)
 
     def _in_time_order(self, ids: Sequence[int]) -> list[int]:
-        """Keeps bursts together for cross-validation.
-
-        Undated photos stay shuffled, as copying redates them.
-        """
+        """Keeps bursts together for cross-validation. Undated photos stay shuffled: copying redates them."""
         photos = self._photos.many(ids)
         return [photo.id for photo in sorted(photos, key=lambda photo: (photo.taken or "", photo.content))]
 
     def _naming(self) -> Callable[[str], str]:
-        """For a shown name, the stored one to learn it under: a concept's for all its spellings, else its
-        own.
-        """
+        """From a shown name to the stored one to learn it under. A concept's spellings share its name."""
         concepts, edits = self._concept_list(), self._corrections.edits()
         names = TagNames(concepts, edits)
         known = {name_key(edits.shown(name)): name for name in concepts.names}

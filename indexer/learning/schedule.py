@@ -42,9 +42,7 @@ class LearningSchedule:
             self._models.store(LEARNED, "learned", self._retraining().starter())
 
     def learn_if_due(self, progress: Progress) -> bool:
-        """What makes it due is in the catalog until the new model is, so a training that was cut off
-        recurs.
-        """
+        """It stays due until the new model is stored, so a training that was cut off is done again."""
         catalog, photos, concepts = self._catalog, self._photos.count(), self._concepts_signature()
         if not (photos and self._is_due(photos, concepts)):
             return False

@@ -142,11 +142,8 @@ class Teacher:
 
     def list(self) -> tuple[str, ...]:
         """The names of the taught tags."""
-        return tuple(
-            {
-                name_key(model.name): model.name for model in self._models.list() if model.origin == "taught"
-            }.values()
-        )
+        names = [model.name for model in self._models.list() if model.origin == "taught"]
+        return tuple({name_key(name): name for name in names}.values())
 
     def delete(self, name: str) -> None:
         """Remove the model and its tags. The examples keep the tag, since a person gave it to them."""

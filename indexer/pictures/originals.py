@@ -42,9 +42,7 @@ class Pictures:
         self._thumbnails, self._follows_links = thumbnails, follows_links
 
     def reachable(self, photo_id: int) -> Iterator[FileRow]:
-        """The files that are there now, but for any that has become a link to somewhere outside the
-        folders.
-        """
+        """The files that are there now, less any that has become a link out of the library's folders."""
         return self._reachable(self._files.of(photo_id))
 
     def _reachable(self, rows: Sequence[FileRow]) -> Iterator[FileRow]:

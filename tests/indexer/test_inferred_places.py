@@ -8,7 +8,7 @@ import pytest
 
 from indexer.catalog.inferred_places import FOLLOWED, infer_places
 from indexer.catalog.merging import fields_of
-from indexer.catalog.timeline import places_between, shot_of
+from indexer.catalog.timeline import places_between, timed_photo
 from indexer.files.places.chain import with_places
 from indexer.files.places.gazetteer import place_of
 from indexer.metadata import Metadata
@@ -45,7 +45,7 @@ BEFORE, AFTER = shot("10:00", ROME), shot("14:00", COLOSSEUM)
     ids=range(13),
 )
 def test_the_rule(shots, town):
-    timeline = [each for number, said in enumerate(shots) if (each := shot_of(number, said))]
+    timeline = [each for number, said in enumerate(shots) if (each := timed_photo(number, said))]
     towns = [json.loads(place)["town"] for _, place in places_between(timeline) if place]
     assert towns == ([town] if town else [])
 

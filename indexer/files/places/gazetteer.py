@@ -4,7 +4,6 @@
 city that it is part of. `benchmarks/shipped/gazetteer.py` makes it.
 """
 
-import math
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,10 +13,10 @@ import numpy as np
 from annotate.arrays import Array, highest
 from indexer.files.places.names import country_name
 from indexer.files.places.outlines import region_around
+from indexer.globe import KM_PER_DEGREE, km_from
 
 FILE = Path(__file__).with_name("gazetteer.npz")
 STEPS_PER_DEGREE = 2000  # about 50 m
-KM_PER_DEGREE = 111.2
 RADIUS_STEP_KM = 0.15
 SIZE_WEIGHT = 0.5
 """Distances are divided by the radius to this power, as a city's outskirts lie far from its centre."""
@@ -128,10 +127,7 @@ def _surroundings(places: Gazetteer, latitude: float, longitude: float, region: 
     for reach in (TOWN_WITHIN_KM, COUNTRY_WITHIN_KM):
         ends = np.array([-reach, reach], np.float32) / KM_PER_DEGREE + np.float32(latitude)
         start, stop = np.searchsorted(places.latitudes, ends)
-        east = ((places.longitudes[start:stop] - longitude + 180) % 360 - 180) * math.cos(
-            math.radians(latitude)
-        )
-        distances = np.hypot(east, places.latitudes[start:stop] - latitude) * KM_PER_DEGREE
+        distances = km_from(latitude, longitude, places.latitudes[start:stop], places.longitudes[start:stop])
         rows = np.flatnonzero(distances <= reach)
         rows, distances = rows + start, distances[rows]
         if region and rows.size and distances.min() > SURELY_IN_TOWN_KM:

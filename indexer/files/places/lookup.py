@@ -14,6 +14,7 @@ from annotate.wording import fold, name_key
 from indexer.files.places.chain import with_places
 from indexer.files.places.gazetteer import Locality, gazetteer
 from indexer.files.places.names import country_name, other_names, state_name, usual_name
+from indexer.globe import ROUGH_DECIMALS
 from indexer.metadata import Metadata
 
 TOWN_RADIUS_KM = 0.55
@@ -21,7 +22,6 @@ TOWN_RADIUS_KM = 0.55
 CITY_SHARE = 0.02
 """Of the people of a region with its name. A smaller town is not what the name brings to mind."""
 SUGGESTIONS = 8
-POSITION_DECIMALS = 2  # about a kilometre: a town's position must not look like a measured one
 
 
 def named_place(text: str) -> Metadata:
@@ -62,7 +62,7 @@ def _known(name: str, wider: Sequence[str]) -> Metadata | None:
         town = places.locality(row)
         if region is None or places.radii[row] ** 2 >= size * (CITY_SHARE if _holds(region, town) else 1):
             latitude, longitude = (
-                round(float(axis[row]), POSITION_DECIMALS) for axis in (places.latitudes, places.longitudes)
+                round(float(axis[row]), ROUGH_DECIMALS) for axis in (places.latitudes, places.longitudes)
             )
             return with_places(Metadata(latitude=latitude, longitude=longitude), town)
     return with_places(Metadata(), region) if region else None

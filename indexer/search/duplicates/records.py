@@ -11,7 +11,7 @@ CopyKind = Literal["best", "exact", "resized", "re-saved"]
 
 
 class SamePicture(NamedTuple):
-    """On photos that are one picture."""
+    """The verdict that some photos are one picture."""
 
     ids: list[int]
     """The best first."""

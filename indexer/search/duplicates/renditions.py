@@ -30,7 +30,7 @@ SURELY_ENLARGED, LIKELY_ENLARGED = 0.25, 0.5
 """Limits on `new_detail`. Soft originals give down to 0.4, so the second needs the metadata to agree."""
 
 
-class Origin(IntEnum):
+class Provenance(IntEnum):
     UNKNOWN = 0
     """It has no camera's metadata."""
     CONVERTED = 1
@@ -42,7 +42,7 @@ class Origin(IntEnum):
 class Rendition:
     photo: Photo
     format: str = ""
-    origin: Origin = Origin.UNKNOWN
+    provenance: Provenance = Provenance.UNKNOWN
     taken: str | None = None
     """By the file's own EXIF."""
     names_editor: bool = False
@@ -56,21 +56,20 @@ class Rendition:
     @property
     def rank(self) -> tuple[int, ...]:
         """The order before anything is decoded. `choose_best` may still prefer a later one."""
-        return self.pixels, self.origin, self.is_lossless, self.photo.size, -self.photo.id
+        return self.pixels, self.provenance, self.is_lossless, self.photo.size, -self.photo.id
 
     def may_repeat(self, other: "Rendition") -> bool:
         """A RAW file and its JPEG are not copies, nor are the two formats that a camera can save at once."""
-        is_pair = self.origin == other.origin == Origin.CAMERA and self.format != other.format
-        is_other_shot = (self.taken and other.taken and self.taken != other.taken) or self._is_other_frame(
-            other
-        )
+        is_pair = self.provenance == other.provenance == Provenance.CAMERA and self.format != other.format
+        times_differ = self.taken and other.taken and self.taken != other.taken
+        is_other_shot = times_differ or self._is_other_frame(other)
         return not (is_pair or is_other_shot or {"RAW", ""} & {self.format, other.format})
 
     def _is_other_frame(self, other: "Rendition") -> bool:
         """A camera saved both in one way and numbered them apart. On a tripod, nothing may have moved."""
         first, second = (read_name(Path(each.photo.path).name) for each in (self, other))
         return (
-            self.origin == other.origin == Origin.CAMERA
+            self.provenance == other.provenance == Provenance.CAMERA
             and (self.pixels, self.tables) == (other.pixels, other.tables)
             and first.is_from_camera
             and second.is_from_camera
@@ -86,7 +85,7 @@ def read_rendition(photo: Photo, path: str) -> Rendition:
     with reading(Path(path)) as file:
         format = identify(file)
         if format == "RAW":
-            return Rendition(photo, format, Origin.CAMERA)
+            return Rendition(photo, format, Provenance.CAMERA)
         exif = blocks_of(file, format).exif
         file.seek(0)
         image = open_image(file, format)
@@ -103,11 +102,11 @@ def read_rendition(photo: Photo, path: str) -> Rendition:
             or recorded_side not in (photo.width, photo.height)
             or (taken is not None and _time(exif.get(Base.DateTime)) not in (None, taken))
         )
-        origin = Origin.CONVERTED if was_written else Origin.CAMERA
+        provenance = Provenance.CONVERTED if was_written else Provenance.CAMERA
         if not (taken or exif.get(Base.Model)):
-            origin = Origin.UNKNOWN
+            provenance = Provenance.UNKNOWN
         is_lossless = format in LOSSLESS_FORMATS and image.mode not in ("P", "1")
-        return Rendition(photo, format, origin, taken, names_editor, list(tables.values()), is_lossless)
+        return Rendition(photo, format, provenance, taken, names_editor, list(tables.values()), is_lossless)
 
 
 def _time(value: object) -> str | None:
@@ -126,7 +125,7 @@ def choose_best(
     for rendition in renditions[1:]:
         if reason := _reason_to_prefer(rendition, best, grey):
             best, why = rendition, reason
-    others = [each for each in renditions if each is not best and each.origin <= best.origin]
+    others = [each for each in renditions if each is not best and each.provenance <= best.provenance]
     return [best, *others], why or (_reason_by_rank(best, others[0]) if others else "")
 
 
@@ -134,7 +133,7 @@ def _reason_to_prefer(
     smaller: Rendition, larger: Rendition, grey: Callable[[Rendition], Array]
 ) -> str | None:
     """More pixels or more bytes are worth nothing if they were made from the smaller file."""
-    if smaller.origin < larger.origin:
+    if smaller.provenance < larger.provenance:
         return None
     if smaller.pixels == larger.pixels:
         # With the same tables, the further bytes are no finer picture but keywords, a video or the like.
@@ -142,7 +141,7 @@ def _reason_to_prefer(
             return None
         is_source = is_saved_again(grey(larger), grey(smaller), larger.tables)
         return "Its copy was saved from it, and holds nothing more." if is_source else None
-    limit = LIKELY_ENLARGED if smaller.origin > larger.origin else SURELY_ENLARGED
+    limit = LIKELY_ENLARGED if smaller.provenance > larger.provenance else SURELY_ENLARGED
     if new_detail(grey(larger), grey(smaller), larger.tables) < limit:
         return "The copy with more pixels was enlarged from it, and shows no more detail."
     return None
@@ -151,9 +150,9 @@ def _reason_to_prefer(
 def _reason_by_rank(best: Rendition, second: Rendition) -> str:
     if best.pixels > second.pixels:
         return "It has the most pixels."
-    if second.origin < best.origin == Origin.CAMERA:
+    if second.provenance < best.provenance == Provenance.CAMERA:
         return "It is the camera's own file."
-    if best.origin > second.origin:
+    if best.provenance > second.provenance:
         return "It has kept the camera's metadata."
     if best.is_lossless > second.is_lossless:
         return "Its format loses nothing."

@@ -22,7 +22,7 @@ def key_of(look_alikes: Iterable[Photo]) -> str:
 
 
 def read_verdicts(path: Path) -> dict[str, list[SamePicture]]:
-    """None from a file that is missing or damaged."""
+    """Empty for a file that is missing or damaged."""
     with suppress(OSError, ValueError):
         checksum, text = path.read_bytes().split(b"\n", 1)
         if checksum == _checksum(text):

@@ -17,7 +17,7 @@ from indexer.records import Photo
 from indexer.search.duplicates.disputes import disputed_boxes
 from indexer.search.duplicates.proposing import LookAlikes
 from indexer.search.duplicates.records import SamePicture
-from indexer.search.duplicates.renditions import Origin, Rendition, choose_best, read_rendition
+from indexer.search.duplicates.renditions import Provenance, Rendition, choose_best, read_rendition
 
 RECENT_GROUPS, SKETCHES_COMPARED, PICTURES_COMPARED = 4096, 512, 2
 """How many groups a photo is compared with at each step, so that a thousand like pages take linear time."""
@@ -46,7 +46,9 @@ class Verifier:
             with self._unless_unreadable():
                 (best, *others), why = choose_best(group, lambda rendition: self._grey(rendition.photo.id))
                 exports = [
-                    one.photo.id for one in others if one.names_editor and best.origin == Origin.CAMERA
+                    one.photo.id
+                    for one in others
+                    if one.names_editor and best.provenance == Provenance.CAMERA
                 ]
                 if others:
                     found.append(SamePicture([one.photo.id for one in (best, *others)], exports, why))
@@ -67,9 +69,7 @@ class Verifier:
         """A photo joins a group only as a copy of its first member, so a slow pan is not chained up."""
         groups: list[list[Rendition]] = []
         firsts = np.empty((len(renditions), len(self._miniatures[renditions[0].photo.id])), np.uint8)
-        for done, rendition in enumerate(
-            sorted(renditions, key=lambda rendition: rendition.rank, reverse=True)
-        ):
+        for done, rendition in enumerate(sorted(renditions, key=lambda each: each.rank, reverse=True)):
             self._step(done)
             recent = slice(max(len(groups) - RECENT_GROUPS, 0), len(groups))
             with self._unless_unreadable():
@@ -110,7 +110,7 @@ class Verifier:
             return False
         are_pages = is_page(_grey(self._thumbnail(other.id)))
         # Two shots from a camera never agree so well. Two pictures that a program drew from one template do.
-        if first.origin == Origin.CAMERA and not are_pages:
+        if first.provenance == Provenance.CAMERA and not are_pages:
             return True
         return same_in_detail(self._grey(one.id), self._grey(other.id), are_pages)
 
