@@ -49,6 +49,9 @@ class ChanceMap:
         stretch: Array = ((self.area[2:] - self._origin) / self.chances.shape[::-1]).astype(np.float32)
         return stretch
 
+    def share_of(self, areas: Sequence[Area]) -> float:
+        return sum(map(_pixels_in, areas)) / _pixels_in(self.area)
+
     def lines(self) -> Iterator[Array]:
         """Quads in the picture's pixels, which do not yet say which way each is read."""
         for outline in _outlines(self.chances > CORE):
@@ -96,6 +99,10 @@ class LineDetector:
             seen, kept, within = zip(down, across, strict=True)
             chances[kept] = self._network(scaled[seen])[0][within]
         return ChanceMap(area, chances)
+
+
+def _pixels_in(area: Area) -> int:
+    return (area[2] - area[0]) * (area[3] - area[1])
 
 
 def _tiles(side: int) -> Iterator[tuple[slice, slice, slice]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from annotate.arrays import Array, Pixels
 from annotate.tag import Box
-from annotate.text.detection import Area, LineDetector
+from annotate.text.detection import Area, ChanceMap, LineDetector
 from annotate.text.layout import in_reading_order
 from annotate.text.quads import covers, height, length, thickness
 from annotate.text.recognition import SURE, LineRecogniser, ReadLine
@@ -22,8 +22,10 @@ SMALL_LINE = 14
 """A line that is thinner in the network's pixels may be cut short, or merged with the next."""
 TRACE = 0.05
 """Print that is too small to find mostly leaves a chance of this much."""
-FAINT_TRACE = 0.003
-"""All that a dense paragraph may leave in a reduced picture. Foliage does too, so it counts only once."""
+FAINT_TRACES = (0.003, 0.006, 0.012, 0.025, TRACE)
+"""At the first look. The faintest is all that a dense paragraph may leave in a reduced picture."""
+TRIAL_SHARE = 0.15
+"""Of the picture. A closer look at so much costs less than the first look at all of it."""
 SAMPLE = 4
 MOST_LENGTH = 20_000
 """Of all a picture's lines, in their own heights. That is 40,000 letters, and takes under a minute."""
@@ -69,16 +71,37 @@ class _Perusal:
         if scale > self._first and not self._shows_words(quads):
             return []
         large = self._read([quad for quad in quads if thickness(quad) * scale >= SMALL_LINE])
-        sure = [each for each in large if each.confidence >= SURE]
-        known = [*known, *(each.quad for each in sure)]
-        faintest = FAINT_TRACE if scale == self._first < 1 else TRACE
-        # An illegible line may be a paragraph of small print, unless the picture has no more pixels to show.
-        doubtful = look.doubtful_areas(known, faintest, SMALL_LINE if scale >= 1 else math.inf)
-        next_scale = self._closest if 2 * scale * WORTH_A_LOOK > self._closest else 2 * scale
-        closer = [reading for each in doubtful for reading in self._area(each, next_scale, known)]
-        found = sure + _surer_of([each for each in large if each.confidence < SURE], closer)
+        levels = FAINT_TRACES if scale == self._first < 1 else (TRACE,)
+        found = self._with_closer(large, look, scale, known, levels)
         small = [quad for quad in quads if thickness(quad) * scale < SMALL_LINE]
         return found + self._read(_apart_from(small, [each.quad for each in found]))
+
+    def _with_closer(
+        self,
+        lines: list[ReadLine],
+        look: ChanceMap,
+        scale: float,
+        known: list[Array],
+        levels: Sequence[float],
+    ) -> list[ReadLine]:
+        """These lines, and what closer looks at the doubtful places add to them or read better.
+
+        Stone and foliage leave faint traces all over. So the strongest traces are tried first, and those
+        down to the first of the `levels` only if that finds words.
+        """
+        sure = [each for each in lines if each.confidence >= SURE]
+        settled = [*known, *(each.quad for each in sure)]
+        # An illegible line may be a paragraph of small print, unless the picture has no more pixels to show.
+        thickest = SMALL_LINE if scale >= 1 else math.inf
+        for level in levels:
+            if look.share_of(areas := look.doubtful_areas(settled, level, thickest)) <= TRIAL_SHARE:
+                break
+        next_scale = self._closest if 2 * scale * WORTH_A_LOOK > self._closest else 2 * scale
+        closer = [each for area in areas for each in self._area(area, next_scale, settled)]
+        found = sure + _surer_of([each for each in lines if each.confidence < SURE], closer)
+        if level > levels[0] and any(len(each.text) > 2 for each in closer):
+            return self._with_closer(found, look, scale, known, levels[:1])
+        return found
 
     def _shows_words(self, quads: list[Array]) -> bool:
         """Foliage and gravel look a little like print at any scale, but do not read as words."""

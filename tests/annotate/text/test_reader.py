@@ -58,6 +58,16 @@ def test_small_print_in_a_12_megapixel_photo(read):
     assert list(read(image)) == ["FRAGILE", *lines]
 
 
+def test_a_small_label_on_boards_whose_grain_looks_like_print(read):
+    grain = np.random.default_rng(0).normal(130, 25, (750, 8)).clip(0, 255).astype(np.uint8)
+    image = Image.fromarray(grain).resize((4000, 3000), Image.Resampling.BICUBIC).convert("RGB")
+    image.paste("white", (2500, 1900, 2740, 1980))
+    lines = ["harbour station ticket", "winter market coffee"]
+    for number, line in enumerate(lines):
+        write(image, line, 2512, 1912 + 18 * number, 12)
+    assert list(read(image)) == lines
+
+
 def test_a_tall_screenshot_loses_no_line_where_it_is_cut_into_tiles(read):
     image = Image.new("RGB", (200, 2800), (20, 20, 28))
     tops = [10, 890, 915, 940, 1845, 1870, 2770]
