@@ -50,7 +50,8 @@ function clusterMarker({ latitude, longitude, count, photo, area }, search) {
   if (count > 1) link.append(element("span", { textContent: count.toLocaleString("en"), ariaHidden: "true" }));
   const [southWest, northEast] = corners(area).map((corner) => map.project(corner, CLOSEST_ZOOM));
   link.addEventListener("click", (event) => {
-    if (map.dragging.moved()) return event.preventDefault();
+    // Leaflet remembers a drag until the next one starts. A click by the keyboard has no `detail`.
+    if (event.detail && map.dragging.moved()) return event.preventDefault();
     const parts = map.getZoom() < FIRST_ZOOM + 3 && southWest.distanceTo(northEast) > 4 * MARKER;
     if (!parts || event.ctrlKey || event.metaKey) return;
     event.preventDefault();

@@ -96,6 +96,20 @@ def test_the_map_clusters_results_and_asks_no_other_server(page, site, library):
     expect(page.get_by_role("heading", name="ball-3.jpg")).to_be_visible()
 
 
+def test_a_marker_answers_the_keyboard_after_a_drag(page, library):
+    place(library, "name:ball-3", ROME)
+    page.goto("/map")
+    page.mouse.move(*(start := middle(page.locator(".cluster"))))
+    page.mouse.down()
+    page.mouse.move(start[0] + 40, start[1], steps=4)
+    with page.expect_response("**/api/map?*"):
+        page.mouse.up()
+    page.wait_for_timeout(300)
+    assert "/map" in page.url
+    page.get_by_role("link", name="1 photo").press("Enter")
+    expect(page.get_by_role("heading", name="ball-3.jpg")).to_be_visible()
+
+
 def test_the_operator_may_name_a_tile_server(open_page, site, library, tile_server):
     place(library, "folder:kites", PARIS)
     (origin, asked), page = tile_server, open_page(library, **PHONE)
