@@ -77,6 +77,8 @@ class Triage:
     """Is also given the scenes' codebook and the option's value. None passes a photo over."""
     passed_over: bytes
     """The record of such a photo."""
+    in_full: tuple[str, ...] = ()
+    """The option's values with which a video is taken whole, where others take it in part."""
 
 
 def prepare_model_of(version: Version, model_dir: Path | None, progress: Progress) -> None:

@@ -71,6 +71,6 @@ TEXT = Analyser(
     choose=_choose,
     load=_load,
     batch=1,
-    triage=Triage("text", _plan, UNREAD),
+    triage=Triage("text", _plan, UNREAD, in_full=("all",)),
     lines=lambda record: [Line(text, box) for text, box in Transcript.from_bytes(record).lines],
 )

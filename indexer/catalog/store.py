@@ -247,6 +247,14 @@ class FeatureStore:
         with self._catalog.write() as db:
             db.execute("DELETE FROM features WHERE analyser = ? AND data = ?", [key, record])
 
+    def make_videos_provisional(self, key: str) -> None:
+        with self._catalog.write() as db:
+            db.execute(
+                "INSERT OR IGNORE INTO provisional SELECT photo_id, analyser FROM photos"
+                " CROSS JOIN features ON photo_id = photos.id AND analyser = ? WHERE duration IS NOT NULL",
+                [key],
+            )
+
     def log_again(self, photo_id: int, key: str) -> None:
         """Move a record to the end of its log, so that the photo is tagged again."""
         with self._catalog.write() as db:

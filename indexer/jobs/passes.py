@@ -117,7 +117,8 @@ class Passes:
                     if (photo_id, key) not in self._tried:
                         wanted.setdefault(photo_id, []).append(key)
         photos, tasks = [], []
-        order = sorted({*due, *provisional}) if plans is None else [each for each in plans if each in due]
+        waiting = {*due, *provisional}
+        order = sorted(waiting) if plans is None else [each for each in plans if each in waiting]
         known = map(self._identities.get, order)
         for photo in sorted(known, key=lambda photo: photo.duration is not None):  # videos last
             photo_id, lacking = photo.id, due.get(photo.id, [])

@@ -20,6 +20,8 @@ class Triaging:
         """By photo id, most promising first. Other due photos are then done."""
         self._reconsider(key, triage)
         due, wanted = self._store.due(key), dict[int, Plan]()
+        if self._catalog.setting(triage.option) in triage.in_full:
+            due = list(dict.fromkeys([*due, *self._store.provisional(key)]))
         for start in range(0, len(due), PHOTOS_AT_ONCE):
             progress(f"{stage}: choosing photos", start, len(due))
             plans = self._plans(due[start : start + PHOTOS_AT_ONCE], triage)
@@ -32,11 +34,16 @@ class Triaging:
         return {each: wanted[each] for each in sorted(wanted, key=lambda each: -wanted[each].promise)}
 
     def _reconsider(self, key: str, triage: Triage) -> None:
-        """After a change of the option or of the features, what was passed over is due again."""
-        grounds = [self._catalog.setting(triage.option), self._store.active.get("scene")]
-        if self._catalog.setting(f"triage of {key}") != grounds:
+        """After a change of the option or of the features, what was passed over is due again.
+
+        A video may have been taken in part. Its record serves until all of it has been.
+        """
+        grounds = [wish := self._catalog.setting(triage.option), self._store.active.get("scene")]
+        if (earlier := self._catalog.setting(f"triage of {key}")) != grounds:
             with self._catalog.write():
                 self._store.drop_all(key, triage.passed_over)
+                if earlier and earlier[0] != wish and wish in triage.in_full:
+                    self._store.make_videos_provisional(key)
                 self._catalog.set_setting(f"triage of {key}", grounds)
 
     def _plans(self, photo_ids: Sequence[int], triage: Triage) -> dict[int, Plan | None]:

@@ -298,6 +298,26 @@ def test_a_caption_and_a_slide_are_read_in_a_large_video(empty_library, tmp_path
         assert hit.at // 2 == number
 
 
+def test_asking_for_all_text_later_reads_a_video_again_and_loses_none(empty_library, tmp_path, monkeypatch):
+    monkeypatch.setattr("indexer.analysers.text.GLANCED_FRAME_PIXELS", 128 * 72)
+    slide = Image.new("RGB", (640, 360), "white")
+    ImageDraw.Draw(slide).text((40, 40), "Quarterly", "black", ImageFont.load_default(110))
+    ImageDraw.Draw(slide).text((40, 280), "Harbour traffic doubled", "black", ImageFont.load_default(14))
+    library, folder = empty_library, save_video(tmp_path / "talk" / "talk.mp4", [np.array(slide)] * 2).parent
+
+    def found_after(scope):
+        stages = []
+        library.index([], IndexOptions(jobs=1, text=scope), lambda stage, *_: stages.append(stage))
+        return [library.search(f"text:{word}").total for word in ("quarterly", "harbour")], stages
+
+    library.index([folder], IndexOptions(jobs=1))
+    away = folder.rename(tmp_path / "away")
+    assert found_after("all")[0] == found_after("none")[0] == [1, 0]
+    away.rename(folder)
+    found, stages = found_after("all")
+    assert found == [1, 1] and "Reading text" in stages and "Reading text" not in found_after("all")[1]
+
+
 def test_what_someone_does_is_told_from_a_name():
     is_thing = {"parking meter", "eating", "carrots"}.__contains__
     for phrase in ("chopping wood", "a man running", "eating carrots"):
