@@ -14,6 +14,7 @@ from annotate.concepts.free_text import phrase_odds
 from annotate.concepts.phrase_boxes import locate
 from annotate.concepts.second_look import SECOND_LOOK_PHOTOS, corrected_odds, with_all_windows
 from annotate.description import Description
+from annotate.siglip.models import SIGLIP_1
 from annotate.tag import Box
 from annotate.wording import forms
 from indexer.catalog.store import COVERS, FeatureStore, Moments
@@ -72,6 +73,11 @@ class Meaning:
     @property
     def concepts(self) -> ConceptList:
         return self._concept_list()
+
+    @property
+    def tagger_sees_more(self) -> bool:
+        """Than a search does. Not with the earlier model, whose tags alone miss half of what it can find."""
+        return self.phrasing.model is not SIGLIP_1
 
     def chances(self, phrase: str, visible: Array) -> Array:
         """By photo id, the chance that it shows the phrase. Only a photo that is not visible gets 0."""

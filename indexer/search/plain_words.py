@@ -39,7 +39,7 @@ class PlainWords:
         """
 
         def shown(phrase: str) -> Array:
-            is_tagged = self._is_tagged(phrase)
+            is_tagged = self._is_tagged(phrase) and self._meaning.tagger_sees_more
             if is_tagged and not guessing:
                 return by_words(phrase)
             chances = self._chances(phrase) * unvetoed(phrase)

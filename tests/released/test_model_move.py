@@ -151,6 +151,14 @@ def test_only_the_button_that_says_so_downloads(lost, library, home, monkeypatch
     assert f"About to download {lost.title} (" in caplog.text
 
 
+def test_until_it_has_moved_a_word_also_finds_what_the_old_tagger_missed(home):
+    with closing(sqlite3.connect(home / "library" / "catalog.sqlite")) as db, db:
+        db.execute("UPDATE tags SET tags = '[]'")
+    with closing(Library(home / "library")) as library:
+        assert library.search("tag:grass").total == 0
+        assert {hit.why for hit in library.search("grass").hits} == {"looks like “grass”"}
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
 def test_a_move_that_is_killed_resumes_and_loses_no_offline_photo(home, answers, monkeypatch, tmp_path):
     (home / "drive").rename(home / "unplugged")
