@@ -1,11 +1,10 @@
-// A button with `data-copy` copies the field of that id.
+// A button with `data-copy` copies the field, or the text, of that id.
 import { on } from "./events.js";
 
-on("click", "[data-copy]", async (event, button) => {
-  const field = document.getElementById(button.dataset.copy);
-  field.select();
-  // A page that came over plain HTTP has no clipboard to write to.
-  if (navigator.clipboard) await navigator.clipboard.writeText(field.value);
-  else document.execCommand("copy");
-  button.textContent = "Copied";
+on("click", "[data-copy]", (event, button) => {
+  const source = document.getElementById(button.dataset.copy);
+  if (source.matches("input")) source.select();
+  else getSelection().selectAllChildren(source);
+  // Unlike navigator.clipboard, this also works on a home network without TLS.
+  if (document.execCommand("copy")) button.textContent = "Copied";
 });

@@ -1,11 +1,5 @@
-// The text of a photo: copying it, and showing where a line stands.
+// Pointing at a line of a photo's text shows where it stands.
 import { on } from "./events.js";
-
-on("click", "#copy-text", (event, button) => {
-  getSelection().selectAllChildren(document.querySelector(".transcript"));
-  // Unlike navigator.clipboard, this also works on a home network without TLS.
-  if (document.execCommand("copy")) button.textContent = "Copied";
-});
 
 on("pointerover", ".viewer", (event) => {
   const marker = document.getElementById("line-marker");

@@ -9,7 +9,7 @@ const UNZOOMED = 1.02; // zooming out as far as in leaves a rounding error
 
 const views = new WeakMap();
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
-const photoOf = (canvas) => canvas.querySelector("svg").viewBox.baseVal;
+const photoOf = (canvas) => ({ width: Number(canvas.dataset.width), height: Number(canvas.dataset.height) });
 
 export const viewOf = (canvas) => views.get(canvas) ?? { scale: 1, x: 0, y: 0 };
 

@@ -189,6 +189,9 @@ def test_a_link_is_made_followed_on_a_phone_and_withdrawn(open_page, library):
     page.get_by_label("Title of the link").fill("Windy day")
     page.get_by_label("Title of the link").press("Enter")
     link = page.get_by_label("Address of the link").input_value()
+    page.context.grant_permissions(["clipboard-read"])
+    page.get_by_role("button", name="Copy").click()
+    assert page.evaluate("navigator.clipboard.readText()") == link
     expect(page.locator("#rail [aria-current]")).to_have_text("Library")
     assert_accessible(page)
 
@@ -200,6 +203,9 @@ def test_a_link_is_made_followed_on_a_phone_and_withdrawn(open_page, library):
     for _ in range(3):
         holder.keyboard.press("ArrowRight")
     expect(holder).to_have_url(link + "/5")
+    settled(holder)
+    holder.get_by_label("Zoom in").tap()
+    assert holder.locator("#preview").bounding_box()["width"] > 1.5 * PHONE["viewport"]["width"]
     assert_accessible(holder)
 
     page.once("dialog", lambda dialog: dialog.accept())
