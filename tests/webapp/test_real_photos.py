@@ -163,6 +163,13 @@ def test_the_page_draws_a_line_before_the_guesses(client):
     assert 'class="outline"' in before
 
 
+@pytest.mark.parametrize(("at", "skip", "reached"), [(0, 3, 3), (5, 2, 7), (5, -9, 0), (5, 10**30, 13)])
+def test_quick_steps_go_on_among_the_guesses(client, library, at, skip, reached):
+    ids = [hit.photo.id for hit in library.search("spoon", guesses=True).hits]
+    answer = client.get(f"/photos/{ids[at]}?q=spoon&at={at}&skip={skip}")
+    assert answer.location == f"/photos/{ids[reached]}?q=spoon&at={reached}"
+
+
 def test_the_command_runs_on_with_guesses(run, run_json):
     assert [hit["guess"] for hit in run_json("search", "cup", "--guesses", "--limit", 2)["hits"]] == [
         False,

@@ -1,6 +1,6 @@
 """One photo: its page, its pictures and its file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from flask import Blueprint, redirect, request
 from werkzeug import Response
@@ -8,8 +8,8 @@ from werkzeug import Response
 from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.files.thumbnails import DETAIL_SIDE, PREVIEW_SIDE
-from indexer.records import Photo
-from webapp.arguments import parse_offset, parse_second
+from indexer.records import Hit, Photo
+from webapp.arguments import MAX_ID, parse_offset, parse_second
 from webapp.context import visible_photo
 from webapp.media import original_response, preview_response, thumbnail_response
 from webapp.pages.filters import view_url
@@ -51,19 +51,9 @@ def _place(listing: Listing, photo: Photo, at: int) -> Place:
     neighbours = {position: Neighbour(hit.photo, position) for position, hit in hits.items()}
     # Every file of a stack stands where its tile does.
     own = {photo.id, *(() if listing.opens_stacks else photo.stack)}
-    if at in hits and hits[at].photo.id != photo.id and hits[at].photo.id in own:
-        return Place(at, neighbours.get(at - 1), neighbours.get(at + 1))
-    if at in hits and hits[at].photo.id == photo.id:
-        why, box = hits[at].why if listing.explained and hits[at].gist != "" else "", hits[at].box
-        is_read = box and any(line.box[1] == box[1] for line in photo.lines)
-        return Place(
-            at,
-            neighbours.get(at - 1),
-            neighbours.get(at + 1),
-            why,
-            box if is_read else None,
-            hits[at].moments,
-        )
+    if at in hits and hits[at].photo.id in own:
+        place = Place(at, neighbours.get(at - 1), neighbours.get(at + 1))
+        return _with_match(place, hits[at], listing.explained) if hits[at].photo.id == photo.id else place
     for position, hit in hits.items():
         if hit.photo.id in own:
             return _place(listing, photo, position)
@@ -71,12 +61,23 @@ def _place(listing: Listing, photo: Photo, at: int) -> Place:
     return Place(at, neighbours.get(at - 1), neighbours.get(at))
 
 
+def _with_match(place: Place, hit: Hit, explained: bool) -> Place:
+    is_text = hit.box and any(line.box[1] == hit.box[1] for line in hit.photo.lines)
+    return replace(
+        place,
+        why=hit.why if explained and hit.gist != "" else "",
+        passage=hit.box if is_text else None,
+        moments=hit.moments,
+    )
+
+
 def _further(listing: Listing, photo: Photo, skip: int) -> str:
     """The view of the photo that lies so many steps on or back, or of the one at that end."""
-    at = parse_offset(request.args.get("at"))
-    position = max(min(at + skip, listing.fetch(0, 0).total - 1), 0)
-    hits = listing.fetch(position, 1).hits
-    return view_url(hits[0].photo if hits else photo, listing.query_string(), position)
+    position = max(min(parse_offset(request.args.get("at")) + skip, MAX_ID), 0)
+    if not (found := listing.fetch(position, 1)).hits:
+        position = max(found.total + found.guesses - 1, 0)
+        found = listing.fetch(position, 1)
+    return view_url(found.hits[0].photo if found.hits else photo, listing.query_string(), position)
 
 
 @blueprint.get("/<int:photo_id>")
@@ -85,14 +86,13 @@ def view(photo_id: int) -> Response:
     if skip := request.args.get("skip", type=int):
         return redirect(_further(listing, photo, skip))
     place = _place(listing, photo, parse_offset(request.args["at"])) if "at" in request.args else Place()
+    second = parse_second(request.args.get("t"), "t")
     return render(
         "photos/view.html",
         photo=photo,
         listing=listing,
         place=place,
-        start=parse_second(request.args.get("t"), "t")
-        if "t" in request.args
-        else next(iter(place.moments), None),
+        start=next(iter(place.moments), None) if second is None else second,
         shapes=tag_shapes(photo),
         like_it=ExampleSearch(photo.id),
         preview_side=PREVIEW_SIDE,
