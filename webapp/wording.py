@@ -47,12 +47,12 @@ def edit_summary(edit: DetailEdit, photos: str) -> str:
 def _entered(detail: Detail, value: Metadata, photos: str) -> str:
     if value == Metadata():
         return f"Removed the {NOUNS[detail]} of {photos}."
-    place = ", ".join((*value.place, *value.other_places[:1] * (not value.town)))
+    place = ", ".join(value.place if value.town else value.place + value.other_places[:1])
     return {
         "taken": f"Dated {photos} {date_in_words(value)}.",
         "place": f"Placed {photos} in {place}." if place else f"Set the position of {photos}.",
         "caption": f"Set the caption of {photos}.",
-        "rating": f"Gave {photos} {value.rating} star{'' if value.rating == 1 else 's'}.",
+        "rating": f"Gave {photos} {counted(value.rating or 0, 'star')}.",
     }[detail]
 
 

@@ -54,6 +54,13 @@ def test_the_commands(library, run, run_json):
     assert "one photo" in run("people", "add", "Bo", 1, 2, "--box", "0,0,1,1", status=1).output
 
 
+def test_show_prints_a_position_on_the_equator_and_nothing_internal(library, run):
+    say(library, 1, latitude=0.0, longitude=32.5, burst_id="B-1", private=True)
+    shown = " ".join(run("show", 1).output.split())
+    assert "latitude 0.0 longitude 32.5" in shown
+    assert not re.search("B-1|private|False", shown)
+
+
 def test_nothing_of_a_hidden_photo_reaches_a_viewer(library, with_token):
     say(library, 1, ROME, taken="2021-05-01T11:00:00", people=(Person("Secret", (0, 0, 0.5, 0.5)),))
     say(library, 2, taken="2021-05-01T12:00:00")

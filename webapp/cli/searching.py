@@ -10,6 +10,7 @@ from click.core import ParameterSource
 from annotate.errors import NotFoundError
 from annotate.tag import Box
 from indexer.files.naming import is_video_name
+from indexer.metadata import Metadata
 from indexer.paths import typed_path
 from indexer.records import MAX_LIMIT, Hit, Photo, Results, Sort
 from indexer.search.by_example.records import MODES, Mode
@@ -149,16 +150,14 @@ def _photo_lines(photo: Photo) -> Iterator[str]:
     facts: list[tuple[str, object]] = [("id", photo.id), *(("path", path) for path in photo.paths)]
     facts.append(("size", f"{photo.width} x {photo.height}, {photo.size:,} bytes"))
     facts.append(("kind", f"{photo.kind}, {photo.duration:.1f} s" if photo.duration else photo.kind))
+    unlisted = ("keywords", "people", *documents.INTERNAL[Metadata])
     for name, value in vars(photo.metadata).items():
-        if value and name not in ("keywords", "people", "exported", "unexported"):
+        if (value or isinstance(value, float)) and name not in unlisted:
             facts.append((name, ", ".join(value) if isinstance(value, tuple) else str(value)))
     facts += [("person", person.name) for person in photo.people]
     facts += [("rejected", name) for name in photo.rejected] + [("note", text) for text in photo.notes]
-    facts += [
-        (kind, ", ".join(getattr(photo, kind))) for kind in ("corrected", "inferred") if getattr(photo, kind)
-    ]
-    if photo.stack:
-        facts.append(("stack", ", ".join(map(str, photo.stack))))
+    listed = {"corrected": photo.corrected, "inferred": photo.inferred, "stack": photo.stack}
+    facts += [(name, ", ".join(map(str, values))) for name, values in listed.items() if values]
     if photo.hidden:
         facts.append(("hidden", "yes"))
     yield from table((), facts)
