@@ -3,11 +3,13 @@
 import io
 import json
 import re
+from urllib.parse import urlencode
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.webapp.api.described import operations
+from tests.webapp.forms import form_token
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), max_examples=150
@@ -159,7 +161,7 @@ def test_any_arguments_to_a_page(app, client):
         if "GET" in rule.methods and not rule.rule.startswith("/api/")
     )
     names = ["q", "sort", "offset", "page", "at", "photo", "upload", "mode", "box", "more", "less", "next"]
-    names += ["name", "yes", "no", "regions"]
+    names += ["name", "yes", "no", "regions", "skip", "t", "second", "find", "kind", "area", "all", "except"]
     values = texts | st.sampled_from(["1", "2,3", "object", "oldest"])
 
     @settings(seeded, max_examples=250)
@@ -170,3 +172,25 @@ def test_any_arguments_to_a_page(app, client):
         assert client.get(page, query_string=query).status_code < 500
 
     visit()
+
+
+def test_any_fields_in_a_form(app, client):
+    app.testing = True
+    forms = sorted(
+        rule.rule
+        for rule in app.url_map.iter_rules()
+        if "POST" in rule.methods and not rule.endpoint.startswith(("api.", "access.", "operator."))
+    )
+    names = ["name", "new_name", "person", "title", "photo", "q", "all", "except", "verdict", "token", "box"]
+    names += ["taken", "place", "caption", "rating", "reset", "best", "share", "address", "back", "marked"]
+    fit = {"csrf_token": form_token(client, "/"), "photo": "3", "yes": "1,2"}
+    fit |= dict.fromkeys(("name", "person", "title"), "holiday")
+
+    @seeded
+    @given(st.sampled_from(forms), st.dictionaries(st.sampled_from(names), texts, max_size=2))
+    def send_form(path, fields):
+        sent = urlencode(fit | fields, errors="surrogatepass")
+        answer = client.post(path, data=sent, content_type="application/x-www-form-urlencoded")
+        assert answer.status_code == 303
+
+    send_form()
