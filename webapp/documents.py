@@ -1,6 +1,6 @@
 """The JSON that the API and the commands' `--json` have in common."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, get_type_hints
@@ -13,7 +13,7 @@ from indexer.search.duplicates.records import Copy, CopyKind, DuplicateGroup
 from webapp.arguments import spell_marks
 
 if TYPE_CHECKING:
-    from indexer.library import Library
+    from indexer.learning.teacher import Teacher
     from indexer.search.portraits import Portraits
 
 INTERNAL: dict[type, tuple[str, ...]] = {
@@ -179,7 +179,11 @@ def results(found: records.Results) -> ResultsDocument:
     )
 
 
-def duplicate_group(group: DuplicateGroup) -> DuplicateGroupDocument:
+def duplicates(groups: Sequence[DuplicateGroup], page: slice = slice(None)) -> DuplicatesDocument:
+    return DuplicatesDocument(len(groups), [_duplicate_group(group) for group in groups[page]])
+
+
+def _duplicate_group(group: DuplicateGroup) -> DuplicateGroupDocument:
     def copy(found: Copy) -> CopyDocument:
         of = found.photo
         return CopyDocument(
@@ -206,13 +210,13 @@ def people(portraits: "Portraits", page: slice) -> PeopleDocument:
     return PeopleDocument(len(everyone), shown)
 
 
-def concept(library: "Library", name: str) -> ConceptDocument:
-    examples = library.teaching.examples(name)
+def concept(teaching: "Teacher", name: str) -> ConceptDocument:
+    examples = teaching.examples(name)
     return ConceptDocument(name, examples.yes, examples.no, spell_marks(examples.regions))
 
 
-def concepts(library: "Library") -> list[ConceptDocument]:
-    return [concept(library, name) for name in library.teaching.list()]
+def concepts(teaching: "Teacher") -> list[ConceptDocument]:
+    return [concept(teaching, name) for name in teaching.list()]
 
 
 @cache

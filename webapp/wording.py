@@ -65,5 +65,9 @@ def uncompared(photos: int) -> str | None:
     )
 
 
+def undone(kept: int) -> str:
+    return "Undone, except where it has been changed again since." if kept else "Undone."
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,6 +1,5 @@
 """Getting photos out: ZIP files and share links."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -64,8 +63,7 @@ def add_share(
 @routes.add("GET", "/shares", "operator")
 def list_shares() -> SharesDocument:
     """List the links that still work."""
-    shares: Sequence[Share] = current_library().shares.list()
-    return SharesDocument([_document(share) for share in shares])
+    return SharesDocument([_document(share) for share in current_library().shares.list()])
 
 
 @routes.add("DELETE", "/shares", "operator")

@@ -126,9 +126,7 @@ def match(
 @routes.add("GET", "/duplicates", "operator")
 def duplicates(limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> documents.DuplicatesDocument:
     """List groups of exact, resized and re-saved copies."""
-    groups = current_library().duplicates()
-    page = groups[offset : offset + limit]
-    return documents.DuplicatesDocument(len(groups), [documents.duplicate_group(group) for group in page])
+    return documents.duplicates(current_library().duplicates(), slice(offset, offset + limit))
 
 
 def _example(image: bytes | None, photo: int | None) -> bytes | int:

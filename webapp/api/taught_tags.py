@@ -69,16 +69,16 @@ def save_concept(name: Name, yes: Yes, no: No = (), regions: Marks = None) -> Sa
 
     The examples replace those of earlier lessons. Tags that were given by hand stay, and count as examples.
     """
-    library = current_library()
-    examples = library.teaching.examples(name, by_hand_only=True).joined_by(yes, no, regions)
-    token = library.teaching.save(name, examples)
-    return SavedConceptDocument(**vars(documents.concept(library, name)), undo=token)
+    teaching = current_library().teaching
+    examples = teaching.examples(name, by_hand_only=True).joined_by(yes, no, regions)
+    token = teaching.save(name, examples)
+    return SavedConceptDocument(**vars(documents.concept(teaching, name)), undo=token)
 
 
 @routes.add("GET", "/concepts", "operator")
 def list_concepts() -> ConceptsDocument:
     """List the taught concepts, with their examples."""
-    return ConceptsDocument(documents.concepts(current_library()))
+    return ConceptsDocument(documents.concepts(current_library().teaching))
 
 
 @routes.add("DELETE", "/concepts", "operator")

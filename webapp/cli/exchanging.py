@@ -70,8 +70,9 @@ def export(
     file = file or f"{_dated_name('export')}.{format or 'jsonl'}"
     if is_zip:
         contents: Contents = "resized" if resized else "originals"
-        everything = library.searcher.ranked_ids("").tolist() if resized else library.photos.ids()
-        exported = library.exchange.export_archive(file, contents, only or everything)
+        if only is None:
+            only = library.searcher.ranked_ids("").tolist() if resized else library.photos.ids()
+        exported = library.exchange.export_archive(file, contents, only)
     else:
         exported = library.exchange.export(file, format, only)
     summary = f"Exported {counted(exported.photos, 'photo')} to {exported.path}."
@@ -95,7 +96,7 @@ def import_(file: str) -> None:
     summary = (
         f"{counted(report.photos, 'photo')} found: {counted(report.tags, 'new tag')}, "
         f"{counted(report.details, 'new detail')}, {report.unchanged:,} known already, "
-        f"{report.renamed:,} renamed, {report.hidden:,} hidden, {counted(report.concepts, 'concept')}"
+        f"{report.renamed:,} renamed, {report.hidden:,} hidden, {counted(report.concepts, 'taught tag')}"
     )
     unmatched = problem_lines("not in the library", report.unmatched)
     emit(

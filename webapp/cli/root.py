@@ -13,7 +13,7 @@ COMMANDS = {
     "search": "searching:search",
     "similar": "searching:similar",
     "show": "searching:show",
-    "duplicates": "searching:duplicates",
+    "duplicates": "duplicates:duplicates",
     "stack": "stacks:stack",
     "tag": "tagging:tag",
     "hide": "tagging:hide_photos",

@@ -14,7 +14,7 @@ from webapp.cli.command import TEXT, Command, CommandGroup, open_library
 from webapp.cli.output import emit, emit_change, table
 from webapp.cli.progress import progress_bar
 from webapp.documents import to_json
-from webapp.wording import counted
+from webapp.wording import counted, undone
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -83,8 +83,7 @@ def hide(name: str, show: bool) -> None:
 def undo(number: int) -> None:
     """Undo a change, by the number that it printed."""
     kept = open_library().corrections.undo(number)
-    said = "Undone, except where it has been changed again since." if kept else "Undone."
-    emit({"undone": number, "kept": kept}, [said])
+    emit({"undone": number, "kept": kept}, [undone(kept)])
 
 
 @tag.command("list")
@@ -117,8 +116,8 @@ def hide_photos(photos: tuple[str, ...], query: str | None, show: bool, alone: b
 @click.option(
     "--not", "others", multiple=True, metavar="PHOTO", help="A photo without it. Repeat it for more."
 )
-@click.option("--list", "listing", is_flag=True, help="List the taught concepts.")
-@click.option("--delete", is_flag=True, help="Delete the concept NAME.")
+@click.option("--list", "listing", is_flag=True, help="List the taught tags.")
+@click.option("--delete", is_flag=True, help="Delete the taught tag NAME.")
 @click.option(
     "--export", type=click.Path(dir_okay=False, path_type=Path), help="Write NAME as a new model file."
 )
@@ -138,9 +137,9 @@ def teach(
         raise click.UsageError("Give NAME with photos, NAME with --delete or --export, or --list alone.")
     library = open_library()
     if name is None:
-        concepts = documents.concepts(library)
+        concepts = documents.concepts(library.teaching)
         rows = [(len(concept.yes), len(concept.no), concept.name) for concept in concepts]
-        emit(to_json(concepts), table(("yes", "no", "concept"), rows))
+        emit(to_json(concepts), table(("yes", "no", "tag"), rows))
     elif delete:
         library.teaching.delete(name)
         emit({"deleted": name}, [f"Deleted {name}."])
@@ -165,4 +164,4 @@ def _teach(library: "Library", name: str, yes: list[int], no: list[int]) -> None
     message = (
         f"Taught {name} from {counted(len(examples.yes), 'example')}. It tags {counted(tagged, 'photo')}."
     )
-    emit({**to_json(documents.concept(library, name)), "tagged": tagged}, [message])
+    emit({**to_json(documents.concept(library.teaching, name)), "tagged": tagged}, [message])

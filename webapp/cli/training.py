@@ -12,7 +12,7 @@ from annotate.features.kinds import DEFAULT_FEATURES, FEATURE_SETS
 from annotate.learning.recipes import DEFAULT_RECIPE, RECIPES
 from indexer.files.replacing import replacing
 from webapp.cli.command import Command, CommandGroup, model_dir
-from webapp.cli.output import emit, note, table
+from webapp.cli.output import LISTED_PROBLEMS, emit, note, table
 from webapp.cli.progress import progress_bar
 from webapp.wording import counted
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from indexer.training.outcome import Trained
 
 SELECTIONS = ("population", "guided", "guided-plus", "strong")
-SHOWN_FAILURES = 20
 ZIP_START = b"PK\x03\x04"
 HTML_START = b"<"
 
@@ -206,7 +205,7 @@ def _save(trained: "Trained", out: Path, recipe: str) -> None:
 
 
 def _note_failures(failed: Mapping[Path, str]) -> None:
-    for path, reason in list(failed.items())[:SHOWN_FAILURES]:
+    for path, reason in list(failed.items())[:LISTED_PROBLEMS]:
         note(f"Left out {path}: {reason}")
-    if len(failed) > SHOWN_FAILURES:
+    if len(failed) > LISTED_PROBLEMS:
         note(f"{len(failed):,} files were left out in all; --json lists them.")

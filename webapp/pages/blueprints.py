@@ -18,7 +18,7 @@ from webapp.pages import (
     shared,
     stacks,
     tags,
-    teach,
+    teaching,
     videos,
 )
 
@@ -36,7 +36,7 @@ BLUEPRINTS = tuple(
         facets,
         people,
         tags,
-        teach,
+        teaching,
         operator,
         maps,
         occasions,

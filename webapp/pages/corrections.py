@@ -10,7 +10,7 @@ from webapp.pages.listings import HiddenPhotos
 from webapp.pages.rendering import announce, form_view, render, wants_fragment
 from webapp.pages.selection import selected_ids, selected_tiles
 from webapp.pages.typed_tags import any_to_reject, typed_names
-from webapp.wording import counted
+from webapp.wording import counted, undone
 
 blueprint = Blueprint("corrections", __name__)
 
@@ -42,7 +42,7 @@ def judge() -> None:
 @form_view
 def undo() -> None:
     kept = current_library().corrections.undo(parse_id(request.form.get("token", ""), "token"))
-    announce("Undone, except where it has been changed again since." if kept else "Undone.")
+    announce(undone(kept))
 
 
 @blueprint.post("/hidden")

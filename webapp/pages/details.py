@@ -33,14 +33,15 @@ def edit() -> None:
     elif "rating" in form:
         change = typed_edit(rating=parse_integer("rating", form["rating"], 0, MOST_STARS))
     else:
-        # A selection's form has every field, and leaves alone those that are empty.
-        texts = (form.get(name) for name in ("taken", "place", "caption"))
-        taken, place, caption = (
-            (text and text.strip()) or None if "filled" in form else text for text in texts
-        )
-        change = typed_edit(taken, place, caption)
+        change = typed_edit(_typed("taken"), _typed("place"), _typed("caption"))
     token = current_library().details.edit(ids, change)
     announce(edit_summary(change, counted(len(ids), "photo")), undo=token)
+
+
+def _typed(field: str) -> str | None:
+    """A photo's own field is emptied to remove a detail. A selection's empty ones leave theirs alone."""
+    text = request.form.get(field)
+    return None if "filled" in request.form and not (text or "").strip() else text
 
 
 @blueprint.get("/places")

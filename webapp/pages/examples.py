@@ -1,5 +1,6 @@
 """Search by example, and the view of one match."""
 
+import math
 from dataclasses import dataclass
 
 from flask import Blueprint, redirect, request, url_for
@@ -95,7 +96,7 @@ def match(photo_id: int) -> Response:
     right = Panel(
         picture(photo, "preview", found.at), left.width + MATCH_GAP, MATCH_HEIGHT * photo.width / photo.height
     )
-    drawn = found.pairs[:: max(-(-len(found.pairs) // PAIRS_DRAWN), 1)]
+    drawn = found.pairs[:: max(math.ceil(len(found.pairs) / PAIRS_DRAWN), 1)]
     return render(
         "examples/match.html",
         listing=search,

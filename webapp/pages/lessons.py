@@ -66,9 +66,8 @@ class Draft:
         return replace(self, examples=self.examples.judged(photo_ids, verdict))
 
     def toggled(self, photo_id: int, region: int) -> Self:
-        return replace(
-            self, examples=self.examples.marked({photo_id: [*{*self.regions.get(photo_id, ())} ^ {region}]})
-        )
+        marked = set(self.regions.get(photo_id, ())) ^ {region}
+        return replace(self, examples=self.examples.marked({photo_id: sorted(marked)}))
 
     def parameters(self) -> dict[str, str]:
         stored = self.stored

@@ -1,5 +1,6 @@
 """Numbered pages, for lists of things other than photos."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -24,6 +25,6 @@ class Page(Generic[Item]):
 
 
 def requested_page(entries: Sequence[Item], size: int) -> Page[Item]:
-    last = max(-(-len(entries) // size), 1)
+    last = max(math.ceil(len(entries) / size), 1)
     number = min(parse_integer("page", request.args.get("page") or "1", 1, MAX_ID), last)
     return Page(entries[(number - 1) * size : number * size], len(entries), number, last)

@@ -65,13 +65,10 @@ def marking(photo_id: int) -> Response:
 @blueprint.post("/people/name")
 @form_view
 def name_person() -> Response | None:
-    # A box is of one picture, and an edit may be cropped.
-    name, ids = (
-        request.form.get("person", "").strip(),
-        selected_tiles() if request.form.get("box") else selected_ids(),
-    )
+    name, box = request.form.get("person", "").strip(), parse_box(request.form.get("box"))
+    ids = selected_tiles() if box else selected_ids()  # a box is of one picture, and an edit may be cropped
     verdict = VERDICTS[parse_choice("present", request.form.get("present"), tuple(VERDICTS))]
-    token = current_library().people.set(name, ids, verdict, parse_box(request.form.get("box")))
+    token = current_library().people.set(name, ids, verdict, box)
     announce(SAID[verdict].format(name=name, photos=counted(len(ids), "photo")), undo=token)
     return redirect(local_url(request.form["back"]), 303) if "back" in request.form else None
 

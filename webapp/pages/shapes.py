@@ -27,18 +27,11 @@ def tag_shapes(photo: Photo) -> list[TagShape]:
     if any(tag.regions for tag, _ in located):
         with suppress(NotFoundError):  # until it has been described again, boxes stand in for regions
             region_map = current_library().photos.region_map(photo.id)
-    return [
-        TagShape(
-            tag.name,
-            _path(
-                photo,
-                outlines(region_map, tag.regions)
-                if region_map is not None and tag.regions
-                else [_corners(box)],
-            ),
-        )
-        for tag, box in located
-    ]
+
+    def polygons(regions: Sequence[int], box: Box) -> Sequence[Polygon]:
+        return outlines(region_map, regions) if region_map is not None and regions else [_corners(box)]
+
+    return [TagShape(tag.name, _path(photo, polygons(tag.regions, box))) for tag, box in located]
 
 
 def region_paths(photo: Photo) -> dict[int, str]:
