@@ -1,9 +1,10 @@
 """Grows a real library to any size by perturbing its photos' stored features.
 
 The real photos stay among the made ones, so examples and phrases have true matches. Made photos have no
-thumbnails; each has a file of one byte, or none.
+thumbnails; each has a file of one byte, or none, and a few have a second copy.
 """
 
+import json
 import os
 import shutil
 from dataclasses import replace
@@ -15,7 +16,6 @@ import numpy as np
 from annotate.description import quantise_direction
 from annotate.matching.keypoints import Keypoints
 from annotate.tables import read_table
-from indexer.catalog.photos import decode_tags, encode_tags
 from indexer.files.places.chain import with_places
 from indexer.files.places.gazetteer import place_of
 from indexer.jobs.stacking import Stacking
@@ -34,36 +34,13 @@ SOURCES = (
 )
 BATCH = 5000
 FOLDER_PHOTOS = 200
+COPIED_EVERY = 100
+CACHED_PAGES = 16_384
+"""Random content hashes touch every page of their index."""
 MTIME_NS = 1_600_000_000 * 10**9
 # Many of these are ordinary words too.
-GIVEN_NAMES = (
-    "Anna",
-    "Tom",
-    "Rose",
-    "Bill",
-    "May",
-    "Mark",
-    "Summer",
-    "Hunter",
-    "Sandy",
-    "Daisy",
-    "Will",
-    "Zoë",
-)
-SURNAMES = (
-    "Berg",
-    "Novak",
-    "Brown",
-    "White",
-    "Green",
-    "Young",
-    "Hill",
-    "Field",
-    "Park",
-    "Wood",
-    "Black",
-    "Chen",
-)
+GIVEN_NAMES = "Anna Tom Rose Bill May Mark Summer Hunter Sandy Daisy Will Zoë".split()  # noqa: SIM905
+SURNAMES = "Berg Novak Brown White Green Young Hill Field Park Wood Black Chen".split()  # noqa: SIM905
 
 
 def made_up_metadata(album: int, number: int) -> Metadata:
@@ -130,31 +107,55 @@ class _Maker:
         self._descriptions = library.store.descriptions(self._ids)
         records = library.store.records(self._keys[1], self._ids)
         self._keypoints = {photo_id: Keypoints.from_bytes(record) for photo_id, record in records.items()}
+        self._tags = {each: self._stored_tags(each) for each in self._ids}
+        later = set(library.store.active.values()).difference(self._keys)
+        self._later_records = {key: library.store.records(key, self._ids) for key in later}
+        library.catalog.read(f"PRAGMA cache_size = {CACHED_PAGES}")
+
+    def _stored_tags(self, photo_id: int) -> dict[int, list[list]]:
+        rows = self._library.catalog.read("SELECT model_id, tags FROM tags WHERE photo_id = ?", [photo_id])
+        return {model_id: json.loads(text) for model_id, text in rows}
 
     def add(self, number: int) -> None:
-        random, catalog = self._random, self._library.catalog
+        random, db = self._random, self._library.catalog.connection
         source, other = (self._ids[each] for each in random.integers(len(self._ids), size=2))
-        album = number // FOLDER_PHOTOS
-        relative = f"{2000 + album % 26}/album {album}/IMG_{number % 10_000:04}.jpg"
-        metadata = made_up_metadata(album, number)
-        if self._with_files:
-            (self._root / relative).parent.mkdir(parents=True, exist_ok=True)
-            (self._root / relative).write_bytes(b"-")
-            os.utime(self._root / relative, ns=(MTIME_NS, MTIME_NS))
-        db = catalog.connection
+        keypoints = self._keypoints_of(source, other)
         photo_id = db.execute(
             "INSERT INTO photos (content, width, height, size) VALUES (?, ?, ?, 1)",
-            [random.bytes(16), *self._keypoints[source].shape.tolist()],
+            [random.bytes(16), *keypoints.shape.tolist()],
         ).lastrowid
+        self._add_files(photo_id, number)
         db.execute(
-            "INSERT INTO files VALUES (?, ?, ?, 1, ?, 0, ?)",
-            [self._folder_id, relative.encode(), photo_id, MTIME_NS, metadata.to_json()],
+            "INSERT INTO miniatures VALUES (?, ?, ?)",
+            [photo_id, keypoints.miniature.tobytes(), random.bytes(16)],
         )
-        for model_id, text in catalog.read("SELECT model_id, tags FROM tags WHERE photo_id = ?", [source]):
-            tags = [replace(tag, score=tag.score ** random.uniform(0.8, 1.25)) for tag in decode_tags(text)]
-            db.execute("INSERT INTO tags VALUES (?, ?, ?)", [photo_id, model_id, encode_tags(tags)])
-        records = self._description(source, other), self._keypoints_record(source, other)
-        self._library.store.put(photo_id, dict(zip(self._keys, records, strict=True)))
+        for model_id, tags in self._tags[source].items():
+            powers = random.uniform(0.8, 1.25, len(tags)).tolist()
+            rows = [
+                [row[0], round(row[1] ** power, 4), *row[2:]] for row, power in zip(tags, powers, strict=True)
+            ]
+            text = json.dumps(rows, separators=(",", ":"))
+            db.execute("INSERT INTO tags VALUES (?, ?, ?)", [photo_id, model_id, text])
+        records = dict(zip(self._keys, (self._description(source, other), keypoints.to_bytes()), strict=True))
+        records |= {key: own[source] for key, own in self._later_records.items() if source in own}
+        db.executemany(
+            "INSERT INTO features (photo_id, analyser, data) VALUES (?, ?, ?)",
+            [(photo_id, *record) for record in records.items()],
+        )
+
+    def _add_files(self, photo_id: int, number: int) -> None:
+        album = number // FOLDER_PHOTOS
+        own = f"{2000 + album % 26}/album {album}/IMG_{number % 10_000:04}.jpg"
+        metadata = made_up_metadata(album, number).to_json()
+        for relative in [own] if number % COPIED_EVERY else [own, f"backup/IMG_{number}.jpg"]:
+            if self._with_files:
+                (self._root / relative).parent.mkdir(parents=True, exist_ok=True)
+                (self._root / relative).write_bytes(b"-")
+                os.utime(self._root / relative, ns=(MTIME_NS, MTIME_NS))
+            self._library.catalog.connection.execute(
+                "INSERT INTO files VALUES (?, ?, ?, 1, ?, 0, ?)",
+                [self._folder_id, relative.encode(), photo_id, MTIME_NS, metadata],
+            )
 
     def _description(self, source: int, other: int) -> bytes:
         """About as far from its source as two photos of one kind of thing are from each other."""
@@ -163,7 +164,7 @@ class _Maker:
         vector = description.vector + 0.3 * self._descriptions[other].vector + 0.5 * noise
         return replace(description, embedding=quantise_direction(vector)).to_bytes()
 
-    def _keypoints_record(self, source: int, other: int) -> bytes:
+    def _keypoints_of(self, source: int, other: int) -> Keypoints:
         """Real words, so that lists have real lengths, with signatures and places that match nothing."""
         random, own = self._random, self._keypoints[source]
         pooled = np.concatenate([own.words, self._keypoints[other].words])
@@ -174,4 +175,4 @@ class _Maker:
             signatures=random.integers(0, 2**64, count, np.uint64),
             geometry=own.geometry[:, random.permutation(count)],
             miniature=random.permutation(own.miniature),
-        ).to_bytes()
+        )
