@@ -12,8 +12,8 @@ from indexer.search.ordering import sorting_moment
 from indexer.search.portraits import face_weights
 from indexer.search.text_terms import indexed_text
 
-LAYOUT = 4
-"""Raise it when a field's values change. A new field needs no such step."""
+LAYOUT = 5
+"""Raise it when a field's values change, or a segment's arrays. A new field needs no such step."""
 MOST_WORDS = 2000
 """Of one value: a description can be a whole article."""
 

@@ -67,15 +67,13 @@ class FacetTable:
         from scipy.sparse import csr_array
 
         columns = {term: column for column, terms in enumerate(self._terms.values()) for term in terms}
-        rows, cells = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
+        rows, cells = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
         for segment, current in self._segments:
-            terms, holders = segment.facets
-            if terms:
-                documents, numbers = np.concatenate(holders), np.array([columns[t] for t in terms], np.int32)
-                keep = current[documents]
-                rows.append(segment.photo_ids[documents[keep]])
-                cells.append(np.repeat(numbers, [len(each) for each in holders])[keep])
-        ids, shape = np.concatenate(rows).astype(np.int32), (self._size, max(len(self._values), 1))
+            numbers = np.array([columns[term] for term in segment.facet_terms], np.int32)
+            keep = current[segment.facet_documents]
+            rows.append(segment.photo_ids.astype(np.int32)[segment.facet_documents[keep]])
+            cells.append(np.repeat(numbers, segment.facet_counts)[keep])
+        ids, shape = np.concatenate(rows), (self._size, max(len(self._values), 1))
         return csr_array((np.ones(len(ids), bool), (ids, np.concatenate(cells))), shape)
 
     @cached_property
