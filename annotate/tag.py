@@ -1,11 +1,11 @@
 """Tags, and what every model that gives them has in common."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from annotate.codebook import Codebook
 from annotate.description import Description
+from annotate.records import record
 
 Source = Literal["user", "file", "annotator", "region", "text"]
 Box = tuple[float, float, float, float]
@@ -17,7 +17,7 @@ HINT_SCORE = 0.25
 """A class of an annotator or of detectors that scores less gives no tag at all."""
 
 
-@dataclass(frozen=True)
+@record
 class Tag:
     name: str
     """A class with several keywords gives one tag for each."""

@@ -1,9 +1,10 @@
 """What a photo's file and sidecars say about it."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
+from annotate.records import record
 from annotate.tag import Box, Source, Tag
 
 DatePrecision = Literal["year", "month", "day", "second"]
@@ -39,14 +40,14 @@ DETAIL_FIELDS: dict[Detail, tuple[str, ...]] = {
 EXPORTED_FIELDS = (*(name for names in DETAIL_FIELDS.values() for name in names), "people")
 
 
-@dataclass(frozen=True)
+@record
 class Person:
     name: str
     box: Box | None = None
     """Around the face."""
 
 
-@dataclass(frozen=True)
+@record
 class ExportedTag:
     """A tag as `export --xmp` wrote it to a sidecar."""
 
@@ -61,7 +62,7 @@ class ExportedTag:
         return self.source not in ("user", "file")
 
 
-@dataclass(frozen=True)
+@record
 class Metadata:
     taken: str | None = None
     """ISO 8601 to the second, as the clock showed where the photo was taken."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from annotate.records import record
 from annotate.tag import Box, Tag
 from indexer.metadata import Detail, Metadata, Person
 
@@ -30,7 +31,7 @@ def no_progress(stage: str, done: int, total: int) -> None:
     """The `Progress` of a caller that shows none."""
 
 
-@dataclass(frozen=True)
+@record
 class Line:
     """A part of a photo that consists of words."""
 
@@ -57,7 +58,7 @@ class StackPlace:
     is_split_off: bool
 
 
-@dataclass(frozen=True)
+@record
 class Photo:
     id: int
     content: str
@@ -130,7 +131,7 @@ class StackFile:
     leads: bool
 
 
-@dataclass(frozen=True)
+@record
 class Hit:
     photo: Photo
     score: float
@@ -151,7 +152,7 @@ class Hit:
         return self.moments[0] if self.moments else None
 
 
-@dataclass(frozen=True)
+@record
 class Facet:
     value: str
     count: int
@@ -172,7 +173,7 @@ class Understood:
     """The whole query, with these words kept as words."""
 
 
-@dataclass(frozen=True)
+@record
 class Month:
     """A run of hits in a list by date."""
 

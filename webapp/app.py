@@ -18,6 +18,7 @@ from webapp.security import csrf, gate, headers, limits, sign_in
 from webapp.security.audiences import audiences
 from webapp.security.credentials import CredentialFile
 from webapp.security.throttle import Throttle
+from webapp.templating import FlatEnvironment, remember_addresses
 
 PACKAGE = Path(__file__).parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
@@ -48,7 +49,10 @@ def create_app(library: Library) -> Flask:
         static_folder=ASSETS / "static",
         static_url_path=f"/static/{_static_digest()}",
     )
+    app.jinja_environment = FlatEnvironment
+    remember_addresses(app)
     app.extensions["library"] = library
+    library.catalog.read_by_mapping()
     app.url_map.converters["int"] = _IdConverter
     _protect(app, CredentialFile(library.path))
     register_error_handlers(app)

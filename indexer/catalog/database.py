@@ -26,6 +26,8 @@ PAGE_BYTES = 32_768
 """Feature records are a few KB each, and would leave much of a smaller page empty."""
 CACHED_PAGES = 512
 """SQLite's default of 2 MB holds fewer such pages than one page of hits reads."""
+MAPPED_BYTES = 1 << 40
+"""SQLite lowers it to its own limit."""
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Follows a column in SQL; its parameter is `among(ids)`. Any number of ids fit."""
@@ -45,7 +47,7 @@ _CAUSES = _UNWRITABLE | {
 
 
 def among(ids: Iterable[int]) -> str:
-    return json.dumps([int(each) for each in ids])
+    return json.dumps(list(map(int, ids)))
 
 
 def storable(text: str) -> str:
@@ -71,7 +73,7 @@ class Catalog:
                 f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Install a newer Python."
             )
         self.path = self._opened = folder / FILE_NAME
-        self._local = threading.local()
+        self._local, self._mapped_bytes = threading.local(), 0
         with self._explained():
             if not self.path.exists():
                 self._create()
@@ -120,9 +122,15 @@ class Catalog:
         if not hasattr(self._local, "db"):
             db = self._for_writing() or self._for_reading()
             db.executescript(f"PRAGMA foreign_keys = ON; PRAGMA cache_size = {CACHED_PAGES};")
+            db.execute(f"PRAGMA mmap_size = {self._mapped_bytes}")
             self._local.db = db
         connection: sqlite3.Connection = self._local.db
         return connection
+
+    def read_by_mapping(self) -> None:
+        """For a server. A page of hits reads hundreds of pages, which each thread would copy for itself."""
+        self._mapped_bytes = MAPPED_BYTES
+        self.read(f"PRAGMA mmap_size = {MAPPED_BYTES}")
 
     @property
     def _log(self) -> Path:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +31,12 @@ from indexer.paths import typed_path
 from indexer.records import MAX_LIMIT, Line, Photo
 
 EPOCH = datetime(1970, 1, 1)
+_SECOND = timedelta(seconds=1)
+_SCORE = attrgetter("score")
 
 
 def seconds_of(moment: datetime) -> int:
-    return (moment.replace(tzinfo=None) - EPOCH) // timedelta(seconds=1)
+    return (moment.replace(tzinfo=None) - EPOCH) // _SECOND
 
 
 def encode_tags(tags: Iterable[Tag]) -> str:
@@ -51,12 +54,10 @@ def _place_of(tag: Tag) -> list[object]:
 
 
 def decode_tags(text: str) -> list[Tag]:
-    return [_tag(*row) for row in json.loads(text)]
+    return [_placed_tag(*row) if len(row) > 3 else Tag(*row) for row in json.loads(text)]
 
 
-def _tag(
-    name: str, score: float, source: Source, box: Any = None, regions: Any = (), moments: Any = ()
-) -> Tag:
+def _placed_tag(name: str, score: float, source: Source, box: Any, regions: Any, moments: Any = ()) -> Tag:
     return Tag(name, score, source, box and tuple(box), tuple(regions), tuple(moments))
 
 
@@ -155,8 +156,8 @@ class Photos:
 
         def by_photo(sql: str) -> dict[int, list[Any]]:
             grouped = defaultdict(list)
-            for photo_id, *rest in self._catalog.read(sql, [wanted]):
-                grouped[photo_id].append(rest)
+            for row in self._catalog.read(sql, [wanted]):
+                grouped[row[0]].append(row[1:])
             return grouped
 
         with self._catalog.snapshot():
@@ -186,16 +187,22 @@ class Photos:
 
         def photo(photo_id: int) -> Photo:
             content, width, height, size, notes, hidden, kind, duration, has_clip = rows[photo_id][0]
-            copies = [(roots[key], os.fsdecode(path)) for key, path, _, _ in sorted(files[photo_id])]
-            settled = settling.of(photo_id, [row[3] for row in sorted(files[photo_id])])
+            paths, folders, times, texts = [], [], [], []
+            for key, stored_path, mtime_ns, text in sorted(files[photo_id]):
+                (prefix, root_name), path = roots[key], os.fsdecode(stored_path)
+                paths.append(prefix + path.replace("/", os.sep))
+                folders.append(f"{root_name}/{path}".rpartition("/")[0])
+                times.append(mtime_ns)
+                texts.append(text)
+            settled = settling.of(photo_id, texts)
             metadata = settled.metadata
             said = [Tag(keyword, 1.0, "file") for keyword in metadata.keywords]
             said += metadata.tags_of_other_libraries(library_id)
-            said += [
-                as_hint(tag) if is_learned and name_key(tag.name) in taught else tag
-                for text, is_learned in tags[photo_id]
-                for tag in decode_tags(text)
-            ]
+            for text, is_learned in tags[photo_id]:
+                stored = decode_tags(text)
+                if is_learned and taught:
+                    stored = [as_hint(tag) if name_key(tag.name) in taught else tag for tag in stored]
+                said += stored
             kept, rejected = self._corrected(photo_id, said, corrections[photo_id], edits)
             if edits.hidden:
                 shown = (each for each in metadata.keywords if not edits.is_hidden(edits.shown(each)))
@@ -204,19 +211,21 @@ class Photos:
             return Photo(
                 id=photo_id,
                 content=content.hex(),
-                paths=tuple(prefix + path.replace("/", os.sep) for (prefix, _), path in copies),
-                folders=tuple(f"{name}/{path}".rpartition("/")[0] for (_, name), path in copies),
+                paths=tuple(paths),
+                folders=tuple(folders),
                 width=width,
                 height=height,
                 size=size,
-                moment=_moment(metadata, min(row[2] for row in files[photo_id])),
+                moment=_moment(metadata, min(times)),
                 metadata=metadata,
-                tags=tuple(tag for tag in kept if tag.score >= SHOWN_SCORE),
-                hints=tuple(tag for tag in kept if tag.score < SHOWN_SCORE),
+                tags=tuple([tag for tag in kept if tag.score >= SHOWN_SCORE]),
+                hints=tuple([tag for tag in kept if tag.score < SHOWN_SCORE]),
                 rejected=rejected,
                 notes=tuple(notes.splitlines()),
                 hidden=bool(hidden),
-                lines=tuple(line for found in lines for line in _lines(found.get(photo_id, {}))),
+                lines=tuple(
+                    [line for found in lines if photo_id in found for line in _lines(found[photo_id])]
+                ),
                 kind=kind,
                 duration=duration,
                 live=bool(has_clip) or metadata.motion,
@@ -233,31 +242,23 @@ class Photos:
         self, photo_id: int, said: Sequence[Tag], corrections: Sequence[Any], edits: TagEdits
     ) -> tuple[list[Tag], tuple[str, ...]]:
         """One tag for each name, surest first, and the rejected names."""
+        ranked = sorted(said, key=_SCORE, reverse=True)
+        if not corrections:
+            return _one_for_each_name(ranked, edits), ()
         verdicts = {name_key(edits.shown(name)): (name, verdict, mask) for name, verdict, mask in corrections}
         rejected = tuple(edits.shown(name) for name, verdict, _ in verdicts.values() if not verdict)
         vetoed = set(map(name_key, rejected))
         # To a model, "dogs" is the concept "dog". To people, "Andrea" and "Andreas" are two names.
         plurals = {form for key in vetoed if self._concept_list().named(key) for form in forms(key)}
+
+        def stands(tag: Tag) -> bool:
+            key = name_key(edits.shown(tag.name))
+            return key not in vetoed and (key not in plurals or tag.source in ("user", "file"))
+
         confirmed = [
             self._user_tag(photo_id, name, mask) for name, verdict, mask in verdicts.values() if verdict
         ]
-        best: dict[str, Tag] = {}
-        for tag in confirmed + sorted(said, key=lambda tag: -tag.score):
-            name = edits.shown(tag.name)
-            key = name_key(name)
-            if (
-                edits.is_hidden(name)
-                or key in vetoed
-                or (key in plurals and tag.source not in ("user", "file"))
-            ):
-                continue
-            if key not in best:
-                best[key] = tag if name == tag.name else replace(tag, name=name)
-            elif tag.box and not best[key].box and tag.score >= SHOWN_SCORE:
-                best[key] = replace(best[key], box=tag.box, regions=tag.regions, moments=tag.moments)
-            elif tag.moments and not best[key].moments and not best[key].box:
-                best[key] = replace(best[key], moments=tag.moments)
-        return list(best.values()), rejected
+        return _one_for_each_name(filter(stands, confirmed + ranked), edits), rejected
 
     def _user_tag(self, photo_id: int, name: str, packed_mask: bytes | None) -> Tag:
         if packed_mask is None:
@@ -278,6 +279,22 @@ class Photos:
         if description is None:
             raise NotFoundError(f"Photo {photo_id} has no regions yet. Update the library first.")
         return description.region_map
+
+
+def _one_for_each_name(tags: Iterable[Tag], edits: TagEdits) -> list[Tag]:
+    """The first under each shown name, which takes its place in the photo from a later one if it has none."""
+    best: dict[str, Tag] = {}
+    for tag in tags:
+        if (reading := edits.reading(tag.name)) is None:
+            continue
+        name, key = reading
+        if key not in best:
+            best[key] = tag if name == tag.name else replace(tag, name=name)
+        elif tag.box and not best[key].box and tag.score >= SHOWN_SCORE:
+            best[key] = replace(best[key], box=tag.box, regions=tag.regions, moments=tag.moments)
+        elif tag.moments and not best[key].moments and not best[key].box:
+            best[key] = replace(best[key], moments=tag.moments)
+    return list(best.values())
 
 
 def _moment(metadata: Metadata, mtime_ns: int) -> int:

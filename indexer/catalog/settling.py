@@ -1,8 +1,9 @@
 """What holds of a photo: people's word first, then its files', and last what other photos suggest."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from annotate.records import record
 from annotate.wording import name_key
 from indexer.catalog.database import Catalog
 from indexer.catalog.merging import each_once, fields_of, merged, overruled, stored_details
@@ -10,7 +11,7 @@ from indexer.catalog.people import People
 from indexer.metadata import Detail, Metadata
 
 
-@dataclass(frozen=True)
+@record
 class Settled:
     """The fields of `Photo` that have these names."""
 

@@ -152,8 +152,8 @@ class FeatureStore:
         self, analyser: str, photo_ids: Iterable[int], parse: Callable[[bytes], Parsed]
     ) -> dict[int, dict[float | None, Parsed]]:
         """As `parsed`, but every frame, by its second. The cover is first, and a still's second is None."""
-        key = self.active.get(analyser, "")
-        return self.parse_frames(key, self.records(key, photo_ids), parse)
+        key = self.active.get(analyser)
+        return self.parse_frames(key, self.records(key, photo_ids), parse) if key else {}
 
     def parse_frames(
         self, key: str, records: Mapping[int, bytes], parse: Callable[[bytes], Parsed]

@@ -6,6 +6,7 @@ Models, files and corrections keep the names that they stored, and the edits are
 import json
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 from annotate.wording import name_key
 from indexer.catalog.database import Catalog
@@ -30,6 +31,7 @@ class TagEdits:
         }
         self._hidden = dict(catalog.read("SELECT key, name FROM hidden_tags"))
         self._shown_as: dict[str, list[str]] = defaultdict(list)
+        self.reading = cache(self._reading)
         for rename in self.renames.values():
             self._shown_as[name_key(rename.shown)].append(rename.name)
 
@@ -48,6 +50,11 @@ class TagEdits:
 
     def is_hidden(self, shown_name: str) -> bool:
         return name_key(shown_name) in self._hidden
+
+    def _reading(self, stored_name: str) -> tuple[str, str] | None:
+        """The name that it is shown as, and that name's key. None if it is hidden."""
+        name = self.shown(stored_name)
+        return None if self.is_hidden(name) else (name, name_key(name))
 
     def stored_names(self, shown_name: str) -> list[str]:
         """All that are shown under this name, itself first. Empty if it was renamed and not reused."""

@@ -39,11 +39,16 @@ class KeywordGeneration:
             values[segment.ids] = segment.arrays[COLUMN + name]
         return values
 
-    def within(self, name: str, least: int, beyond: int) -> Array:
-        """A mask by photo id. Where `least` is the greater, the range runs round the column's end."""
-        column = self.column(name)
-        from_least, below = column >= least, column < beyond
-        mask: Array = from_least & below if least <= beyond else from_least | (below & (column != MISSING))
+    def within(self, bounds: Iterable[tuple[str, int, int]]) -> Array:
+        """A mask by photo id. Each bound is a column's name, its least value, and the first beyond.
+
+        Where the least is the greater, the range runs round the column's end.
+        """
+        mask = np.ones(self.size, bool)
+        for name, least, beyond in bounds:
+            column = self.column(name)
+            from_least, below = column >= least, column < beyond
+            mask &= from_least & below if least <= beyond else from_least | (below & (column != MISSING))
         return mask
 
     @cached_property

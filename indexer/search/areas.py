@@ -28,7 +28,11 @@ def parse_area(text: str) -> Area:
 
 
 def area_bounds(text: str) -> Bounds:
-    south, west, north, east = parse_area(text)
+    return bounds_of(parse_area(text))
+
+
+def bounds_of(area: Area) -> Bounds:
+    south, west, north, east = area
     return (
         ("latitude", round(south * STEPS_PER_DEGREE), round(north * STEPS_PER_DEGREE) + 1),
         ("longitude", round(west * STEPS_PER_DEGREE), round(east * STEPS_PER_DEGREE) + 1),

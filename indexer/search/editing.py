@@ -1,6 +1,7 @@
 """Adds a term to a typed query, or takes one out, and leaves the rest as it was typed."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from indexer.search.query import Lexeme, lexemes, tidy
 from indexer.search.tree import Plain
@@ -9,11 +10,16 @@ _NEGATIONS = ("-", "not", "no", "without", "except")
 
 
 def narrowed(query: str, term: str) -> str:
+    return before_a_term(query) + term
+
+
+@lru_cache(64)
+def before_a_term(query: str) -> str:
     # Side by side binds tighter than OR, which would leave one side of it as wide as before.
     query = tidy(query)
     found = lexemes(query)
     has_plain_or = any(found[at].value in (Plain("or"), Plain("Or")) for at in _outside_brackets(found))
-    return f"({query}) {term}" if has_plain_or or _has_alternatives(found) else f"{query} {term}".strip()
+    return f"({query}) " if has_plain_or or _has_alternatives(found) else f"{query} ".lstrip()
 
 
 def without(query: str, term: str) -> str | None:

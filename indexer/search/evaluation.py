@@ -67,9 +67,7 @@ class QueryEvaluator:
             case Within("stack", bounds):
                 found = stack_scores(bounds, self._generation)
             case Within(_, bounds):
-                found = np.ones(self._generation.size, np.float32)
-                for name, least, beyond in bounds:
-                    found *= self._generation.within(name, least, beyond)
+                found = self._generation.within(bounds).astype(np.float32)
             case Exactly(field, value):
                 terms = facet_table(self._generation).terms(field, value)
                 found = self._or_nothing(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotate.arrays import Array
-from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.search.areas import STEPS_PER_DEGREE, Area
 
@@ -40,7 +39,7 @@ class Town:
 
 @dataclass(frozen=True)
 class Positions:
-    """Of those of some photos that have one."""
+    """Of some photos that have one."""
 
     ids: Array
     latitudes: Array
@@ -49,7 +48,6 @@ class Positions:
 
     @classmethod
     def of(cls, ids: Array, generation: KeywordGeneration) -> "Positions":
-        ids = ids[generation.column("latitude")[ids] != MISSING]
         north, east = (generation.column(name)[ids] / STEPS_PER_DEGREE for name in ("latitude", "longitude"))
         return cls(ids, north, east, generation.recency[ids])
 
@@ -62,11 +60,10 @@ class Positions:
             else None
         )
 
-    def clusters(self, area: Area, zoom: int) -> list[Cluster]:
-        rows = np.flatnonzero(_within(area, self.latitudes, self.longitudes))
-        if not len(rows):
+    def clusters(self, zoom: int) -> list[Cluster]:
+        if not len(self.ids):
             return []
-        north, east, recency = self.latitudes[rows], self.longitudes[rows], self.recency[rows]
+        north, east, recency = self.latitudes, self.longitudes, self.recency
         groups = _grouped(*_pixels(north, east, zoom))
         counts = np.bincount(groups)
 
@@ -77,7 +74,7 @@ class Positions:
             return chosen
 
         newest = np.flatnonzero(recency == extreme(np.maximum, recency)[groups])
-        covers = self.ids[rows[newest[groups[newest].argsort()]]]
+        covers = self.ids[newest[groups[newest].argsort()]]
         centres = (np.bincount(groups, degrees) / counts for degrees in (north, east))
         edges = np.stack(
             [extreme(side, each) for side in (np.minimum, np.maximum) for each in (north, east)], 1
@@ -96,14 +93,6 @@ def towns(area: Area, zoom: int) -> list[Town]:
     )
     owners = _leaders(x / LABEL_PIXELS[0], y / LABEL_PIXELS[1])
     return [place for row, place in enumerate(places) if owners[row] == row][:MOST_TOWNS]
-
-
-def _within(area: Area, latitudes: Array, longitudes: Array) -> Array:
-    south, west, north, east = area
-    past_west, before_east = longitudes >= west, longitudes <= east
-    between = past_west & before_east if west <= east else past_west | before_east
-    inside: Array = between & (latitudes >= south) & (latitudes <= north)
-    return inside
 
 
 def _pixels(latitudes: Array, longitudes: Array, zoom: int) -> tuple[Array, Array]:

@@ -10,12 +10,13 @@ import numpy as np
 
 from annotate.arrays import Array
 from indexer.catalog.photos import EPOCH, Photos
+from indexer.globe import are_near, unit_vectors
 from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Photo
 from indexer.search.areas import STEPS_PER_DEGREE
 from indexer.search.stacks import stack_index
-from indexer.search.trips import are_near, find_trips, unit_vectors
+from indexer.search.trips import find_trips
 
 DAY_SECONDS = 24 * 3600
 FEWEST_TRIP_PHOTOS = 5

@@ -7,6 +7,7 @@ run of plain words together, which a search by meaning needs.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from annotate.wording import fold, words
 from indexer.search.fields import TYPED_FIELDS
@@ -70,6 +71,7 @@ def tree_of(found: Sequence[Lexeme], allowance: int = 1) -> Node:
     return tree
 
 
+@lru_cache(4096)
 def field_query(field: str, value: str) -> str:
     """The query for the photos that have this very value of a field, whatever the value holds."""
     is_exact = (facet := TYPED_FIELDS[field].facet) and facet.exact

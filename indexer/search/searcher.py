@@ -1,6 +1,7 @@
 """From a typed query to a page of hits."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
@@ -12,24 +13,24 @@ from annotate.errors import SightwordsError
 from annotate.wording import name_key
 from indexer.catalog.photos import Photos
 from indexer.catalog.tag_edits import TagEdits
-from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.indexes.keyword_index import KeywordIndex
 from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort, Understood
+from indexer.search.areas import WORLD, Area, bounds_of
 from indexer.search.evaluation import QueryEvaluator, has_plain_words
 from indexer.search.facets import facet_table
 from indexer.search.highlights import telling_tags
 from indexer.search.map_view import Positions
+from indexer.search.matches import Matches
 from indexer.search.meaning import Meaning
 from indexer.search.ordering import ranked, runs_by_date
 from indexer.search.reasons import Reasons
-from indexer.search.shots import ruled_out, shot_index
 from indexer.search.snapshots import snapshot_of
-from indexer.search.stacks import Matches, StackIndex, stack_index, stacks_for
+from indexer.search.stacks import StackIndex, stack_index, stacks_for
 from indexer.search.suggestions import complete, finish
 from indexer.search.tag_names import TagNames
 from indexer.search.timeline import months
-from indexer.search.tree import Node
+from indexer.search.tree import Node, QueryError
 from indexer.search.understanding.hints import respelt, with_true_fields
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.question import Question, understand
@@ -102,80 +103,63 @@ class Searcher:
 
     def matches(self, query: str) -> Matches:
         generation = self._keywords.current()
-        return self._matches(query, generation, self._evaluator(generation))
+        return self._matches(self._question(query, generation), generation)
 
-    def _matches(self, query: str, generation: KeywordGeneration, evaluation: QueryEvaluator) -> Matches:
-        tree = self._question(query, generation).tree
-        return Matches(evaluation.scores(tree, generation.visible), stacks_for(tree, generation))
+    def _matches(self, question: Question, generation: KeywordGeneration) -> Matches:
+        return Matches(question.tree, generation, self._evaluator(generation), self._with_versions)
 
     def matching(self, query: str) -> Array:
         """A mask of files, by photo id. It ends at the greatest id, and leaves out hidden photos."""
         return self.matches(query).files if query.strip() else self._keywords.current().visible.copy()
 
     def ranked_ids(self, query: str, sort: Sort = "relevance") -> Array:
-        """Every hit in order, one for each stack, for those who need more than a page."""
-        generation = self._keywords.current()
-        found = self._matches(query, generation, self._evaluator(generation))
-        scores = found.stacks.collapsed(found.scores)
-        ids = np.flatnonzero(scores > 0)
-        return ranked(ids, scores, generation, sort, len(ids))
+        return self.matches(query).ranked_ids(sort)
 
-    def positions(self, query: str) -> Positions:
-        generation = self._keywords.current()
-        found = self._matches(query, generation, self._evaluator(generation))
+    def positions(self, query: str, area: Area = WORLD) -> Positions:
+        """Of the hits that a search for this area finds."""
+        found = self.matches(query)
         # The edit that leads a stack may have lost its position.
-        placed = found.files & (generation.column("latitude") != MISSING)
-        return Positions.of(np.flatnonzero(found.stacks.collapsed(placed)), generation)
+        placed = found.files & found.generation.within(bounds_of(area))
+        return Positions.of(np.flatnonzero(found.stacks.collapsed(placed)), found.generation)
 
     def facet(self, kind: str, query: str = "") -> list[Facet]:
         """Every value of one kind among a query's hits, where a search gives only the commonest."""
-        generation = self._keywords.current()
-        table, evaluation = facet_table(generation), self._evaluator(generation)
-        found = self._matches(query, generation, evaluation)
+        found = self.matches(query)
+        table = facet_table(found.generation)
         values = table.listed(kind, table.counts(np.flatnonzero(found.files), found.stacks))
-        return _recounted(values, found.files, found.stacks, evaluation) if kind == "tag" else values
+        return _recounted(values, found.files, found.stacks, found.evaluation) if kind == "tag" else values
 
     def all_tiles(self, query: str, sort: Sort = "relevance") -> list[int]:
         """For showing others what a query finds. One that asks for nothing is refused as a likely mistake."""
-        if query.strip() != EVERY_PHOTO and self._question(query, self._keywords.current()).asks_for_nothing:
-            raise SightwordsError(f"The query rules out no photo. For every photo, give {EVERY_PHOTO}")
-        if not (ids := self.ranked_ids(query, sort).tolist()):
-            raise SightwordsError(f"No photo matches {query[:200]}")
-        return list(ids)
+        return list(self._meant(query).ranked_ids(sort).tolist())
 
     def all_hits(self, query: str, sort: Sort = "relevance") -> list[int]:
         """As `all_tiles`, with the files behind each: for changing them or taking them away."""
-        return self.less_ruled_out(self.files_behind(self.all_tiles(query, sort), query), query)
+        found = self._meant(query)
+        return found.fitting_files_behind(found.ranked_ids(sort).tolist())
 
-    def less_ruled_out(self, files: Sequence[int], query: str) -> list[int]:
-        """Without the versions that contradict the query: `type:raw` must not take the JPEG along."""
+    def _meant(self, query: str) -> Matches:
         generation = self._keywords.current()
-        if not shot_index(generation).has_any:
-            return list(files)
-        tree, evaluation = self._question(query, generation).tree, self._evaluator(generation)
-        out = ruled_out(tree, lambda node: evaluation.scores(node, generation.visible) > 0, generation)
-        unwanted = set(np.flatnonzero(out).tolist())
-        return [photo_id for photo_id in files if photo_id not in unwanted]
-
-    def files_behind(self, hits: Sequence[int], query: str) -> list[int]:
-        """These hits, the other files of their stacks that match, and the other versions of all those.
-
-        So a RAW file goes with its JPEG, but the search for a burst's worst frames does not take its best.
-        """
-        found = self.matches(query)
-        if not found.stacks.has_any:
-            return list(hits)
-        chosen = np.isin(np.arange(len(found.scores)), hits)
-        return self._with_versions(
-            [*hits, *np.flatnonzero(found.stacks.whole(chosen) & found.files).tolist()]
-        )
+        question = self._question(query, generation)
+        if query.strip() != EVERY_PHOTO and question.asks_for_nothing:
+            raise SightwordsError(f"The query rules out no photo. For every photo, give {EVERY_PHOTO}")
+        if not (found := self._matches(question, generation)).files.any():
+            raise SightwordsError(f"No photo matches {query[:200]}")
+        return found
 
     def complete(self, text: str, limit: int = 8) -> list[Completion]:
         return complete(text, facet_table(self._keywords.current()), limit)
 
     def finish(self, text: str) -> Understood | None:
+        """The likeliest end of a text's last word, unless that word is whole or is understood as it is."""
         generation = self._keywords.current()
-        return finish(text, facet_table(generation), Lexicon(generation, self._concept_list()))
+        end = finish(text, facet_table(generation), Lexicon(generation, self._concept_list()))
+        with suppress(QueryError):
+            if end and any(
+                each.text.endswith(end.text) for each in self._question(text, generation).understood
+            ):
+                return None
+        return end
 
     def tag_counts(self) -> list[Facet]:
         """Every shown tag, commonest first, with the number of photos that a search for it finds."""

@@ -1,7 +1,6 @@
 """A stack is one hit: the best of its files that the query matches."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -123,19 +122,6 @@ class StackIndex:
             else:
                 mask &= self.leader == (self.leader[least] if least < self._size else -1)
         return mask
-
-
-@dataclass(frozen=True, eq=False)
-class Matches:
-    """All that a query matches."""
-
-    scores: Array
-    """By photo id, for every file."""
-    stacks: StackIndex
-
-    @property
-    def files(self) -> Array:
-        return self.scores > 0
 
 
 _indexes: WeakKeyDictionary[KeywordGeneration, StackIndex] = WeakKeyDictionary()

@@ -3,11 +3,11 @@
 import numpy as np
 
 from annotate.arrays import Array
+from indexer.globe import are_near, unit_vectors
 
 CELL_DEGREES = 0.25
 NEAR_KM = 60
 """An afternoon's outing is no trip."""
-EARTH_RADIUS_KM = 6371
 DAYS_A_MONTH = 30
 MONTHS_AROUND = 12
 """People move house, so a place is judged by the year before and the year after."""
@@ -29,16 +29,6 @@ def find_trips(days: Array, latitudes: Array, longitudes: Array) -> list[Array]:
     at_home = np.setdiff1d(days, days[away])
     ends = (np.diff(days[away]) > LONGEST_GAP_DAYS) | (np.diff(np.searchsorted(at_home, days[away])) > 0)
     return np.split(away, np.flatnonzero(ends) + 1)[::-1]
-
-
-def unit_vectors(latitudes: Array, longitudes: Array) -> Array:
-    north, east = np.radians(latitudes), np.radians(longitudes)
-    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=1)
-
-
-def are_near(points: Array, others: Array, km: float) -> Array:
-    """For each pair of two lists of unit vectors."""
-    return np.asarray(points @ others.T >= np.cos(km / EARTH_RADIUS_KM))
 
 
 def _is_away(days: Array, latitudes: Array, longitudes: Array) -> Array:

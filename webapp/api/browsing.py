@@ -35,7 +35,7 @@ def get_map(
 ) -> MapDocument:
     """Cluster the hits of a query for a map, and name the largest towns there."""
     area = area or WORLD
-    return MapDocument(current_library().searcher.positions(q).clusters(area, zoom), towns(area, zoom))
+    return MapDocument(current_library().searcher.positions(q, area).clusters(zoom), towns(area, zoom))
 
 
 @routes.add("GET", "/trips", "viewer")

@@ -19,6 +19,7 @@ from webapp.pages import (
     stacks,
     tags,
     teaching,
+    tiles,
     videos,
 )
 
@@ -26,6 +27,7 @@ BLUEPRINTS = tuple(
     area.blueprint
     for area in (
         filters,
+        tiles,
         search,
         photos,
         videos,

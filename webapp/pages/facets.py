@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from flask import Blueprint, request
 from werkzeug import Response
@@ -10,6 +11,7 @@ from annotate.wording import name_key
 from indexer.records import Facet, Results
 from indexer.search.facets import MENU_VALUES
 from indexer.search.fields import FACETS
+from indexer.search.query import tidy
 from webapp.arguments import parse_choice
 from webapp.context import current_library
 from webapp.pages.listings import KeywordSearch
@@ -22,8 +24,7 @@ blueprint = Blueprint("facets", __name__)
 PAGE = 200
 
 
-@dataclass(frozen=True)
-class MenuEntry:
+class MenuEntry(NamedTuple):
     label: str
     count: int
     url: str
@@ -37,6 +38,10 @@ class FacetMenu:
     entries: Sequence[MenuEntry]
     rest_url: str | None
     """Of the whole list, if there may be more values."""
+
+    @property
+    def has_chosen(self) -> bool:
+        return any(entry.chosen for entry in self.entries)
 
 
 @blueprint.app_template_global()
@@ -59,18 +64,21 @@ def _chosen(
     values: Sequence[Facet], listing: KeywordSearch, typed: Mapping[str, str]
 ) -> dict[str, KeywordSearch]:
     """By the query of each value that the search is narrowed to, the search without it."""
-    terms = ((each.query, term) for each in values for term in (each.query, typed.get(each.query)) if term)
-    return {query: wider for query, term in terms if (wider := listing.without(term))}
+    terms = [(each.query, each.query) for each in values]
+    terms += [(each.query, typed[each.query]) for each in values if each.query in typed]
+    said = tidy(listing.query)
+    return {query: wider for query, term in terms if term in said and (wider := listing.without(term))}
 
 
 def _entries(
     kind: str, values: Sequence[Facet], chosen: Mapping[str, KeywordSearch], base: KeywordSearch
 ) -> list[MenuEntry]:
+    narrowed_url = base.narrowing()
     return [
         MenuEntry(
             stars(int(each.value)) if kind == "rating" else each.value,
             each.count,
-            (chosen.get(each.query) or base.narrowed(each.query)).url(),
+            chosen[each.query].url() if each.query in chosen else narrowed_url(each.query),
             each.query in chosen,
         )
         for each in values

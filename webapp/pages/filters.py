@@ -91,8 +91,8 @@ def file_name(photo: Photo) -> str:
 
 @blueprint.app_template_filter()
 def alt(photo: Photo) -> str:
-    said = [photo.metadata.title, ", ".join(tag.name for tag in photo.tags[:ALT_TAGS])]
-    return ": ".join(filter(None, said)) or file_name(photo)
+    title, tags = photo.metadata.title, ", ".join([tag.name for tag in photo.tags[:ALT_TAGS]])
+    return f"{title}: {tags}" if title and tags else title or tags or file_name(photo)
 
 
 @blueprint.app_template_filter()
@@ -104,14 +104,20 @@ def ratio_classes(photo: Photo) -> str:
 
 @blueprint.app_template_filter()
 def picture(photo: Photo, size: str = "thumbnail", at: float | None = None) -> str:
-    """The URL of its thumbnail, preview or detail. It changes with the file, so browsers may keep those."""
+    return request.script_root + picture_path(photo, size, at)
+
+
+def picture_path(photo: Photo, size: str = "thumbnail", at: float | None = None) -> str:
+    """Of its thumbnail, preview or detail. It changes with the file, so browsers may keep those."""
     frame = "" if at is None else f"&at={at}"
-    return f"{request.script_root}/photos/{photo.id}/{size}?v={photo.content[:VERSION_DIGITS]}{frame}"
+    return f"/photos/{photo.id}/{size}?v={photo.content[:VERSION_DIGITS]}{frame}"
 
 
 @blueprint.app_template_filter()
 def view_url(photo: Photo, listing_query: str, position: int) -> str:
-    """The photo view, able to step through the listing in which the photo has this position."""
-    return (
-        f"{request.script_root}/photos/{photo.id}?{listing_query}{'&' if listing_query else ''}at={position}"
-    )
+    return request.script_root + view_path(photo, listing_query, position)
+
+
+def view_path(photo: Photo, listing_query: str, position: int) -> str:
+    """Of the photo view, able to step through the listing in which the photo has this position."""
+    return f"/photos/{photo.id}?{listing_query}{'&' if listing_query else ''}at={position}"

@@ -2,9 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, ClassVar, Self
-from urllib.parse import urlencode
+from urllib.parse import quote_plus
 
 from flask import request, url_for
 
@@ -38,6 +40,11 @@ FEW_MONTHS, LEAST_A_MONTH = 6, 4
 
 def joined(numbers: tuple[float, ...] | None) -> str:
     return ",".join(str(round(number, 4)) for number in numbers or ())
+
+
+@lru_cache(4096)
+def _quoted(value: str) -> str:
+    return quote_plus(value, safe=",:")
 
 
 @dataclass(frozen=True)
@@ -102,8 +109,8 @@ class Listing(ABC):
         return replace(self, **changes)
 
     def query_string(self, **extra: object) -> str:
-        given = {name: value for name, value in (self.parameters() | extra).items() if value}
-        return urlencode(given, safe=",:")
+        given = (self.parameters() | extra).items()
+        return "&".join([f"{name}={_quoted(str(value))}" for name, value in given if value])
 
     def url(self, endpoint: str | None = None, **extra: object) -> str:
         return f"{url_for(endpoint or self.endpoint)}?{self.query_string(**extra)}".removesuffix("?")
@@ -164,6 +171,12 @@ class KeywordSearch(Listing):
 
     def narrowed(self, term: str) -> Self:
         return self.but(query=editing.narrowed(self.query, term))
+
+    def narrowing(self) -> Callable[[str], str]:
+        """From a term to the URL of `narrowed`, for the hundred entries of a page's menus."""
+        start = f"{url_for(self.endpoint)}?q={_quoted(editing.before_a_term(self.query))}"
+        end = "" if self.sort == "relevance" else f"&sort={self.sort}"
+        return lambda term: start + _quoted(term) + end
 
     def without(self, term: str) -> Self | None:
         """None unless the query has been narrowed by this term."""

@@ -10,7 +10,6 @@ import platformdirs
 from flask import Blueprint, request, send_file
 from werkzeug import Response
 
-from annotate.tag import Box
 from indexer.analysers.table import ANALYSERS
 from indexer.exchange.tag_table import write_tag_table
 from indexer.records import Month, Understood
@@ -28,21 +27,11 @@ HOME_TAGS = 20
 """Two rows on the widest screen; grid.css leaves some out on narrower ones."""
 HOME_PHOTOS = 48
 HOME_TRIPS = 8
-LARGEST_MARKED = 0.6
 
 
 @blueprint.app_template_global()
 def search_url(field: str, value: str) -> str:
     return KeywordSearch(field_query(field, readable(value))).url()
-
-
-@blueprint.app_template_global()
-def corners(box: Box | None) -> list[tuple[float, float]] | None:
-    """Of the part of a hit that matched. A box round nearly all of the photo tells nothing."""
-    if box is None or box[2] * box[3] > LARGEST_MARKED:
-        return None
-    x, y, width, height = box
-    return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
 
 
 @blueprint.app_template_filter()
@@ -108,12 +97,11 @@ def results() -> Response:
 
 def _finished(listing: KeywordSearch) -> tuple[KeywordSearch, Window, Understood | None]:
     """Half a word shows what its likeliest end finds, while it is typed and after Enter alike."""
-    window, unfinished = listing.window(), current_library().searcher.finish(listing.query)
-    if unfinished and not any(each.text.endswith(unfinished.text) for each in window.results.understood):
+    if unfinished := current_library().searcher.finish(listing.query):
         finished = listing.but(query=unfinished.query)
-        if (its_window := finished.window()).results.total:
-            return finished, its_window, unfinished
-    return listing, window, None
+        if (window := finished.window()).results.total:
+            return finished, window, unfinished
+    return listing, listing.window(), None
 
 
 @blueprint.get("/search/completions")

@@ -3,6 +3,7 @@
 from flask import request
 
 from annotate.errors import SightwordsError
+from indexer.search.matches import Matches
 from indexer.search.snapshots import as_they_were
 from webapp.arguments import parse_ids, parse_sort, parse_text
 from webapp.context import current_library
@@ -10,11 +11,15 @@ from webapp.context import current_library
 
 def selected_tiles() -> list[int]:
     """Only the photos that were in sight: one of each stack."""
+    return _tiles(_matches() if request.values.get("all") else None)
+
+
+def _tiles(everything: Matches | None) -> list[int]:
     given = request.values
     ids = parse_ids(given.getlist("photo"))
-    if given.get("all"):
+    if everything:
         unticked = set(parse_ids(given.getlist("except")))
-        hits = current_library().searcher.ranked_ids(_query(), parse_sort(given.get("sort")))
+        hits = everything.ranked_ids(parse_sort(given.get("sort")))
         if snapshot := given.get("snapshot"):
             hits = as_they_were(hits, snapshot)
         ids = list(dict.fromkeys([*(each for each in hits.tolist() if each not in unticked), *ids]))
@@ -25,13 +30,14 @@ def selected_tiles() -> list[int]:
 
 def selected_ids() -> list[int]:
     """With the files behind each tile. A photo's own page sends no query, and stands for its shot."""
-    library, tiles = current_library(), selected_tiles()
     if request.values.get("all"):  # nobody has looked at each of these, so the query has the last word
-        return library.searcher.less_ruled_out(library.searcher.files_behind(tiles, _query()), _query())
+        found = _matches()
+        return found.fitting_files_behind(_tiles(found))
+    tiles = _tiles(None)
     if "q" in request.values:
-        return library.searcher.files_behind(tiles, _query())
-    return library.stacks.with_versions(tiles)
+        return _matches().files_behind(tiles)
+    return current_library().stacks.with_versions(tiles)
 
 
-def _query() -> str:
-    return parse_text(request.values.get("q", "")).strip()
+def _matches() -> Matches:
+    return current_library().searcher.matches(parse_text(request.values.get("q", "")).strip())

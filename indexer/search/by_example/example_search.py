@@ -21,7 +21,8 @@ from indexer.search.by_example.objects import Finding, ObjectSearch
 from indexer.search.by_example.records import MODES, Correspondences, Mode, Point
 from indexer.search.by_example.scenes import SceneSearch
 from indexer.search.by_example.threads import keep_thread_to_one_core, on_one_core
-from indexer.search.stacks import Matches, StackIndex
+from indexer.search.matches import Matches
+from indexer.search.stacks import StackIndex
 
 REMEMBERED = 8
 """ExampleFinder kept described, so that the next page and the match view need not do it again."""

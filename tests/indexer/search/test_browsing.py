@@ -5,7 +5,6 @@ from datetime import date
 import numpy as np
 import pytest
 
-from indexer.search.areas import WORLD
 from indexer.search.map_view import CLUSTER_PIXELS, Positions, towns
 from indexer.search.trips import find_trips
 from tests.placing import FIJI, LONDON, PARIS, ROME, place
@@ -94,7 +93,7 @@ def test_clusters_hold_every_photo_once_and_keep_apart(zoom):
     random = np.random.default_rng(zoom)
     spots = random.uniform((-60, -170), (70, 170), (30, 2))
     north, east = (spots[random.integers(30, size=3000)] + random.normal(0, 0.5, (3000, 2))).T
-    found = Positions(np.arange(3000), north, east, np.arange(3000)).clusters(WORLD, zoom)
+    found = Positions(np.arange(3000), north, east, np.arange(3000)).clusters(zoom)
     assert sum(each.count for each in found) == 3000 and len(found) <= 2000
     assert max(each.photo for each in found) == 2999
     for each in found:
@@ -105,9 +104,11 @@ def test_clusters_hold_every_photo_once_and_keep_apart(zoom):
     assert apart.min() > CLUSTER_PIXELS / 4
 
 
-def test_a_view_may_cross_the_180th_meridian():
-    positions = Positions(np.arange(3), np.full(3, -17.0), np.array([179.9, -179.9, 0]), np.arange(3))
-    assert sorted(each.photo for each in positions.clusters((-20, 170, -10, -170), 6)) == [0, 1]
+def test_a_view_may_cross_the_180th_meridian(library):
+    west, east = place(library, "name:ball-0", FIJI), place(library, "name:ball-1", (FIJI[0], -179.9))
+    place(library, "name:ball-2", (FIJI[0], 0))
+    clusters = library.searcher.positions("", (-20, 170, -10, -170)).clusters(6)
+    assert sorted(each.photo for each in clusters) == sorted(west + east)
     assert {"Labasa", "Apia"} < {town.name for town in towns((-20, 170, -10, -170), 6)}
     assert towns((48.5, 1.8, 49.2, 2.9), 9)[0].name == "Paris"
     assert towns((-40, -140, -39, -139), 9) == []
