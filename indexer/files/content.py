@@ -10,6 +10,7 @@ CONTENT_BYTES = 16
 WHOLE_FILE_BYTES = 64 * 2**20
 """A larger file is streamed, twice, so that memory stays bounded."""
 CHUNK_BYTES = 2**20
+END_BYTES = 2**16
 
 
 def content_of(source: Path | bytes) -> bytes:
@@ -17,10 +18,12 @@ def content_of(source: Path | bytes) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()[:CONTENT_BYTES]
 
 
-def opening_of(path: Path) -> bytes:
-    """The hash of a file's size and start. Files that share it are very likely copies."""
+def ends_of(path: Path) -> bytes:
+    """The hash of a file's size, start and end. Files that share it are very likely copies."""
     with path.open("rb") as file:
-        return content_of(b"%d " % path.stat().st_size + file.read(CHUNK_BYTES))
+        start, size = file.read(END_BYTES), file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - END_BYTES))
+        return content_of(b"%d " % size + start + file.read())
 
 
 def held(path: Path) -> Path | bytes:

@@ -12,7 +12,7 @@ from indexer.catalog.files import Files, Location
 from indexer.catalog.folders import Folders
 from indexer.catalog.identities import Identities
 from indexer.catalog.store import FeatureStore
-from indexer.files.content import WHOLE_FILE_BYTES, content_of, opening_of
+from indexer.files.content import WHOLE_FILE_BYTES, content_of, ends_of
 from indexer.files.mounts import mount_points
 from indexer.jobs.drives import is_below_any
 from indexer.jobs.survey import Found, Survey
@@ -26,9 +26,6 @@ if TYPE_CHECKING:
 
 MATCHES_A_COMMIT = 250
 PRIVATE = "It is hidden, since the program that it came from had it locked, hidden or in the bin."
-
-Copy = tuple[Found, bytes | None]
-"""A file, and its content hash if that is known yet."""
 
 
 class Intake:
@@ -124,8 +121,11 @@ class Intake:
             for folder_id in self._folders.roots()
         }
 
-    def set_copies_aside(self, unknown: list[Found]) -> tuple[list[Found], list[Copy]]:
-        """Split new files into those to describe, and the copies of those."""
+    def set_copies_aside(self, unknown: list[Found]) -> tuple[list[Found], list[Found]]:
+        """Split new files into those to describe, and the likely copies of those.
+
+        Uncompressed files all have one size, so hashing them whole here would keep the first photo waiting.
+        """
         sizes = Counter(found.stamp[0] for found in unknown)
         originals, copies = [], []
         seen: set[bytes] = set()
@@ -133,18 +133,16 @@ class Intake:
             self._progress("Looking for copies", done, len(unknown))
             if sizes[found.stamp[0]] == 1:
                 originals.append(found)
-            elif (content := self._content(found, opening_of if _is_film(found) else content_of)) in seen:
-                copies.append((found, None if _is_film(found) else content))
-            elif content:
-                seen.add(content)
+            elif (ends := self._content(found, ends_of)) in seen:
+                copies.append(found)
+            elif ends:
+                seen.add(ends)
                 originals.append(found)
         return originals, copies
 
-    def enter_copy(self, copy: Found, content: bytes | None) -> bool:
-        """False if no photo has its content, because the file that it copies has failed or changed
-        meanwhile.
-        """
-        content = content or self._content(copy)
+    def enter_copy(self, copy: Found) -> bool:
+        """False if no photo has its content: it is no copy after all, or its original has failed."""
+        content = self._content(copy)
         if content is None or (photo_id := self._identities.with_content(content)) is None:
             return False
         if isinstance(metadata := _metadata(copy), Failure):

@@ -69,7 +69,7 @@ class NewFiles:
         """`committed` is called after each batch."""
         if photos := [found for found in unknown if not found.is_video]:
             keys = self._passes.urgent(keys) if len(photos) >= MANY_PHOTOS else keys
-            with self._passes.pool(keys, len(photos)) as pool:  # its workers start while files are hashed
+            with self._passes.pool(keys, len(photos)) as pool:  # its workers start while copies are sought
                 self._describe(pool, "Indexing", photos, keys, committed)
         if self._report.added or self._report.changed or self._report.moved:
             self._live_photos.attach_indexed()
@@ -100,9 +100,9 @@ class NewFiles:
                     self._note_unread(max(0, self._unread - len(batch)))
                 committed()
             originals = []
-            for done, (copy, content) in enumerate(copies):
+            for done, copy in enumerate(copies):
                 self._progress("Adding copies", done, len(copies))
-                if not self._intake.enter_copy(copy, content):
+                if not self._intake.enter_copy(copy):
                     originals.append(copy)
             copies = []
 

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from benchmarks.kills import SIGHTWORDS
+from benchmarks.support import SIGHTWORDS
 
 
 def sightwords(library, *words, status=0, **options):

@@ -13,7 +13,8 @@ from contextlib import closing
 import pytest
 
 from annotate.errors import SightwordsError
-from benchmarks.kills import SIGHTWORDS, state_of
+from benchmarks.kills import state_of
+from benchmarks.support import SIGHTWORDS
 from indexer.library import Library
 from indexer.records import PROMPT_TRIES, IndexOptions
 from indexer.workers import isolation

@@ -1,8 +1,10 @@
 """Many new photos are made searchable first. Their keypoints follow, from the thumbnails."""
 
 import shutil
+from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from indexer.records import IndexOptions
 from tests.indexer.running import found
@@ -65,3 +67,17 @@ def test_new_photos_go_before_the_keypoints_that_were_left(cut_off, photos):
     with pytest.raises(InterruptedJobError):
         cut_off.index(progress=stop_at_the_details)
     assert (cut_off.count(), cut_off.pending()) == (19, {"scene": 0, "keypoints": 18})
+
+
+def test_files_that_differ_only_in_the_middle_are_no_copies_but_their_copies_are(empty_library, tmp_path):
+    (folder := tmp_path / "scans").mkdir()
+    for name, colour in {"a": "red", "b": "blue", "c": "blue", "d": "red"}.items():
+        scan = Image.new("RGB", (400, 400), "white")
+        scan.paste(colour, (100, 150, 300, 250))
+        scan.save(folder / f"{name}.bmp")
+    assert empty_library.index([folder], SIFT).added == 4
+    photos = empty_library.photos.many(empty_library.photos.ids())
+    assert sorted(sorted(Path(path).stem for path in each.paths) for each in photos) == [
+        ["a", "d"],
+        ["b", "c"],
+    ]
