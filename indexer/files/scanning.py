@@ -34,8 +34,7 @@ MISNAMED = "It is a picture, but its extension says otherwise. Rename it to have
 PACKAGE = (
     "Another program keeps this folder, and mixes previews with its photos. To bring them in, export them "
     "from that program with their metadata (in Photos: File > Export > Export Unmodified Originals, with "
-    "IPTC as XMP). Or add this folder itself to the library, which takes its originals alone, but "
-    "also those that are hidden or recently deleted there."
+    "IPTC as XMP). Or add this folder itself to the library, which takes its originals alone."
 )
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from indexer.files.containers.blocks import Blocks
 from indexer.files.formats import identify
 from indexer.files.metadata import captions, fields, screenshots
+from indexer.files.metadata.apple_photos import is_put_away
 from indexer.files.metadata.dating import choose_date
 from indexer.files.metadata.embedded import blocks_of
 from indexer.files.metadata.exif import read_exif, read_texts
@@ -102,7 +103,7 @@ def _settled(
         burst_id=_first([exif, xmp], "burst_id"),
         motion=motion,
         orientation=None if orientation == blocks.orientation or format == "video" else orientation,
-        private=any(one.said.private for one in takeout) or is_in_private_folder(path),
+        private=any(one.said.private for one in takeout) or is_in_private_folder(path) or is_put_away(path),
         exported=tuple(dict.fromkeys(tag for one in (*edits, xmp) for tag in one.said.exported)),
     )
     google = takeout[0] if takeout else Statement()
