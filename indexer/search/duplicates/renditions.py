@@ -14,7 +14,6 @@ from indexer.files.formats import identify, open_image
 from indexer.files.metadata.embedded import blocks_of
 from indexer.files.metadata.moments import parse_moment
 from indexer.files.reading import reading
-from indexer.files.shot_names import read_name
 from indexer.records import Photo
 
 EDITORS = re.compile(
@@ -61,21 +60,13 @@ class Rendition:
     def may_repeat(self, other: "Rendition") -> bool:
         """A RAW file and its JPEG are not copies, nor are the two formats that a camera can save at once."""
         is_pair = self.provenance == other.provenance == Provenance.CAMERA and self.format != other.format
-        times_differ = self.taken and other.taken and self.taken != other.taken
-        is_other_shot = times_differ or self._is_other_frame(other)
+        is_other_shot = self.taken and other.taken and self.taken != other.taken
         return not (is_pair or is_other_shot or {"RAW", ""} & {self.format, other.format})
 
-    def _is_other_frame(self, other: "Rendition") -> bool:
-        """A camera saved both in one way and numbered them apart. On a tripod, nothing may have moved."""
-        first, second = (read_name(Path(each.photo.path).name) for each in (self, other))
-        return (
-            self.provenance == other.provenance == Provenance.CAMERA
-            and (self.pixels, self.tables) == (other.pixels, other.tables)
-            and first.is_from_camera
-            and second.is_from_camera
-            and first.shot != second.shot
-            and "(" not in first.shot + second.shot  # a file manager numbers its copies so
-        )
+    def is_saved_alike(self, other: "Rendition") -> bool:
+        """By a camera, and in one way. Then they are one frame only if no pixel differs."""
+        is_alike = (self.pixels, self.tables) == (other.pixels, other.tables)
+        return is_alike and self.provenance == other.provenance == Provenance.CAMERA
 
 
 def read_rendition(photo: Photo, path: str) -> Rendition:

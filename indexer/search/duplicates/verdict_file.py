@@ -10,7 +10,7 @@ from indexer.files.replacing import replacing
 from indexer.records import Photo
 from indexer.search.duplicates.records import SamePicture
 
-METHOD = 2
+METHOD = 3
 """Raise it when the same files may get another verdict."""
 
 

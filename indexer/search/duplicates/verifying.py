@@ -102,6 +102,8 @@ class Verifier:
         one, other = rendition.photo, first.photo
         if not same_shape((one.width, one.height), (other.width, other.height)):
             return False
+        if rendition.is_saved_alike(first):  # on a tripod, next to nothing may have moved
+            return np.array_equal(self._grey(one.id), self._grey(other.id))
         if not same_picture(self._thumbnail(one.id), self._thumbnail(other.id)):
             return False
         if (boxes := disputed_boxes(one.lines, other.lines)) and not same_within(

@@ -206,11 +206,11 @@ def test_verdicts_are_kept_unless_a_picture_could_not_be_read(library, photos, m
 
 def test_what_was_read_tells_apart_photos_that_differ_in_one_figure(empty_library, folder):
     """A camera's photos that are no pages are otherwise judged by their thumbnails."""
-    for name, reading in (("a.jpg", "Meter 41360"), ("b.jpg", "Meter 41380")):
+    for name, reading, quality in (("a.jpg", "Meter 41360", 91), ("b.jpg", "Meter 41380", 90)):
         photo = Image.fromarray(paint(size=(1280, 1400))[0][-700:])  # without the blank sky
         ImageDraw.Draw(photo).rectangle((0, 600, 160, 640), "silver")
         write(photo, reading, 10, 610, 16)
-        photo.save(folder / name, quality=90, exif=exif())
+        photo.save(folder / name, quality=quality, exif=exif())
     photo.save(folder / "b again.jpg", quality=60)
     empty_library.index([folder], SIFT)
     assert [len(group) for group in listed(empty_library)] == [3]
@@ -223,11 +223,15 @@ def test_what_was_read_tells_apart_photos_that_differ_in_one_figure(empty_librar
     assert listed(empty_library) == [{"b.jpg": "best", "b again.jpg": "re-saved"}]
 
 
-def test_two_frames_from_a_tripod_are_no_copies(library, photos):
+@pytest.mark.parametrize("name", ["DSC_000", "dsc at the lake "])
+def test_two_frames_from_a_tripod_are_no_copies(name, library, photos):
     for number in (1, 2):
         pixels = paint("kite", 9)[0]
         pixels[0, 0] //= number
-        shoot(photos / f"DSC_000{number}.jpg", Image.fromarray(pixels), 0)
+        shoot(photos / f"{name}{number}.jpg", Image.fromarray(pixels), 0)
     library.index([photos], SIFT)
     assert library.search("name:dsc stack:open").total == 2
     assert listed(library) == []
+    (photos / "padded.jpg").write_bytes((photos / f"{name}1.jpg").read_bytes() + bytes(10))
+    library.index()
+    assert [set(group) for group in listed(library)] == [{"padded.jpg", f"{name}1.jpg"}]
