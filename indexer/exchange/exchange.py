@@ -115,7 +115,9 @@ class Exchange:
     def _check_target(self, path: Path) -> None:
         """An export replaces only what may be an earlier export, and never with nothing."""
         library = self._catalog.path.parent
-        is_foreign = path.exists() and not (path.is_file() and path.suffix.lower() in FORMATS)
+        is_foreign = path.exists() and not (
+            path.is_file() and path.suffix.lower() in FORMATS and _starts_as_export(path)
+        )
         if is_foreign or path in (library / name for name in BESIDE_CATALOG):
             raise SightwordsError(f"{path} cannot be an earlier export, so it is not replaced.")
         if path.exists() and not (Folders(self._catalog).roots() or Identities(self._catalog).with_entries()):
@@ -123,6 +125,13 @@ class Exchange:
 
     def _ids(self, only: Sequence[int] | None) -> Sequence[int]:
         return sorted(self._photos.ids() + self._photos.hidden_ids()) if only is None else only
+
+
+def _starts_as_export(path: Path) -> bool:
+    """A catalogue's tags.csv and a JSON sidecar have an export's suffix too. An empty file is no loss."""
+    with path.open("rb") as file:
+        first_line = file.readline(1000)
+    return not first_line or b"model_tags" in first_line or b'"sightwords"' in first_line
 
 
 def _absolute(path: str | Path) -> Path:

@@ -226,3 +226,13 @@ def test_an_export_replaces_only_an_export(library, photos, tmp_path):
     with pytest.raises(SightwordsError, match="cannot be written"):
         library.exchange.export(tmp_path / "missing" / "out.csv")
     assert [library.exchange.export(tmp_path / "out.csv").photos for _ in range(2)] == [18, 18]
+
+
+def test_an_export_replaces_only_an_earlier_one(library, tmp_path):
+    for name, theirs in ("tags.csv", "path,tags\na.jpg,boat\n"), ("a.jpg.json", '{"title": "a.jpg"}'):
+        (path := tmp_path / name).touch()
+        assert library.exchange.export(path) == library.exchange.export(path)
+        path.write_text(theirs)
+        with pytest.raises(SightwordsError, match="is not replaced"):
+            library.exchange.export(path)
+        assert path.read_text() == theirs
