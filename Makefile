@@ -35,18 +35,19 @@ platforms:
 			--python-platform $${platform%:*} --python-version 3.$$minor >/dev/null || status=1; \
 	done; done; exit $$status
 
-$(BIN)/python:
+# Not bin/python: a venv that fails, as on Debian without python3-venv, leaves that behind.
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON=")'
 	@$(PYTHON) -c 'import os, sys; sys.exit(sys.platform == "darwin" and int(os.uname().release.split(".")[0]) < 23 and "macOS 14 or later is needed")'
 	@$(PYTHON) -c 'import os, sys; sys.exit(sys.platform == "darwin" and os.uname().machine == "x86_64" and sys.version_info >= (3, 14) and "An Intel Mac needs Python 3.11 to 3.13: set PYTHON=")'
 	$(PYTHON) -m venv .venv
 
-.venv/.run: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.run: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv (first run only)"
 	$(INSTALL) '.[heic,raw]'
 	@touch $@
 
-.venv/.test: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.test: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[heic,raw,cluster,dev]'
 	command -v chromium >/dev/null || $(BIN)/playwright install chromium
 	@touch $@
