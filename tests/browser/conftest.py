@@ -9,12 +9,9 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.steps import PHONE
+from tests.browser.steps import PATIENCE_MS, PHONE
 from webapp.app import create_app
 from webapp.server import create_server
-
-PATIENCE_MS = 60_000
-"""Only a failing test waits this long, however busy the machine is."""
 
 
 class Site:

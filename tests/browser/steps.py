@@ -9,6 +9,9 @@ from playwright.sync_api import expect
 
 from tests.painting import paint
 
+PATIENCE_MS = 60_000
+"""Only a failing test waits this long, however busy the machine is."""
+POLL_MS = 20
 PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True}
 
 
@@ -57,6 +60,15 @@ def middle(locator):
 def settled(page):
     """Waits until no request for <main> is on its way or in the queue."""
     expect(page.locator("main.htmx-request")).to_have_count(0)
+
+
+def wait_until(page, condition):
+    """For what `expect` cannot see."""
+    for _ in range(PATIENCE_MS // POLL_MS):
+        if condition():
+            return
+        page.wait_for_timeout(POLL_MS)
+    raise AssertionError("It never happened.")
 
 
 def forgive_failed_requests(page):

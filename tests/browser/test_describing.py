@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from indexer.metadata import Person
-from tests.browser.steps import assert_accessible, shown_ids, tiles
+from tests.browser.steps import assert_accessible, shown_ids, tiles, wait_until
 from tests.describing import found, say
 
 
@@ -42,8 +42,7 @@ def test_ratings_that_are_typed_ahead_reach_their_own_photos(page, library):
     page.route("**/details", lambda route: held.append(route), times=1)
     for key in ("3", "ArrowRight", "4", "ArrowRight", "ArrowRight", "1", "5"):
         page.keyboard.press(key)
-    while not held:
-        page.wait_for_timeout(10)
+    wait_until(page, lambda: held)
     held[0].continue_()
     expect(page.locator(".stars .lit")).to_have_count(5)
     assert [photo.rating for photo in library.photos.many(ids)] == [3, 4, None, 5]

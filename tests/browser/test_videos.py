@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import assert_accessible, tiles
+from tests.browser.steps import assert_accessible, tiles, wait_until
 from tests.filming import film, jpeg_of
 
 PLAYS = "(video) => video.videoWidth > 0 && video.played.length > 0"
@@ -14,9 +14,7 @@ def indexed(filmed):
 
 def wait_until_playing(page):
     video = page.locator("video-player > video")
-    while not video.evaluate(PLAYS):
-        expect(page.locator(".preparing")).not_to_contain_text("cannot")
-        page.wait_for_timeout(50)
+    wait_until(page, lambda: video.evaluate(PLAYS))
     return video
 
 
@@ -36,8 +34,7 @@ def test_a_hit_plays_from_its_moment_and_marks_the_others(page, library, monkeyp
     wait_until_playing(page).evaluate("(video) => video.pause()")
     assert_accessible(page)
     page.locator(".moments a").first.click()
-    while video.evaluate("(video) => video.played.start(0)") > 1.6:
-        page.wait_for_timeout(50)
+    wait_until(page, lambda: video.evaluate("(video) => video.played.start(0)") <= 1.6)
     page.locator("#like-it").click()
     assert 1.5 <= float(page.url.partition("second=")[2]) <= 6
 

@@ -5,6 +5,7 @@ import io
 import re
 import threading
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ import pytest
 from indexer.search.duplicates import background
 from tests.conftest import SIFT
 from tests.shooting import ALONE, BURST, SHARPEST, SHOT, found, ids_by_name, scene, shoot
-from tests.webapp.forms import form_token
+from tests.webapp import forms
 
 JPEG, RAW, EDIT = SHOT
 
@@ -29,8 +30,7 @@ def ids(library):
 
 @pytest.fixture
 def post(client):
-    token = form_token(client, "/search")
-    return lambda url, **form: client.post(url, data={"csrf_token": token, **form}, follow_redirects=True)
+    return partial(forms.post, client)
 
 
 def hidden(library):
