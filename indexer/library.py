@@ -174,6 +174,7 @@ class Library(LibraryParts):
         folders = self.folders.list()
         return Status(
             library=str(self.path),
+            concept_list=str(self._concept_file.in_use()),
             features=self.store.features,
             photos=self.count(),
             files=sum(folder.files for folder in folders),

@@ -51,6 +51,8 @@ class ModelInfo:
 @dataclass(frozen=True)
 class Status:
     library: str
+    concept_list: str
+    """The file in use: the library's own, or else the shipped one."""
     features: str | None
     """None until the first run."""
     photos: int

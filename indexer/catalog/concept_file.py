@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from annotate.concepts.concept_list import ConceptList, read_concept_list
+from annotate.concepts.concept_list import SHIPPED_CONCEPTS, ConceptList, read_concept_list
 from annotate.errors import SightwordsError
 
 CONCEPT_LIST = "concepts.csv"
@@ -20,6 +20,9 @@ class ConceptFile:
         if self._read is None or self._read[0] != signature:
             self._read = signature, read_concept_list(self.path if signature else None)
         return self._read[1]
+
+    def in_use(self) -> Path:
+        return self.path if self.path.exists() else SHIPPED_CONCEPTS
 
     def signature(self) -> str:
         """Changes with the file, and is empty while there is none."""

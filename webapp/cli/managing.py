@@ -27,6 +27,7 @@ def _status_lines(found: Status) -> Iterator[str]:
     rows = {
         "library": found.library,
         "features": found.features,
+        "concept list": found.concept_list if found.features == "full" else None,
         "text read in": {"likely": "likely photos", "all": "all photos", "none": "no photos"}[found.text],
         "thorough": "yes" if found.thorough else None,
         "photos": f"{found.photos:,} in {counted(found.files, 'file')}; {found.hidden:,} hidden",

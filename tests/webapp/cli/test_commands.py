@@ -1,6 +1,7 @@
 """The commands, as people and scripts run them."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,11 @@ def test_exit_statuses(run, arguments, status, said):
     result = run(*arguments, status=status)
     assert said in result.stderr
     assert result.stdout == ""
+
+
+def test_status_says_where_the_concept_list_is(run_json, library):
+    own = shutil.copyfile(run_json("status")["concept_list"], library.path / "concepts.csv")
+    assert run_json("status")["concept_list"] == str(own)
 
 
 def test_a_failure_is_json_too(run_json):
