@@ -5,12 +5,14 @@ Each step commits as it goes, and what remains is read from the catalog, so any 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from indexer.analysers.table import ANALYSERS
 from indexer.catalog.database import Catalog
 from indexer.catalog.models import Models
 from indexer.catalog.store import FeatureStore
+from indexer.jobs.alongside import alongside
 from indexer.jobs.choosing import choose_analysers
 from indexer.jobs.model_move import ModelMove
 from indexer.jobs.new_files import NewFiles
@@ -69,14 +71,15 @@ class Indexing:
         # A copy that was entered just now may have a sidecar that turns its photo.
         self.passes.complete(self.passes.urgent(first), FEATURES, True, lambda: None)
         self.stacking.catch_up(progress)
-        report.retrained |= self.learning.learn_if_due(progress)
-        self.tagging.catch_up(progress)
+        learn = partial(self._learn_and_tag, report)
         if any(found.is_video for found in unknown):
+            learn(progress)
             self.sync_indexes()
             self.new_files.describe_videos(unknown, first, self._publish)
-            report.retrained |= self.learning.learn_if_due(progress)
-            self.tagging.catch_up(progress)
-        self.passes.complete(first, DETAILS, True, self.sync_indexes)
+        if any(map(store.due, first)):
+            with alongside(learn, progress):
+                self.passes.complete(first, DETAILS, True, self.sync_indexes, gives_way=self.is_awaited)
+        learn(progress)
         store.keep_only(chosen.values())
         for keys in later:
             self.sync_indexes()
@@ -89,6 +92,10 @@ class Indexing:
             triage = ANALYSERS[name].triage
             plans = self.triaging.plans(key, triage, stage, progress) if triage else None
             self.passes.complete(keys, stage, False, self._publish, plans, self.is_awaited)
+
+    def _learn_and_tag(self, report: IndexReport, progress: Progress) -> None:
+        report.retrained |= self.learning.learn_if_due(progress)
+        self.tagging.catch_up(progress)
 
     def _needed(self, chosen: dict[str, str]) -> Keys:
         # The learned model is on the chosen words, or is about to be replaced by one that is.

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from indexer.catalog.files import FileRow
 from indexer.catalog.identities import Identities, KnownPhoto
 from indexer.catalog.store import FeatureStore
 from indexer.files.naming import is_video_name
+from indexer.one_core import blas_on_one_core
 from indexer.pictures.originals import Pictures, is_untouched
 from indexer.pictures.thumbnail_cache import ThumbnailCache
 from indexer.records import Failure, IndexOptions, Progress
@@ -67,12 +68,14 @@ class Passes:
             if self._options.cluster or not ANALYSERS[name].on_thumbnails
         }
 
-    def pool(self, keys: Keys, files: int) -> closing[Pool]:
+    @contextmanager
+    def pool(self, keys: Keys, files: int) -> Iterator[Pool]:
         versions = [stored_version(self._store, name, key) for key, name in sorted(keys.items())]
         jobs, cluster = self._options.jobs, self._options.cluster
         pool = open_pool(versions, self._model_dir, files, self._progress, jobs, cluster)
         pool.batch = min(ANALYSERS[name].batch or pool.batch for name in keys.values())
-        return closing(pool)
+        with closing(pool), blas_on_one_core():
+            yield pool
 
     def batches(self, pool: Pool, stage: str, tasks: Sequence[Task]) -> Iterator[Batch]:
         """Outcomes in batches to commit."""

@@ -1,11 +1,13 @@
 """Many new photos are made searchable first. Their keypoints follow, from the thumbnails."""
 
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
+from indexer.library import Library
 from indexer.records import IndexOptions
 from tests.indexer.running import found
 from webapp.app import create_app
@@ -81,3 +83,13 @@ def test_files_that_differ_only_in_the_middle_are_no_copies_but_their_copies_are
         ["a", "d"],
         ["b", "c"],
     ]
+
+
+def test_learning_beside_the_keypoints_ends_as_learning_after_them_does(photos, tmp_path, monkeypatch):
+    def indexed(many):
+        monkeypatch.setattr("indexer.jobs.new_files.MANY_PHOTOS", many)
+        with closing(Library(tmp_path / f"library-{many}")) as library:
+            assert library.index([photos / "balls"], IndexOptions(text="none")).retrained
+            return library.photos.many(library.photos.ids()), records(library), library.check().problems
+
+    assert indexed(1) == indexed(100)

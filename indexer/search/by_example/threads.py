@@ -1,22 +1,11 @@
 """A search is many small products, and library threads that spin between them made it three times slower."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextlib import contextmanager
 
 import faiss
-from threadpoolctl import ThreadpoolController
 
-_guard = threading.Lock()
-_limit = ExitStack()
-_searches = 0
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    """Finding the loaded libraries takes milliseconds."""
-    return ThreadpoolController().select(user_api="blas")
+from indexer.one_core import blas_on_one_core
 
 
 def keep_thread_to_one_core() -> None:
@@ -26,19 +15,10 @@ def keep_thread_to_one_core() -> None:
 
 @contextmanager
 def on_one_core() -> Iterator[None]:
-    """BLAS has one limit for the whole process, so it is lifted as soon as the last search has ended."""
-    global _searches
     threads = faiss.omp_get_max_threads()
-    with _guard:
-        if not _searches:
-            _limit.enter_context(_blas().limit(limits=1))
-        _searches += 1
-    keep_thread_to_one_core()
-    try:
-        yield
-    finally:
-        with _guard:
-            _searches -= 1
-            if not _searches:
-                _limit.close()
-        faiss.omp_set_num_threads(threads)
+    with blas_on_one_core():
+        keep_thread_to_one_core()
+        try:
+            yield
+        finally:
+            faiss.omp_set_num_threads(threads)
