@@ -52,7 +52,9 @@ class BytePairTokenizer:
         places = np.searchsorted(self._pieces, wanted).clip(max=len(self._pieces) - 1)
         found = np.unique(places[self._pieces[places] == wanted])
         pieces = dict(zip(found.tolist(), self._pieces[found].tolist(), strict=True))
-        usable = np.isin(self._merges[2], found, kind="table")
+        is_found = np.zeros(len(self._pieces), bool)
+        is_found[found] = True
+        usable = np.flatnonzero(is_found.take(self._merges[2], mode="wrap"))  # far quicker than `np.isin`
         rules = {
             "type": "BPE",
             "byte_fallback": True,
