@@ -110,7 +110,12 @@ class LibraryParts:
         self.portraits = Portraits(self.keywords.current, photos)
         self.visual = VisualIndexes(self.path / "visual", store)
         self.meaning = meaning = Meaning(
-            store, self.visual, concept_list, self.models.learned_names, self.model_dir
+            store,
+            self.visual,
+            concept_list,
+            self.models.learned_names,
+            self.models.taught_names,
+            self.model_dir,
         )
         self.searcher = Searcher(
             self.keywords,

@@ -66,6 +66,10 @@ class Models:
         )
         return names
 
+    def taught_names(self) -> Sequence[str]:
+        """As they are stored, before any renaming."""
+        return [name for (name,) in self._catalog.read("SELECT name FROM models WHERE origin = 'taught'")]
+
     def named(self, name: str) -> Sequence[StoredModel]:
         """By its listed name, or by the file from which it was installed. Merged taught tags give several."""
         stored = self.stored()

@@ -63,11 +63,13 @@ class Meaning:
         visual: VisualIndexes,
         concept_list: Callable[[], ConceptList],
         tagged_concepts: Callable[[], Collection[str]],
+        taught_names: Callable[[], Collection[str]],
         model_dir: Path | None,
     ) -> None:
         """`tagged_concepts` are those that the library's tagger knows. The list may have more by now."""
         self._store, self._visual = store, visual
         self._concept_list, self.tagged_concepts = concept_list, tagged_concepts
+        self.taught_names = taught_names
         self._phrasing = lru_cache(maxsize=1)(lambda model: Phrasing(model, concept_list, model_dir))
 
     @property

@@ -13,7 +13,7 @@ from annotate.concepts.chances import LIKELY, LIKELY_BACKGROUND
 from annotate.concepts.compounds import is_known_compound
 from annotate.concepts.showing import LEAST_HINT, hint_chances
 from annotate.tag import Box
-from annotate.wording import name_key
+from annotate.wording import forms, name_key
 from indexer.catalog.store import Moments
 from indexer.search.meaning import Meaning
 from indexer.search.subjects import Sought, subject_of
@@ -39,7 +39,9 @@ class PlainWords:
         """
 
         def shown(phrase: str) -> Array:
-            is_tagged = self._is_tagged(phrase) and self._meaning.tagger_sees_more
+            is_tagged = self._is_taught(phrase) or (
+                self._is_tagged(phrase) and self._meaning.tagger_sees_more
+            )
             if is_tagged and not guessing:
                 return by_words(phrase)
             chances = self._chances(phrase) * unvetoed(phrase)
@@ -49,6 +51,8 @@ class PlainWords:
                 chances *= chances >= self._meaning.least_chance(phrase)
             return either(by_words(phrase), chances)
 
+        if self._is_taught(text):
+            return shown(text)
         subject, ways = self.subject(text), [by_words(text)]
         if subject.things:
             ways.append(_each(map(shown, subject.things)))
@@ -92,6 +96,17 @@ class PlainWords:
         """Whether every photo's chance of showing it is already stored, as a tag or a hint."""
         concepts = self._names.concepts(name_key(phrase))
         return bool(concepts) and self._tagged_concepts.issuperset(concepts)
+
+    def _is_taught(self, phrase: str) -> bool:
+        """Its lesson has weighed the name against the examples, so the name alone gives only guesses.
+
+        Not so for a concept that the library tags by itself, which five examples must not narrow.
+        """
+        return not (self._taught.isdisjoint(forms(name_key(phrase))) or self._is_tagged(phrase))
+
+    @cached_property
+    def _taught(self) -> frozenset[str]:
+        return self._names.shown_keys(self._meaning.taught_names())
 
     @cached_property
     def _tagged_concepts(self) -> frozenset[str]:

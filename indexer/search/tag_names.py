@@ -1,5 +1,7 @@
 """Which tags a typed name stands for, given the concept list and what people renamed or hid."""
 
+from collections.abc import Iterable
+
 from annotate.concepts.concept_list import ConceptList
 from annotate.wording import forms, name_key
 from indexer.catalog.tag_edits import TagEdits
@@ -39,6 +41,10 @@ class TagNames:
         if below:
             concepts += [kind for name in concepts for kind in self._concept_list.descendants(name)]
         return tuple(dict.fromkeys([*self.spellings(key), *map(self._shown_key, concepts)]))
+
+    def shown_keys(self, stored_names: Iterable[str]) -> frozenset[str]:
+        """Less those of hidden tags."""
+        return frozenset(key for key in map(self._shown_key, stored_names) if not self._edits.is_hidden(key))
 
     def _shown_key(self, stored_name: str) -> str:
         return name_key(self._edits.shown(stored_name))

@@ -144,3 +144,15 @@ def test_a_model_file_tags_as_the_library_did_and_a_damaged_one_is_refused(libra
     header, arrays = read_archive("model", data)
     with pytest.raises(SightwordsError, match="damaged"):
         read_model(write_archive("model", header, arrays | {damaged: arrays[damaged][:, 1:]}))
+
+
+def test_a_taught_name_finds_what_was_taught_and_the_names_own_finds_are_guesses(library):
+    def found(**options):
+        return {stem(hit.photo) for hit in library.search("blue shape", **options).hits}
+
+    circles = [f"blue-circle-{ground}" for ground in GROUNDS]
+    unjudged = set(circles[3:])
+    assert found() & unjudged
+    library.teaching.save("blue shape", lesson(library, THREE, circles[:3]))
+    assert found() >= {*THREE, *tagged(library, "blue shape")} and found().isdisjoint(unjudged)
+    assert found(guesses=True) >= unjudged
