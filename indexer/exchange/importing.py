@@ -104,14 +104,20 @@ class Importer:
     def _enter_verdicts(self, entry: PhotoEntry, photo_id: int, shown_names: bool) -> None:
         report, edits = self._report, self._edits
         stored = self._corrections.stored_verdicts(photo_id).get(photo_id, [])
-        known = {name_key(edits.shown(each.name)): each for each in stored}
+        by_name = {name_key(each.name): each for each in stored}
+        by_tag = {name_key(edits.shown(each.name)): each for each in stored}
         for verdict in entry.verdicts:
             if shown_names:
-                verdict = replace(verdict, name=next(iter(edits.stored_names(verdict.name)), verdict.name))
-            own = known.get(key := name_key(edits.shown(verdict.name)))
+                latest = by_tag.get(name_key(verdict.name))
+                names = [latest.name] if latest else edits.stored_names(verdict.name)
+                verdict = replace(verdict, name=next(iter(names), verdict.name))
+            # Merged tags keep their own verdicts, and the file's may disagree with each other.
+            own = by_name.get(key := name_key(verdict.name)) or by_tag.get(
+                name_key(edits.shown(verdict.name))
+            )
             if own is None:
                 self._corrections.adopt(photo_id, verdict)
-                known[key] = verdict
+                by_name[key] = verdict
                 report.tags += 1
             elif own.confirmed != verdict.confirmed:
                 word = "confirmed" if own.confirmed else "rejected"

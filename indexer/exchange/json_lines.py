@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
@@ -14,6 +14,7 @@ from annotate.arrays import Array
 from annotate.errors import SightwordsError
 from annotate.matching.miniature import MINIATURE_BYTES
 from annotate.tables import read_text
+from annotate.wording import name_key
 from indexer.catalog.corrections import StoredVerdict
 from indexer.catalog.identities import Identity
 from indexer.catalog.renaming import clean_name
@@ -27,6 +28,12 @@ from indexer.records import Photo, Sort
 
 FORMAT = 2
 MAX_MASK_CELLS = 1024 * 1024  # a segment map has a few thousand
+PHOTO_KEYS = {
+    *("type", "paths", "last_path", "hidden", "miniature", "stack"),
+    *("confirmed", "rejected", "order", "masks"),
+    *Identity.__annotations__,
+    *detail_records.KEYS,
+}
 KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
 
 T = TypeVar("T")
@@ -48,25 +55,30 @@ def _records(entries: Entries) -> Iterator[dict[str, Any]]:
     yield from ({"type": "saved_search", **vars(search)} for search in entries.saved_searches)
     if entries.concept_list is not None:
         yield {"type": "concept_list", "csv": entries.concept_list}
-    for photo in entries.photos:
-        record: dict[str, Any] = {"type": "photo", "paths": photo.paths}
-        record["confirmed"] = [said.name for said in photo.verdicts if said.confirmed]
-        record["rejected"] = [said.name for said in photo.verdicts if not said.confirmed]
-        record["hidden"] = photo.hidden
-        record |= detail_records.details_record(photo.details, photo.namings)
-        if photo.stack_choice:
-            record["stack"] = photo.stack_choice._asdict()
-        if photo.last_path:
-            record["last_path"] = photo.last_path
-        if photo.identity:
-            record |= vars(photo.identity) | {"content": photo.identity.content.hex()}
-        if photo.miniature:
-            record["miniature"] = base64.b64encode(photo.miniature).decode()
-        if masks := [
-            {"name": one.name, "rows": _rows(one.mask)} for one in photo.verdicts if one.mask is not None
-        ]:
-            record["masks"] = masks
-        yield record
+    shown = {name_key(rename.name): name_key(rename.shown) for rename in entries.renames}
+    yield from (_photo_record(photo, shown) for photo in entries.photos)
+
+
+def _photo_record(photo: PhotoEntry, shown: Mapping[str, str]) -> dict[str, Any]:
+    """`shown` leads from the key of a stored name to that of the tag which it was renamed to."""
+    record: dict[str, Any] = {"type": "photo", "paths": photo.paths}
+    record["confirmed"] = [said.name for said in photo.verdicts if said.confirmed]
+    record["rejected"] = [said.name for said in photo.verdicts if not said.confirmed]
+    keys = [name_key(said.name) for said in photo.verdicts]
+    if len({shown.get(key, key) for key in keys}) < len(keys):  # on tags that were merged, the later counts
+        record["order"] = [said.name for said in photo.verdicts]
+    record["hidden"] = photo.hidden
+    record |= detail_records.details_record(photo.details, photo.namings)
+    if photo.stack_choice:
+        record["stack"] = photo.stack_choice._asdict()
+    if photo.last_path:
+        record["last_path"] = photo.last_path
+    if photo.identity:
+        record |= vars(photo.identity) | {"content": photo.identity.content.hex()}
+    if photo.miniature:
+        record["miniature"] = base64.b64encode(photo.miniature).decode()
+    masks = [{"name": one.name, "rows": _rows(one.mask)} for one in photo.verdicts if one.mask is not None]
+    return record | {"masks": masks} if masks else record
 
 
 def _text_record(photo: Photo) -> dict[str, Any]:
@@ -134,14 +146,9 @@ def _saved_search(record: dict[str, Any]) -> SavedSearch:
 
 
 def _photo(record: dict[str, Any]) -> PhotoEntry:
-    known = {"type", "paths", "last_path", "confirmed", "rejected", "hidden", "masks", "miniature", "stack"}
-    if unknown := sorted(set(record) - known - {*Identity.__annotations__, *detail_records.KEYS}):
+    if unknown := sorted(set(record) - PHOTO_KEYS):
         raise SightwordsError(f'a photo has no "{unknown[0][:40]}". Its tags are "confirmed" or "rejected".')
-    masks = {_name(mask): _mask(_texts(mask, "rows")) for mask in _field(record, "masks", list, [])}
-    said = [
-        StoredVerdict(name, True, masks.get(name)) for name in map(clean_name, _texts(record, "confirmed"))
-    ]
-    said += [StoredVerdict(clean_name(name), False) for name in _texts(record, "rejected")]
+    verdicts = _verdicts(record)
     paths, identity = tuple(_texts(record, "paths")), _identity(record)
     if not (paths or identity):
         raise SightwordsError('a photo needs "content" or "paths".')
@@ -151,7 +158,7 @@ def _photo(record: dict[str, Any]) -> PhotoEntry:
     return PhotoEntry(
         identity,
         paths,
-        tuple(said),
+        verdicts,
         hidden,
         last_path or None,
         _miniature(record),
@@ -159,6 +166,17 @@ def _photo(record: dict[str, Any]) -> PhotoEntry:
         namings,
         _stack_choice(record),
     )
+
+
+def _verdicts(record: dict[str, Any]) -> tuple[StoredVerdict, ...]:
+    """Oldest first."""
+    masks = {_name(mask): _mask(_texts(mask, "rows")) for mask in _field(record, "masks", list, [])}
+    said = [
+        StoredVerdict(name, True, masks.get(name)) for name in map(clean_name, _texts(record, "confirmed"))
+    ]
+    said += [StoredVerdict(clean_name(name), False) for name in _texts(record, "rejected")]
+    places = {name_key(name): place for place, name in enumerate(_texts(record, "order"))}
+    return tuple(sorted(said, key=lambda verdict: places.get(name_key(verdict.name), -1)))
 
 
 def _stack_choice(record: dict[str, Any]) -> StackChoice | None:

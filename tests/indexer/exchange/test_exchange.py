@@ -14,8 +14,10 @@ from annotate.tables import read_table
 from indexer.exchange.spreadsheet import write_csv
 from indexer.learning.examples import LessonExamples
 from indexer.library import Library
+from indexer.metadata import Metadata
 from tests.conftest import SIFT
 from tests.indexer.running import found
+from tests.indexer.search.described import described_library
 from tests.painting import save_photo
 
 
@@ -82,6 +84,25 @@ def test_an_export_carries_all_that_was_entered_even_to_photos_yet_to_come(
     assert entered(empty_library) == entered(corrected)
     assert len(found(empty_library, 'tag:"red thing"')) == len(found(corrected, 'tag:"red thing"')) > 3
     assert list(empty_library.concept_list.names) == ["ball"]
+
+
+@pytest.mark.parametrize("is_merged_there", [False, True])
+@pytest.mark.parametrize("later", [True, False])
+def test_of_two_verdicts_on_merged_tags_the_later_still_counts(later, is_merged_there, tmp_path):
+    for home in ("here", "there"):
+        (tmp_path / home).mkdir()
+    here, there = (described_library(tmp_path / home, {"a.jpg": Metadata()}) for home in ("here", "there"))
+    here.corrections.set("hound", [1], not later)
+    here.corrections.set("pup", [1], later)
+    for library in (here, there) if is_merged_there else (here,):
+        library.tag_naming.rename("pup", "hound")
+    exports = [here.exchange.export(tmp_path / name).path for name in ("out.jsonl", "out.csv")]
+    for library in (here, there):
+        assert [library.exchange.import_file(export).kept for export in exports] == [[], []]
+        assert library.corrections.about("hound")[1].confirmed == later
+        library.tag_naming.restore("pup")
+        assert library.corrections.about("hound")[1].confirmed != later
+        library.close()
 
 
 def lines(path, *records):
