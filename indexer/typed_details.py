@@ -35,7 +35,11 @@ _SHIFT = re.compile(
     r"([-+−]) ?(?:(\d{1,4}) ?y(?:ears?)? ?)?(?:(\d{1,6}) ?d(?:ays?)? ?)?(?:(\d{1,6}) ?h(?:ours?)? ?)?"
     r"(?:(\d{1,6}) ?m(?:in|inutes?)? ?)?(?:(\d{1,6}) ?s(?:ec|econds?)?)?"
 )
-_DEGREES = r"""([-+−]?\d{1,3}(?:\.\d+)?)°? ?(?:(\d\d?(?:\.\d+)?)['′] ?(?:(\d\d?(?:\.\d+)?)["″] ?)?)?"""
+_SIXTIETHS = r"([0-5]?\d(?:\.\d+)?)"
+_DEGREES = (
+    rf"""([-+−]?\d{{1,3}}(?:\.\d+)?)(?:[°º]| ?deg)? ?(?:{_SIXTIETHS}['′’] ?(?:{_SIXTIETHS}["″”] ?)?)?"""
+)
+_HEMISPHERES_FIRST = re.compile(r"^([NS]) ?(\d.*?)[,; ]+([EW]) ?(\d.*)", re.IGNORECASE)
 _POSITION = re.compile(rf"\(?{_DEGREES}([NS])?(?: ?[,;] ?| ){_DEGREES}([EW])?\)?", re.IGNORECASE)
 
 
@@ -109,12 +113,12 @@ def typed_place(text: str) -> Metadata:
     if len(text) > LONGEST_PLACE:
         raise SightwordsError(f"A place can have {LONGEST_PLACE} characters at most.")
     plain = " ".join((fields.text(text) or "").split())
-    if match := _POSITION.fullmatch(plain):
+    if match := _POSITION.fullmatch(_HEMISPHERES_FIRST.sub(r"\2 \1, \4 \3", plain)):
         latitude, longitude = _degrees(*match.groups("0")[:4]), _degrees(*match.groups("0")[4:])
         if abs(latitude) > 90 or abs(longitude) > 180:
             raise SightwordsError(f"{plain} is not on Earth. Give the latitude first, as in 41.9, 12.48.")
         return with_places(Metadata(latitude=latitude, longitude=longitude), place_of(latitude, longitude))
-    if not any(map(str.isalpha, plain)):
+    if not any(map(str.isalpha, plain)) or len(re.findall(r"\d°", plain)) > 1:
         raise SightwordsError(f"{plain[:40]!r} is neither a name nor a position such as 41.9, 12.48.")
     if quoted := re.fullmatch(r'["“„](.+)["”“]', plain):
         return Metadata(district=quoted[1].strip())

@@ -61,6 +61,9 @@ def test_shifts(text, shift):
         ('"Paradise"', ("Paradise",)),
         ("41.9, 12.48", ("Rome", "Lazio", "Italy")),
         ("48°51'29.6\"N 2°17'40.2\"E", ("Paris", "Île-de-France", "France")),
+        ("N 48° 51.493’ E 2° 17.670’", ("Paris", "Île-de-France", "France")),
+        ("48 deg 51' 29.6\" N, 2 deg 17' 40.2\" E", ("Paris", "Île-de-France", "France")),
+        ("S34.6, W58.38", ("Buenos Aires", "Buenos Aires F.D.", "Argentina")),
         ("34.6 S 58.38 W", ("Buenos Aires", "Buenos Aires F.D.", "Argentina")),
     ],
 )
@@ -90,6 +93,7 @@ def test_a_suggestion_leads_to_the_place_that_it_names(start):
         ({"taken": "2919"}, "not come yet"),
         ({"place": "120.5, 41.9"}, "latitude first"),
         ({"place": "41,9 12,48"}, "neither a name nor a position"),
+        ({"place": "48°75'N 2°17'E"}, "neither a name nor a position"),
         ({"place": "x" * 201}, "200 characters"),
         ({"caption": "x" * 10_001}, "10,000 characters"),
         ({"rating": 6}, "from 0 to 5"),
