@@ -84,7 +84,7 @@ class LibraryParts:
         self.details, self.people = Details(catalog), People(catalog)
         self.stacks = Stacks(catalog)
         self.tag_naming = TagNaming(catalog)
-        self.models = Models(catalog, store)
+        self.models = Models(catalog, store.codebooks)
         self.saved_searches, self.shares = SavedSearches(catalog), Shares(catalog)
 
         self.thumbnails = ThumbnailCache(self.path / "thumbnails")

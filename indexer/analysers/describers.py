@@ -12,7 +12,7 @@ from indexer.catalog.store import FeatureStore
 
 def stored_version(store: FeatureStore, analyser: str, key: str) -> Version:
     kept = shared_key(ANALYSERS[analyser], key)
-    return Version(analyser, key, store.codebook_by_key(kept) if store.has_codebook(kept) else None)
+    return Version(analyser, key, store.codebooks.by_key(kept) if store.codebooks.has(kept) else None)
 
 
 class Describers:

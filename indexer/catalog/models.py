@@ -14,10 +14,10 @@ from annotate.errors import NotFoundError, SightwordsError
 from annotate.learning.model_file import Model, model_kind, read_model, write_model
 from annotate.tag import Tag
 from annotate.wording import name_key
+from indexer.catalog.codebooks import Codebooks
 from indexer.catalog.database import Catalog
 from indexer.catalog.photos import encode_tags
 from indexer.catalog.renaming import log_photos_with
-from indexer.catalog.store import FeatureStore
 from indexer.catalog.tag_edits import TagEdits
 from indexer.status import ModelInfo, Origin
 
@@ -39,8 +39,8 @@ class StoredModel(NamedTuple):
 
 
 class Models:
-    def __init__(self, catalog: Catalog, store: FeatureStore) -> None:
-        self._catalog, self._store = catalog, store
+    def __init__(self, catalog: Catalog, codebooks: Codebooks) -> None:
+        self._catalog, self._codebooks = catalog, codebooks
         self._loaded: dict[int, tuple[int, Model]] = {}
 
     def stored(self, untagged_only: bool = False) -> Sequence[StoredModel]:
@@ -109,7 +109,7 @@ class Models:
                 )
             if origin == "taught" and not earlier:
                 self._log_overruled(name)
-            self._store.keep_codebook(tagger.codebook)
+            self._codebooks.keep(tagger.codebook)
             db.execute(
                 "INSERT INTO models (name, origin, kind, codebook, names) VALUES (?, ?, ?, ?, ?)"
                 " ON CONFLICT (name) DO UPDATE SET kind = excluded.kind, codebook = excluded.codebook,"
@@ -151,7 +151,7 @@ class Models:
             if (data := self._catalog.value(sql, [model.id, model.version])) is None:
                 return None
             try:
-                loaded = self._loaded[model.id] = model.version, read_model(data, self._store.codebook_by_key)
+                loaded = self._loaded[model.id] = model.version, read_model(data, self._codebooks.by_key)
             except SightwordsError as error:
                 raise SightwordsError(f'The model "{model.name}" cannot be used. {error}').with_advice(
                     "Run `sightwords check --repair`."

@@ -1,4 +1,4 @@
-"""What the analysers found in each photo, and the library's copies of the codebooks that give it meaning."""
+"""What the analysers found in each photo, and the photos for which each is still due."""
 
 import logging
 import time
@@ -8,16 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from annotate.codebook import (
-    Codebook,
-    codebook_file,
-    kind_of,
-    needs_model,
-    read_codebooks,
-    shipped_with_key,
-)
+from annotate.codebook import Codebook, kind_of, needs_model
 from annotate.description import Description, Windows
 from annotate.errors import SightwordsError
+from indexer.catalog.codebooks import Codebooks
 from indexer.catalog.database import AMONG, Catalog, among, storable
 from indexer.catalog.frames import frame_near, frames_of
 from indexer.catalog.logs import Log
@@ -41,7 +35,7 @@ class FeatureStore:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._codebooks: dict[str, Codebook] = {}
+        self.codebooks = Codebooks(catalog)
         self._counted: tuple[object, dict[str, int]] = (None, {})
 
     @property
@@ -57,7 +51,7 @@ class FeatureStore:
     def choose(self, keys: Mapping[str, str], codebooks: Iterable[Codebook]) -> None:
         with self._catalog.write() as db:
             for codebook in codebooks:
-                self.keep_codebook(codebook)
+                self.codebooks.keep(codebook)
             db.executemany(
                 "INSERT OR IGNORE INTO analysers VALUES (?, x'')", [[key] for key in keys.values()]
             )
@@ -73,10 +67,7 @@ class FeatureStore:
 
     @property
     def has_text_model(self) -> bool:
-        """Whether photos can be found by meaning.
-
-        It is known without reading the codebook, which takes time.
-        """
+        """Whether photos can be found by meaning. It reads no codebook, which would take time."""
         return needs_model(self.features)
 
     @property
@@ -87,37 +78,7 @@ class FeatureStore:
     def codebook_of(self, analyser: str) -> Codebook:
         if (key := self.active.get(analyser)) is None:
             raise SightwordsError("The library is empty. Index a folder first.")
-        return self.codebook_by_key(key)
-
-    def has_codebook(self, key: str) -> bool:
-        return bool(self._catalog.value("SELECT length(codebook) FROM analysers WHERE key = ?", [key]))
-
-    def codebook_by_key(self, key: str) -> Codebook:
-        """The library's copy, else the shipped codebook if that is the one."""
-        if key not in self._codebooks:
-            codebook = self.own_codebook(key) or shipped_with_key(key)
-            if codebook is None:
-                raise SightwordsError(
-                    f"The codebook {key} is needed. It is not shipped, and the library has no sound copy."
-                )
-            self._codebooks[key] = codebook
-        return self._codebooks[key]
-
-    def own_codebook(self, key: str) -> Codebook | None:
-        """None if the library has no copy, or a damaged one."""
-        with suppress(SightwordsError):
-            if data := self._catalog.value("SELECT codebook FROM analysers WHERE key = ?", [key]):
-                return read_codebooks(data)[kind_of(key)]
-        return None
-
-    def keep_codebook(self, codebook: Codebook, replace: bool = False) -> None:
-        if replace or not self.has_codebook(codebook.key):
-            with self._catalog.write() as db:
-                db.execute(
-                    "INSERT INTO analysers VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET codebook = ?2",
-                    [codebook.key, codebook_file(codebook)],
-                )
-        self._codebooks.setdefault(codebook.key, codebook)
+        return self.codebooks.by_key(key)
 
     def log(self, key: str) -> Log:
         return Log(self._catalog, key)

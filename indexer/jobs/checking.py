@@ -25,8 +25,8 @@ def mend_catalog(catalog: Catalog, store: FeatureStore) -> list[str]:
     """Drop damaged values, so that the job which follows computes them again. Returns what was damaged."""
     found = drop_damage(catalog)
     for key in {*store.active.values(), *store.chosen.values()} if found else ():
-        if store.own_codebook(key) is None and (shipped := shipped_with_key(key)):
-            store.keep_codebook(shipped, replace=True)
+        if store.codebooks.sound_copy(key) is None and (shipped := shipped_with_key(key)):
+            store.codebooks.keep(shipped, replace=True)
     return found
 
 

@@ -20,7 +20,7 @@ def install_model(
 ) -> str:
     """Returns its name, which is the file's."""
     name = models.name_to_install(path.stem.encode(errors="replace").decode())
-    tagger = read_model_file(path, store.codebook_by_key)
+    tagger = read_model_file(path, store.codebooks.by_key)
     if tagger.codebook.model and tagger.codebook.key != store.active.get("scene"):
         if not download and (needed := download_notice(model_dir, tagger.codebook.model)):
             raise SightwordsError(f"That model needs {needed}. Allow the download to add it.")

@@ -37,14 +37,14 @@ class ModelMove:
             return {}
         new = shipped_codebook(kind_of(old))
         if not options.download and download_notice(self._model_dir, DEFAULT_MODEL):
-            return {new.kind: self._store.codebook_by_key(old)}
+            return {new.kind: self._store.codebooks.by_key(old)}
         try:
             prepare_model(self._model_dir, progress, model=DEFAULT_MODEL)
         except SightwordsError as error:
             # The usual advice offers the feature set that needs no model, which would be a step back here.
             self._catalog.set_setting(OBSTACLE, error.cause)
             _log.warning("%s", self.notice())
-            return {new.kind: self._store.codebook_by_key(old)}
+            return {new.kind: self._store.codebooks.by_key(old)}
         self._catalog.set_setting(OBSTACLE, None)
         return {new.kind: new}
 
@@ -64,7 +64,7 @@ class ModelMove:
     def _needed_models(self) -> list[ImageTextModel]:
         installed = (each.codebook_key for each in self._models.stored() if each.origin == "installed")
         keys = dict.fromkeys([self._store.chosen.get("scene", ""), *installed])
-        books = (self._store.codebook_by_key(key) for key in keys if needs_model(kind_of(key)))
+        books = (self._store.codebooks.by_key(key) for key in keys if needs_model(kind_of(key)))
         return [book.model for book in books if book.model]
 
     def notice(self, advice: bool = True) -> str | None:

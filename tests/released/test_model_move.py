@@ -180,7 +180,7 @@ def test_a_move_that_is_killed_resumes_and_loses_no_offline_photo(home, answers,
         assert [problem.path for problem in report.failed] == [str(home / "drive")]
         assert (library.store.codebook.model, library.status().notice) == (DEFAULT_MODEL, None)
         assert {model.codebook_key for model in library.models.stored()} == {library.store.codebook.key}
-        assert not library.store.has_codebook(OLD_KEY)
+        assert not library.store.codebooks.has(OLD_KEY)
         assert_answers(library)
         offline = library.photos.find(home / "drive" / "fence-3.jpg")
         assert {"fence", "grass"} <= {tag.name for tag in offline.tags}
