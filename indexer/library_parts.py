@@ -1,5 +1,6 @@
 """Builds a library's parts, and hands each what it uses. No part is given this object."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -228,7 +229,7 @@ class LibraryParts:
         if self.jobs.watching and (needs_photos or self.photos.count() > RETAG_AT_ONCE):
             self.jobs.start(options=options)
         elif needs_photos:
-            self.jobs.run((), options, progress)
+            self.jobs.run((), replace(options, later_passes=False), progress)
         else:
             self._tagging.catch_up(progress)
             self.keywords.sync()

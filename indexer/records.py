@@ -252,6 +252,8 @@ class IndexOptions:
     cluster: str | None = None
     scan: bool = True
     """False only brings features and tags up to date with the models."""
+    later_passes: bool = True
+    """False leaves them to the next job, where someone waits for less. Reading text can take hours."""
     settle_seconds: float = 0
     """A file written more recently than this is left for the next scan."""
     download: bool = True

@@ -54,7 +54,7 @@ class Checking:
         with self.jobs.exclusive():
             mend_catalog(self.catalog, self.store)
             self.rebuild_indexes(progress)
-        self.jobs.run((), IndexOptions(scan=False), progress)
+        self.jobs.run((), IndexOptions(scan=False, later_passes=False), progress)
         missing = self._without_thumbnail()
         for done, photo_id in enumerate(missing):
             progress("Making thumbnails", done, len(missing))

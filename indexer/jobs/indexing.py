@@ -86,7 +86,7 @@ class Indexing:
             stage = " and ".join(
                 dict.fromkeys(ANALYSERS[name].activity for name in keys.values())
             ).capitalize()
-            if self.is_awaited():
+            if self.is_awaited() or not options.later_passes:
                 return
             key, name = next(iter(keys.items()))
             triage = ANALYSERS[name].triage

@@ -118,6 +118,14 @@ def test_reading_gives_way_to_a_waiting_job(opened):
     assert [job.state for job in library.jobs.history(2)] == ["done", "done"]
 
 
+def test_a_repair_does_not_wait_for_the_reading(opened):
+    library = opened("unread")
+    library.catalog.set_setting("text", "all")
+    library.thumbnails.discard(library.photos.contents([1])[1])
+    assert library.check(repair=True).problems == ()
+    assert library.pending()["text"] == 3
+
+
 def test_sift_reads_only_when_asked(empty_library, tmp_path):
     (tmp_path / "p").mkdir()
     page("Harbour Road").save(tmp_path / "p" / "sign.png")
