@@ -1,9 +1,10 @@
 """Search over HTTP with the page rendered, cold starts, rescans and small additions, on large libraries.
 
 The libraries are made by perturbing real photos' stored features, and are kept in --work for the next run.
-100,000 photos take 1.5 GB and a few minutes to make.
+100,000 photos take 1.5 GB and three minutes to make.
 """
 
+import compileall
 import csv
 import io
 import os
@@ -26,14 +27,27 @@ from whoosh import fields, index, query, sorting
 from annotate.siglip.store import prepare_model
 from annotate.siglip.towers import TextTower
 from benchmarks.support import SIGHTWORDS, arguments, median_seconds, print_table
-from benchmarks.synthetic import grown_library, real_library
+from benchmarks.synthetic import GIVEN_NAMES, grown_library, real_library
 from indexer.files.decoding import decode
 from indexer.library import Library
 
 TAGS = ("dog", "grass", "building", "water", "bird", "car", "sky", "tree", "snow", "boat")
+OTHER_QUERIES = {
+    "question": (
+        "Anna in Paris last summer",
+        "dogs in 2019, no cats",
+        "Tom Berg 5 stars",
+        "birds in June 2012",
+    ),
+    "person:": tuple(f'person:"{name} Berg"' for name in GIVEN_NAMES),
+    "text:": ("text:stop", "text:street", "text:open", "text:2019", "text:park"),
+    "pair": ("dog grass", "car road", "bird water", "person bicycle", "sheep field"),
+}
+"""Each is asked once, so the times include reading what is new to the server."""
 USUAL_SIZE = 100_000
 SERVER = """
 import socket, sys
+import webapp.cli  # sets the garbage collector as `serve` has it
 from indexer.library import Library
 from webapp.app import create_app
 from webapp.server import create_server
@@ -70,6 +84,10 @@ def over_http(path: Path, phrases: list[str], examples: list[Path]) -> dict[str,
         def upload(url: str, example: Path, **form: str) -> None:
             client.post(url, data=form, files={"image": example.read_bytes()}).raise_for_status()
 
+        def duplicates() -> None:
+            while "with copies" not in (page := fetch("/duplicates").text) and "No duplicates" not in page:
+                time.sleep(0.2)
+
         first = median_seconds([partial(get, "/search", "tag:flower")])
         token = re.search(r'name="csrf_token" value="([^"]+)', get("/search", phrases[0]).text)[1]
         upload("/api/similar", examples[0])
@@ -77,6 +95,7 @@ def over_http(path: Path, phrases: list[str], examples: list[Path]) -> dict[str,
         depths = [total * tenth // 10 for tenth in range(1, 10)]
         return {
             "first page after start": first,
+            "tag page, each tag new": median_seconds(partial(get, "/search", f"tag:{tag}") for tag in TAGS),
             "tag page": median_seconds(partial(get, "/search", f"tag:{tag}") for tag in TAGS * 5),
             "tag API": median_seconds(partial(get, "/api/search", f"tag:{tag}") for tag in TAGS * 5),
             "free text page": median_seconds(partial(get, "/search", each) for each in phrases[1:half]),
@@ -89,6 +108,15 @@ def over_http(path: Path, phrases: list[str], examples: list[Path]) -> dict[str,
             "jump of the scrubber": median_seconds(partial(fetch, "/search", at=at) for at in depths),
             "map": median_seconds(partial(fetch, "/api/map", zoom=zoom % 4 + 1) for zoom in range(9)),
             "People page": median_seconds(partial(fetch, "/people") for _ in range(9)),
+            "Duplicates, first": median_seconds([duplicates]),
+            "Duplicates again": median_seconds([duplicates] * 9),
+            "Tags page": median_seconds(partial(fetch, "/tags") for _ in range(9)),
+            "photo view": median_seconds(partial(fetch, f"/photos/{each}", at=each) for each in range(1, 10)),
+            "completions": median_seconds(partial(get, "/search/completions", tag[:2]) for tag in TAGS),
+            **{
+                f"{kind} page": median_seconds(partial(get, "/search", each) for each in queries)
+                for kind, queries in OTHER_QUERIES.items()
+            },
             "server GB": process.memory_info().rss / 1e9,
             "server GB, mapped files aside": (process.memory_info().rss - process.memory_info().shared) / 1e9,
         }
@@ -128,11 +156,10 @@ def whoosh_searcher(library: Library, folder: Path) -> float:
         return median_seconds(partial(search, tag) for tag in TAGS * 2)
 
 
-def float_tower_and_scan(library: Library, phrases: list[str]) -> float:
-    tower, vectors = (
-        TextTower(prepare_model(precision="float32")),
-        library.visual.vector_index().vectors(library.photos.ids()),
-    )
+def float_tower_and_scan(library: Library, phrases: list[str], threads: int) -> float:
+    """`threads` are the tower's. NumPy's scan has as many as its BLAS takes."""
+    tower = TextTower(prepare_model(precision="float32"), threads=threads)
+    vectors = library.visual.vector_index().vectors(library.photos.ids())
     return median_seconds(lambda p=p: np.argpartition(vectors @ tower.embed([p])[0], -60) for p in phrases)
 
 
@@ -190,22 +217,29 @@ def against_baselines(
             ours["tag page"],
             whoosh_searcher(library, library.path.with_name("whoosh")),
         ),
-        "free text page, against fp32 + NumPy": (
-            ours["free text page"],
-            float_tower_and_scan(library, phrases),
-        ),
+        **{
+            f"free text page, against fp32 on {threads} thread(s) + NumPy": (
+                ours["free text page"],
+                float_tower_and_scan(library, phrases, threads),
+            )
+            for threads in (1, 2)
+        },
+        **{
+            f"{name}, against the tag page": (ours[name], ours["tag page"])
+            for name in ("jump of the scrubber", "map", "People page", "Duplicates again")
+        },
         "upload page, against describing": (ours["upload page"], describing_alone(library, examples)),
         "cold start, against importing NumPy and Flask": (
             command_seconds(*command, "search", "tag:dog"),
             command_seconds(sys.executable, "-c", "import numpy, flask"),
         ),
         "rescan, against scandir and stat": (
-            command_seconds(*command, "index", root, runs=3),
-            median_seconds([partial(bare_scan, root)] * 3),
+            command_seconds(*command, "index", root, runs=5),
+            median_seconds([partial(bare_scan, root)] * 5),
         ),
     }
-    rows = [(name, f"{a * 1e3:.0f}", f"{b * 1e3:.0f}", a / b) for name, (a, b) in pairs.items()]
-    print_table(("measure", "ours, ms", "baseline, ms", "ours / baseline"), rows)
+    rows = [(name, f"{a * 1e3:.1f}", f"{b * 1e3:.1f}", a / b, b / a) for name, (a, b) in pairs.items()]
+    print_table(("measure", "ours, ms", "baseline, ms", "ours / baseline", "baseline / ours"), rows)
 
 
 def main() -> None:
@@ -214,6 +248,8 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[USUAL_SIZE, 10 * USUAL_SIZE])
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
+    for package in ("annotate", "indexer", "webapp"):  # as installing does, whatever the environment says
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     captions = (options.data / "flickr/captions.csv").read_text(encoding="utf-8")
     phrases = [re.sub(r"[^\w ]", "", row["caption"]) for row in csv.DictReader(io.StringIO(captions))][:61]
     examples = sorted((options.data / "covers/queries").iterdir())[::9]
