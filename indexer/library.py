@@ -10,12 +10,12 @@ from annotate.concepts.concept_list import ConceptList
 from annotate.errors import SightwordsError
 from indexer import library_folder
 from indexer.analysers.text import text_scope
+from indexer.catalog.logs import Log
 from indexer.catalog.people import clean_person_name
 from indexer.catalog.problems import Problems
 from indexer.catalog.saved_searches import SavedSearch
 from indexer.jobs import roots
 from indexer.jobs.checking import Checking
-from indexer.jobs.indexing import remember_options
 from indexer.jobs.installing import install_model, uninstall_model
 from indexer.library_parts import LibraryParts
 from indexer.paths import typed_path
@@ -79,7 +79,12 @@ class Library(LibraryParts):
     def duplicates_in_background(self) -> "BackgroundDuplicates":
         from indexer.search.duplicates.background import BackgroundDuplicates
 
-        return BackgroundDuplicates(self.duplicates, self.photos.hidden_ids)
+        return BackgroundDuplicates(
+            self.duplicates,
+            self._duplicate_finder.still_hold,
+            self.photos.hidden_ids,
+            Log(self.catalog).latest,
+        )
 
     def hide_spare_copies(self, groups: Iterable["DuplicateGroup"]) -> tuple[list[int], int | None]:
         """The photos that it hid, and an undo token if there were any. One that a link shows stays."""
@@ -109,6 +114,8 @@ class Library(LibraryParts):
 
     def change_options(self, options: IndexOptions) -> None:
         """They hold at once, so that no cancelled job loses them. The work follows in the background."""
+        from indexer.jobs.indexing import remember_options
+
         remember_options(self.catalog, options)
         if self.store.active:
             self.jobs.start(options=replace(options, download=False))

@@ -33,8 +33,6 @@ from indexer.jobs.model_move import ModelMove
 from indexer.jobs.runner import Jobs
 from indexer.jobs.tagging import Tagging
 from indexer.jobs.upkeep import Upkeep
-from indexer.jobs.work import JobWork
-from indexer.learning.schedule import LearningSchedule
 from indexer.paths import typed_path
 from indexer.pictures.conversions import Conversions
 from indexer.pictures.faces import FacePictures
@@ -55,6 +53,7 @@ from indexer.search.searcher import Searcher
 
 if TYPE_CHECKING:
     from indexer.exchange.exchange import Exchange
+    from indexer.jobs.work import JobWork
     from indexer.learning.retraining import Retraining
     from indexer.learning.teacher import Teacher
     from indexer.search.by_example.example_search import ExampleFinder
@@ -65,7 +64,7 @@ RETAG_AT_ONCE = 2000
 
 
 class LibraryParts:
-    """Those that need OpenCV, faiss or the model are imported on first use. A keyword search needs none."""
+    """The indexing job, and what needs OpenCV, faiss or the model, is imported on first use."""
 
     def __init__(self, path: str | Path, model_dir: str | Path | None = None, create: bool = True) -> None:
         self.path = typed_path(path).resolve()
@@ -130,22 +129,29 @@ class LibraryParts:
         self.occasions = Occasions(self.keywords.current, photos)
 
         self._tagging = Tagging(self.models, store, self.keywords.sync)
+        self.model_move = ModelMove(catalog, store, self.models, self.model_dir)
+        self._upkeep = Upkeep(catalog, store, self.keywords, self.visual, self.thumbnails, self._conversions)
+        self.jobs = Jobs(self.path, JobHistory(catalog), folders, lambda *given: self._work.do(*given))
+
+    @cached_property
+    def _work(self) -> "JobWork":
+        from indexer.jobs.work import JobWork
+        from indexer.learning.schedule import LearningSchedule
+
         learning = LearningSchedule(
-            catalog,
-            store,
-            photos,
+            self.catalog,
+            self.store,
+            self.photos,
             self.models,
             self.corrections,
             self._concept_file.signature,
             self._retraining,
             lambda: self.teaching,
         )
-        self.model_move = ModelMove(catalog, store, self.models, self.model_dir)
-        self._upkeep = Upkeep(catalog, store, self.keywords, self.visual, self.thumbnails, self._conversions)
-        work = JobWork(
-            catalog,
-            store,
-            photos,
+        return JobWork(
+            self.catalog,
+            self.store,
+            self.photos,
             self.models,
             self.pictures,
             self.thumbnails,
@@ -154,9 +160,8 @@ class LibraryParts:
             self.model_move,
             self._upkeep,
             self.model_dir,
-            lambda: self.jobs.is_awaited(),
+            self.jobs.is_awaited,
         )
-        self.jobs: Jobs = Jobs(self.path, JobHistory(catalog), folders, work.do)
 
     @cached_property
     def examples(self) -> "ExampleFinder":

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from indexer.catalog.database import Catalog, storable
@@ -48,10 +48,11 @@ class Files:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
-    def stamps(self, folder_id: int) -> list[tuple[bytes, int, int, int, int]]:
+    def stamps(self, folder_id: int) -> Iterator[tuple[bytes, int, int, int, int]]:
         """For each file below a root: its path, the three numbers of its stamp, and its photo's id."""
         sql = "SELECT path, size, mtime_ns, sidecars, photo_id FROM files WHERE folder_id = ?"
-        return self._catalog.read(sql, [folder_id])
+        with self._catalog.snapshot() as db:
+            yield from db.execute(sql, [folder_id])
 
     def paths(self) -> list[tuple[str, int]]:
         """Every file's absolute path, and its photo's id."""

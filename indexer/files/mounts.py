@@ -4,11 +4,11 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-import psutil
-
 
 def mount_points() -> set[str]:
     """From the system's own table. Comparing device numbers would miss bind mounts."""
+    import psutil  # a search never asks
+
     # An automounter's entry stays while its drive is away.
     return {each.mountpoint for each in psutil.disk_partitions(all=True) if each.fstype != "autofs"}
 

@@ -124,9 +124,6 @@ class _Walk:
         for entry in entries:
             name = entry.name
             path = prefix + name
-            stem, _, extension = name.lower().rpartition(".")
-            if not stem:
-                extension = ""
             try:
                 is_file = entry.is_file(follow_symlinks=False)
                 if has_patterns and self._is_excluded(entry, path, is_file):
@@ -135,6 +132,8 @@ class _Walk:
                 if name[0] == ".":
                     self._report_hidden(name.lower(), path)
                     continue
+                stem, _, extension = name.rpartition(".")
+                extension = extension.lower() if stem else ""
                 if not is_file:
                     if entry.is_dir(follow_symlinks=False):
                         folders.append((entry.path, path))

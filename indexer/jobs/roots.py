@@ -42,7 +42,7 @@ def _glob(pattern: Path) -> str:
 
 def relocate(catalog: Catalog, folders: Folders, old: str | Path, new: str | Path) -> None:
     """A full path that is excluded moves with its root."""
-    _require_same_photos(Files(catalog).stamps(folders.id_of(old)), readable_folder(new))
+    _require_same_photos(list(Files(catalog).stamps(folders.id_of(old))), readable_folder(new))
     with catalog.write():
         was, now = folders.relocate(old, new)
         catalog.set_setting("excluded", [_moved(each, was, now) for each in catalog.setting("excluded", [])])

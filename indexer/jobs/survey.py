@@ -1,6 +1,7 @@
 """Compares the folders with the catalog, by sizes and times alone."""
 
 import os
+import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -17,6 +18,8 @@ from indexer.jobs.drives import follow_drives, is_below_any
 AWAY = "Its drive seems not to be mounted."
 KEPT = " Its photos stay in the index until you remove the folder from the library."
 
+_ENCODING, _ERRORS = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+"""Those of `os.fsdecode`, which takes twice as long as decoding does."""
 _DECODERS = [name for name in ("pillow_heif", "rawpy") if find_spec(name)]
 
 
@@ -83,15 +86,14 @@ class Surveyor:
     ) -> None:
         unseen = dict(listing.files)
         changed, missing = {}, {}
-        for row in self._files.stamps(folder_id):
-            path = os.fsdecode(row[0])
+        for stored_path, size, mtime_ns, signature, photo_id in self._files.stamps(folder_id):
+            path = stored_path.decode(_ENCODING, _ERRORS)
             stamp = unseen.pop(path, None)
             if stamp is None:
-                missing[path] = row[4]
-            elif stamp != row[1:4] or everything:
-                changed[path] = row[4], stamp[:2] == row[1:3] and not everything
-            else:
-                result.unchanged += 1
+                missing[path] = photo_id
+            elif stamp != (size, mtime_ns, signature) or everything:
+                changed[path] = photo_id, stamp[:2] == (size, mtime_ns) and not everything
+        result.unchanged += len(listing.files) - len(unseen) - len(changed)
 
         unreadable = dict(listing.unreadable)
         left_out = listing.excluded | listing.skipped.keys()

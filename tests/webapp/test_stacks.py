@@ -7,6 +7,7 @@ import threading
 import zipfile
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -180,3 +181,18 @@ def test_the_duplicates_page_shows_progress_until_it_has_its_verdicts(library, c
     released.set()
     monkeypatch.setattr(background, "PATIENCE_SECONDS", None)
     assert "2 photos with copies" in client.get("/duplicates").text
+
+
+def test_the_duplicates_page_reuses_its_answer_only_while_it_is_true(library, client, spares, monkeypatch):
+    monkeypatch.setattr(library, "duplicates", find := Mock(wraps=library.duplicates))
+    monkeypatch.setattr(background, "PATIENCE_SECONDS", None)
+    monkeypatch.setattr(background, "FRESH_SECONDS", 3600)
+    for _ in range(2):
+        assert "2 photos with copies" in client.get("/duplicates").text
+    assert find.call_count == 1
+    first, second = library.duplicates()
+    for path in first.spare_paths:
+        Path(path).unlink()
+    assert "1 photo with copies" in client.get("/duplicates").text
+    library.corrections.hide_photos([copy.photo.id for copy in second.copies])
+    assert "No duplicates" in client.get("/duplicates").text

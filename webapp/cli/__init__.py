@@ -1,5 +1,10 @@
 """The command line."""
 
-from webapp.cli.root import main
+import gc
+
+# Imports, scans and pages make objects by the thousand. At the usual 700, much of their time is collecting.
+gc.set_threshold(10_000)
+
+from webapp.cli.root import main  # noqa: E402
 
 __all__ = ["main"]

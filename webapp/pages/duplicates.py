@@ -21,7 +21,9 @@ PAGE = 40
 
 @blueprint.get("/duplicates")
 def groups() -> Response:
-    found = current_library().duplicates_in_background.ask()
+    found = current_library().duplicates_in_background.ask(
+        lambda groups: requested_page(groups, PAGE).entries
+    )
     if isinstance(found, DuplicateSearch):
         return render("duplicates/waiting.html", search=found)
     return render(

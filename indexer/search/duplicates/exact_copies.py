@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,8 +73,13 @@ def exact_copies(paths: Iterable[Path]) -> ExactCopies:
     return ExactCopies(tuple(file.path for file in files), REASONS.get(next(differing, ""), ""))
 
 
+@lru_cache(4096)
+def _is_second_home(folder: str) -> bool:
+    return any(map(SECOND_HOME.fullmatch, words(folder)))
+
+
 def _drawbacks(path: str, status: os.stat_result, names: int) -> _Drawbacks:
     file = Path(path)
-    second_homes = sum(any(map(SECOND_HOME.fullmatch, words(folder))) for folder in file.parent.parts)
+    second_homes = sum(map(_is_second_home, file.parts[:-1]))
     is_copy = bool(COPY_NAME.search(file.stem.replace("_", " ")))
     return _Drawbacks(second_homes, is_copy, names == 1, status.st_mtime_ns, len(file.name), path)

@@ -1,6 +1,7 @@
 """Finds the groups of copies among the files that are there now."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from threading import Lock
@@ -51,7 +52,7 @@ class DuplicateFinder:
         files = {}
         for number, photo_id in enumerate(photos):
             progress("Looking at their files", number, len(photos))
-            files[photo_id] = exact_copies(self._pictures.unchanged_paths(photo_id))
+            files[photo_id] = self._files_of(photo_id)
         present = {photo_id: photo for photo_id, photo in photos.items() if files[photo_id].paths}
         with self._turn:  # a page that is reloaded meanwhile waits for the verdicts
             verdicts = self._verify(proposed, present, files, progress)
@@ -59,6 +60,16 @@ class DuplicateFinder:
         verdicts += [SamePicture([photo_id], [], "") for photo_id in alone if len(files[photo_id].paths) > 1]
         found = [_group(verdict, present, files) for verdict in verdicts]
         return sorted(found, key=lambda group: (-group.spare_bytes, group.best))
+
+    def still_hold(self, groups: Iterable[DuplicateGroup]) -> bool:
+        """Whether the disk has the same files for these groups' photos, with the same one to keep."""
+        paths = defaultdict(list)
+        for copy in (copy for group in groups for copy in group.copies):
+            paths[copy.photo.id].append(copy.path)
+        return all(list(self._files_of(photo_id).paths) == own for photo_id, own in paths.items())
+
+    def _files_of(self, photo_id: int) -> ExactCopies:
+        return exact_copies(self._pictures.unchanged_paths(photo_id))
 
     def _look_alikes(self, visible: Array) -> list[LookAlikes]:
         index, state = self._visual.keypoint_index(), np.packbits(visible).tobytes()

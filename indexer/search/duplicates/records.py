@@ -1,6 +1,7 @@
 """What the search for duplicates hands to its callers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from annotate.wording import name_key
@@ -45,7 +46,7 @@ class DuplicateGroup:
     def best(self) -> str:
         return self.copies[0].path
 
-    @property
+    @cached_property
     def spare_bytes(self) -> int:
         return sum(copy.photo.size for copy in self.copies if copy.spare)
 
@@ -53,7 +54,7 @@ class DuplicateGroup:
     def spare_paths(self) -> list[str]:
         return [copy.path for copy in self.copies if copy.spare]
 
-    @property
+    @cached_property
     def to_hide(self) -> list[int]:
         """The photos of which every file is spare. An exact copy of the best is the best, by another path.
 
