@@ -225,7 +225,7 @@ def report_msrc(library: Library, data: Path) -> None:
 
 
 def report_sources(library: Library, data: Path) -> None:
-    photos = library.photos.many(library.photos.ids())
+    photos = library.photos.many(library.photos.ids(), hints=True)
     counts = Counter(tag.source for photo in photos for tag in photo.tags if tag.source in SOURCES)
     hints, total = sum(len(photo.hints) for photo in photos), counts.total()
     row = [len(photos), total / len(photos), hints / len(photos), *(counts[each] / total for each in SOURCES)]

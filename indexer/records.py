@@ -77,7 +77,7 @@ class Photo:
     tags: tuple[Tag, ...]
     """The shown tags, surest first, after people's corrections."""
     hints: tuple[Tag, ...]
-    """Tags too unsure to show."""
+    """Tags too unsure to show, if they were asked for."""
     rejected: tuple[str, ...]
     notes: tuple[str, ...]
     hidden: bool

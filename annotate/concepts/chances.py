@@ -116,11 +116,13 @@ def directions(model: ImageTextModel, vectors: Array) -> Array:
 
 def rival_fits(model: ImageTextModel, embeddings: Array) -> Array:
     """How well everyday phrases fit each row: near the best of them, and higher where several come close."""
-    fits = embeddings @ _everyday_directions(model)
-    soft_maxima: Array = np.log(np.exp(np.float32(SHARPNESS) * fits).sum(axis=-1)) / SHARPNESS
-    return soft_maxima
+    return soft_maxima(embeddings @ everyday_directions(model))
+
+
+def soft_maxima(fits: Array) -> Array:
+    return np.asarray(np.log(np.exp(np.float32(SHARPNESS) * fits).sum(axis=-1)) / SHARPNESS)
 
 
 @cache
-def _everyday_directions(model: ImageTextModel) -> Array:
+def everyday_directions(model: ImageTextModel) -> Array:
     return np.ascontiguousarray(directions(model, shipped_phrases(model).everyday).T)

@@ -5,18 +5,29 @@ every photo is compared as a whole, then the windows of those that fit best, and
 are compared with everyday phrases too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 
 from annotate.arrays import Array, highest, unit_rows
 from annotate.codebook import Codebook
-from annotate.concepts.chances import Calibration, Weights, directions, prevalence, rival_fits, weighed
+from annotate.concepts.chances import (
+    Calibration,
+    Weights,
+    directions,
+    everyday_directions,
+    prevalence,
+    rival_fits,
+    soft_maxima,
+    weighed,
+)
 from annotate.concepts.translation import foreign_side
 from annotate.features.phrases import shipped_phrases
-from annotate.features.windows import average_window, window_coder, window_fits
+from annotate.features.windows import WindowCoder, average_window, window_coder, window_fits
+from annotate.siglip.models import ImageTextModel
 
 SEARCHED_PHOTOS = 5000
 """The windows of this many photos are searched."""
@@ -112,7 +123,7 @@ def measure(codebook: Codebook, wording: Wording, photos: Embeddings) -> Measure
     examined = highest(both, EXAMINED_PHOTOS)
     wholes, best = photos.vectors(ids[examined]), windows.embeddings(examined)
     close_cues = {
-        "window_rivals": rival_fits(model, best),
+        "window_rivals": windows.rival_fits(model, examined),
         "photo_rivals": rival_fits(model, wholes),
         "photo_average": wholes @ shipped.average,
         "photo_nonsense": wholes @ shipped.nonsense,
@@ -141,6 +152,11 @@ def _typicality(wholes: Array, photos: Embeddings, everyone: Array) -> Array:
     return np.asarray(total / (len(sample) + IMAGINED_PHOTOS))
 
 
+@lru_cache(maxsize=1)
+def _everyday_products(coder: WindowCoder, model: ImageTextModel) -> Callable[[Array], Array]:
+    return coder.products_with(everyday_directions(model).T)
+
+
 class _BestWindows:
     """The window of each photo that a phrase fits best. A photo of release 0.1.0 is its own only window."""
 
@@ -154,6 +170,11 @@ class _BestWindows:
 
     def embeddings(self, places: Array) -> Array:
         return self._coder.decode(self._rows[places]) if self._coder else np.asarray(self._rows[places])
+
+    def rival_fits(self, model: ImageTextModel, places: Array) -> Array:
+        if self._coder:
+            return soft_maxima(_everyday_products(self._coder, model)(self._rows[places]))
+        return rival_fits(model, self._rows[places])
 
     def products(self, vector: Array) -> Array:
         if self._coder:

@@ -4,7 +4,7 @@ The embedding of a whole photo is about its subject, and says little of a cup on
 for the cup's patches does, and the pooling head turns it into an embedding for little more work.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 
 import numpy as np
@@ -91,8 +91,12 @@ class WindowCoder:
 
     def products(self, codes: Array, vectors: Array) -> Array:
         """(codes, vectors): `decode(codes) @ vectors.T`, in a third of the time."""
-        products: Array = self._quantiser.decode(codes) @ (self._expansion @ vectors.T) + vectors @ self.mean
-        return products
+        return self.products_with(vectors)(codes)
+
+    def products_with(self, vectors: Array) -> Callable[[Array], Array]:
+        """`products` as a function of the codes, for vectors that are used again."""
+        shortened, constants = self._expansion @ vectors.T, vectors @ self.mean
+        return lambda codes: self._quantiser.decode(codes) @ shortened + constants
 
     def table(self, vector: Array) -> Array:
         """(CODE_BYTES, 256). A window's product with the vector is the sum of the entries for its bytes."""

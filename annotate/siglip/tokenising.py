@@ -41,8 +41,10 @@ class BytePairTokenizer:
 
     def __init__(self, folder: Path) -> None:
         self._pieces, self._token_ids, self._merges = (
-            np.load(folder / f"{name}.npy", mmap_mode="r") for name in ("pieces", "token_ids", "merges")
+            np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+            for name in ("pieces", "token_ids", "merges")
         )
+        self._merge_results = self._merges[2].astype(np.intp)
 
     def encode(self, text: str) -> list[int]:
         text = text.replace(" ", SPACE)
@@ -54,7 +56,7 @@ class BytePairTokenizer:
         pieces = dict(zip(found.tolist(), self._pieces[found].tolist(), strict=True))
         is_found = np.zeros(len(self._pieces), bool)
         is_found[found] = True
-        usable = np.flatnonzero(is_found.take(self._merges[2], mode="wrap"))  # far quicker than `np.isin`
+        usable = np.flatnonzero(is_found.take(self._merge_results, mode="wrap"))  # far quicker than `np.isin`
         rules = {
             "type": "BPE",
             "byte_fallback": True,

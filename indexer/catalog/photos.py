@@ -53,8 +53,13 @@ def _place_of(tag: Tag) -> list[object]:
     return [box, [int(region) for region in tag.regions], *([tag.moments] if tag.moments else [])]
 
 
-def decode_tags(text: str) -> list[Tag]:
-    return [_placed_tag(*row) if len(row) > 3 else Tag(*row) for row in json.loads(text)]
+def decode_tags(text: str, least_score: float = 0) -> list[Tag]:
+    """A fainter one is kept if it has a video's moments, which a surer tag of its name may lack."""
+    return [
+        _placed_tag(*row) if len(row) > 3 else Tag(*row)
+        for row in json.loads(text)
+        if row[1] >= least_score or len(row) > 5
+    ]
 
 
 def _placed_tag(name: str, score: float, source: Source, box: Any, regions: Any, moments: Any = ()) -> Tag:
@@ -149,8 +154,8 @@ class Photos:
         for start in range(0, len(photo_ids), at_once):
             yield from self.many(photo_ids[start : start + at_once])
 
-    def many(self, photo_ids: Iterable[int]) -> list[Photo]:
-        """In the order given, less those that have no file."""
+    def many(self, photo_ids: Iterable[int], hints: bool = False) -> list[Photo]:
+        """In the order given, less those that have no file. `hints` double the time, and few need them."""
         ids = [int(each) for each in photo_ids]
         wanted = among(ids)
 
@@ -199,7 +204,7 @@ class Photos:
             said = [Tag(keyword, 1.0, "file") for keyword in metadata.keywords]
             said += metadata.tags_of_other_libraries(library_id)
             for text, is_learned in tags[photo_id]:
-                stored = decode_tags(text)
+                stored = decode_tags(text, 0 if hints else SHOWN_SCORE)
                 if is_learned and taught:
                     stored = [as_hint(tag) if name_key(tag.name) in taught else tag for tag in stored]
                 said += stored
@@ -219,7 +224,7 @@ class Photos:
                 moment=_moment(metadata, min(times)),
                 metadata=metadata,
                 tags=tuple([tag for tag in kept if tag.score >= SHOWN_SCORE]),
-                hints=tuple([tag for tag in kept if tag.score < SHOWN_SCORE]),
+                hints=tuple([tag for tag in kept if tag.score < SHOWN_SCORE]) if hints else (),
                 rejected=rejected,
                 notes=tuple(notes.splitlines()),
                 hidden=bool(hidden),

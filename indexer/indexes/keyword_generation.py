@@ -14,7 +14,6 @@ from indexer.indexes.term_lists import FieldTerms
 if TYPE_CHECKING:
     from indexer.indexes.whoosh_segment import WhooshSegment
 
-CACHED_UNIONS = 256
 COLUMN = "column/"
 """Starts the name of each array that holds a number for each of a segment's photos."""
 
@@ -30,7 +29,7 @@ class KeywordGeneration:
         self.visible.flags.writeable = False
         self.postings = lru_cache(CACHED_TERMS)(self._postings)
         self.has = lru_cache(CACHED_TERMS)(self._has)
-        self.holders = lru_cache(CACHED_UNIONS)(self._holders)
+        self.holders = lru_cache(CACHED_TERMS)(self._holders)
 
     def _column(self, name: str) -> Array:
         """int64 by photo id, and MISSING where a photo has no value."""
@@ -70,8 +69,12 @@ class KeywordGeneration:
 
     def _holders(self, field: str, terms: tuple[str, ...]) -> Array:
         """The ids of the photos that have any of the terms, rising."""
-        scores = self.scores(self.postings(field, term) for term in terms)
-        return np.zeros(0, np.int32) if scores is None else np.flatnonzero(scores > 0).astype(np.int32)
+        if not (found := [postings for term in terms if (postings := self.postings(field, term))]):
+            return np.zeros(0, np.int32)
+        held = np.zeros(self.size, bool)
+        for ids, _ in found:
+            held[ids] = True
+        return np.flatnonzero(held).astype(np.int32)
 
     def expand(self, field: str, prefix: str, most: int) -> list[str]:
         """The terms that start so. It stops looking once it has more than `most`."""

@@ -3,7 +3,9 @@
 A photo scores as its best part.
 """
 
+import os
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import faiss
@@ -27,8 +29,12 @@ REFINED = 256
 """The scan rounds the query to whole numbers, which moves a cosine by 0.001. The best are scored again."""
 WORD_RANGE = 1 << 16
 CHUNK = 2048
+SHARED_FROM = 50_000
+"""Photos. The segments of a larger library are scanned on several cores."""
 OFFSET = np.uint8(128)
 """faiss keeps a signed byte as its value plus this."""
+
+_scanning = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "scan")
 
 
 def build_vectors(
@@ -145,9 +151,13 @@ class VectorIndex:
         if not len(allowed):
             return np.zeros(0, np.float32)
         scores = np.full(max(len(allowed), self._generation.size), -1, np.float32)
-        for number, wanted in self._generation.wanted(allowed):
-            rows = np.flatnonzero(wanted)
+
+        def scan(part: tuple[int, Array]) -> None:
+            number, rows = part[0], np.flatnonzero(part[1])
             scores[self._segments[number].ids[rows]] = self._scan(number, rows, vector)
+
+        parts = self._generation.wanted(allowed)
+        list((_scanning.map if len(scores) >= SHARED_FROM else map)(scan, parts))
         # A sample sets the level, since partitioning every score would take as long as the scan.
         step = max(1, len(scores) // (16 * REFINED))
         top = np.flatnonzero(scores > np.sort(scores[::step])[-REFINED - 1 :][0] - np.float32(1e-6))

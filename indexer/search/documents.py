@@ -31,7 +31,7 @@ def documents(
     photos: Photos, concept_list: Callable[[], ConceptList], photo_ids: Sequence[int]
 ) -> Iterator[Document]:
     concepts = set(map(name_key, concept_list().names))
-    shown = {photo.id: photo for photo in photos.many(photo_ids) if not photo.hidden}
+    shown = {photo.id: photo for photo in photos.many(photo_ids, hints=True) if not photo.hidden}
     return (_document(shown[each], concepts) if each in shown else Document() for each in photo_ids)
 
 

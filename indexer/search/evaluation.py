@@ -2,8 +2,9 @@
 
 import copy
 import re
+import weakref
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -37,16 +38,30 @@ class QueryEvaluator:
     def __init__(self, generation: KeywordGeneration, names: TagNames, meaning: Meaning | None) -> None:
         self._generation, self._names, self.meaning = generation, names, meaning
         self.plain_words = PlainWords(meaning, names, generation.visible) if meaning else None
-        self._strict, self._guessing = self, False
+        self._guessing_for: QueryEvaluator | None = None
         self.found_by_words: dict[Plain, Array] = {}
         self.found: dict[Node, Array] = {}
         """The scores of each leaf, for telling why a photo matched."""
-        self.text = TextMatcher(generation, self.names_a_concept, partial(self._anywhere, hints=True))
+        # Weakly, or each query's arrays would wait for the garbage collector.
+        weak = weakref.proxy(self)
+        self.text = TextMatcher(
+            generation,
+            lambda key: weak.names_a_concept(key),
+            lambda phrase: weak._anywhere(phrase, hints=True),
+        )
+
+    @property
+    def _strict(self) -> "QueryEvaluator":
+        return self._guessing_for or self
+
+    @property
+    def _guessing(self) -> bool:
+        return self._guessing_for is not None
 
     def guessing(self) -> Self:
         """An evaluator for which every photo matches plain words, by its chance. Filters hold as before."""
         lenient = copy.copy(self)
-        lenient._guessing, lenient.found_by_words, lenient.found = True, {}, {}
+        lenient._guessing_for, lenient.found_by_words, lenient.found = self, {}, {}
         return lenient
 
     def scores(self, node: Node, allowed: Array) -> Array:
@@ -208,11 +223,10 @@ class QueryEvaluator:
             for leaf, found in self.found_by_words.items()
         )
 
-    def tagged(self, key: str, within: Array) -> Array:
-        """The ids of those of these photos that `tag:` finds."""
+    def tagged(self, key: str) -> Array:
+        """The ids of the photos that `tag:` finds."""
         ids, rejecters = self._generation.holders("tag", self.tag_keys(key)), self._rejecters(key)
-        ids = np.setdiff1d(ids, rejecters) if len(rejecters) else ids
-        return ids.compress(within.take(ids))
+        return ids[~np.isin(ids, rejecters, kind="table")] if len(rejecters) else ids
 
     def _all_words(self, run: list[str]) -> Array | None:
         """Each word is found on its own, or with its neighbours as a tag. The score is the product.

@@ -33,7 +33,7 @@ class Matches:
         """Every hit in order, one for each stack."""
         scores = self.stacks.collapsed(self.scores)
         ids = np.flatnonzero(scores > 0)
-        return ranked(ids, scores, self.generation, sort, len(ids))
+        return ranked(ids, scores, self.generation, sort, slice(None))
 
     def files_behind(self, hits: Sequence[int]) -> list[int]:
         """These hits, the other files of their stacks that match, and the other versions of all those.

@@ -19,6 +19,7 @@ from annotate.tag import Box
 from annotate.wording import forms
 from indexer.catalog.store import COVERS, FeatureStore, Moments
 from indexer.indexes.visual_indexes import VisualIndexes
+from indexer.one_core import blas_on_one_core
 from indexer.search.phrasing import Phrasing
 from indexer.search.subjects import COLOURS
 from indexer.search.video_fits import VideoFits
@@ -81,6 +82,7 @@ class Meaning:
         """Than a search does. Not with the earlier model, whose tags alone miss half of what it can find."""
         return self.phrasing.model is not SIGLIP_1
 
+    @blas_on_one_core()
     def chances(self, phrase: str, visible: Array) -> Array:
         """By photo id, the chance that it shows the phrase. Only a photo that is not visible gets 0."""
         index, phrasing = self._visual.vector_index(), self.phrasing

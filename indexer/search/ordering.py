@@ -1,8 +1,10 @@
 """The order of hits. Undated photos come after the dated ones, whichever way the dates run."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from annotate.arrays import Array, highest
+from annotate.arrays import Array
 from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.records import Photo, Sort
@@ -24,21 +26,29 @@ def runs_by_date(sort: Sort, scores: Array) -> bool:
     return sort in ("newest", "oldest") or (sort == "relevance" and bool((scores == scores[:1]).all()))
 
 
-def ranked(ids: Array, scores: Array, generation: KeywordGeneration, sort: Sort, count: int) -> Array:
-    """The first `count` of the ids in order, without sorting the rest. Equal scores go newest first."""
-    recency = generation.recency
-    if not count:
+def ranked(ids: Array, scores: Array, generation: KeywordGeneration, sort: Sort, wanted: slice) -> Array:
+    """A stretch of the ids in order, without sorting the rest. Equal scores go newest first."""
+    start, stop, _ = wanted.indices(len(ids))
+    if start >= stop:
         return ids[:0]
-    if sort == "newest":
-        return np.asarray(ids[highest(recency[ids], count)])
+    recency = generation.recency
     if sort == "oldest":
         undated = generation.column("taken")[ids] == MISSING
-        return np.asarray(ids[highest(4 * UNDATED_OFFSET * generation.size * undated - recency[ids], count)])
-    if sort == "rating":
-        scores = generation.column("rating")
-    if count < len(ids):
-        own = scores[ids]
-        edge = np.partition(own, -count)[-count]
-        above, tied = ids[own > edge], ids[own == edge]
-        ids = np.concatenate([above, tied[highest(recency[tied], count - len(above))]])
-    return ids[np.lexsort((-recency[ids], -scores[ids]))][:count]
+        keys = 4 * UNDATED_OFFSET * generation.size * undated - recency[ids]
+    else:
+        keys = {"newest": recency, "rating": generation.column("rating"), "relevance": scores}[sort][ids]
+    places = _foremost(keys, stop, lambda tied: recency[ids[tied]])
+    ids, keys = ids[places], keys[places]
+    places = _foremost(-keys, stop - start, lambda tied: -recency[ids[tied]])
+    ids, keys = ids[places], keys[places]
+    return ids[np.lexsort((-recency[ids], -keys))]
+
+
+def _foremost(keys: Array, count: int, tie_breakers: Callable[[Array], Array]) -> Array:
+    """The places of the greatest keys, in no order."""
+    if count >= len(keys):
+        return np.arange(len(keys))
+    edge = np.partition(keys, -count)[-count]
+    above, tied = np.flatnonzero(keys > edge), np.flatnonzero(keys == edge)
+    room = count - len(above)
+    return np.concatenate([above, tied[np.argpartition(tie_breakers(tied), -room)[-room:]]])

@@ -28,7 +28,7 @@ class PlainWords:
     def __init__(self, meaning: Meaning, names: TagNames, visible: Array) -> None:
         self._meaning, self._names = meaning, names
         self._chances = cache(lambda phrase: meaning.chances(phrase, visible))
-        self.subject, self._is_tagged = cache(self._subject), cache(self._has_stored_chances)
+        self._subjects: dict[str, Sought] = {}
 
     def scores(
         self, text: str, by_words: Callable[[str], Array], unvetoed: Callable[[str], Array], guessing: bool
@@ -84,15 +84,19 @@ class PlainWords:
             for each in ([subject.whole] if subject.whole else subject.things)
         ]
 
-    def _subject(self, text: str) -> Sought:
-        phrasing = self._meaning.phrasing
-        return subject_of(text, self._is_thing, phrasing.is_compound, phrasing.translations)
+    def subject(self, text: str) -> Sought:
+        if text not in self._subjects:
+            phrasing = self._meaning.phrasing
+            self._subjects[text] = subject_of(
+                text, self._is_thing, phrasing.is_compound, phrasing.translations
+            )
+        return self._subjects[text]
 
     def _is_thing(self, phrase: str) -> bool:
         is_listed = self._names.concepts(name_key(phrase)) or self._meaning.concepts.knows(phrase)
         return bool(is_listed) or is_known_compound(phrase)
 
-    def _has_stored_chances(self, phrase: str) -> bool:
+    def _is_tagged(self, phrase: str) -> bool:
         """Whether every photo's chance of showing it is already stored, as a tag or a hint."""
         concepts = self._names.concepts(name_key(phrase))
         return bool(concepts) and self._tagged_concepts.issuperset(concepts)

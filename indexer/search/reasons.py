@@ -19,6 +19,7 @@ class Reasons:
         self._evaluation = evaluation
         self._leaves = {leaf: self._sought(leaf) for leaf in leaves(tree)}
         self._telling = [leaf for leaf in self._leaves if not _is_filter(leaf)]
+        self.need_hints = any(isinstance(leaf, Plain) for leaf in self._leaves)
 
     def _sought(self, leaf: Leaf) -> tuple[set[str], set[str]]:
         """The tags' keys and the words that the leaf looks for."""
@@ -120,7 +121,9 @@ class Reasons:
             tags = photo.tags + photo.hints
         else:
             tags = photo.tags if isinstance(leaf, Phrase) and leaf.field in (None, "tag") else ()
-        named = [tag for tag in tags if name_key(tag.name) in self._leaves[leaf][0]]
+        keys = self._leaves[leaf][0]
+        if len(named := [tag for tag in tags if name_key(tag.name) in keys]) < 2:
+            return named
         # A faint hint of a kind says nothing beside a tag of the thing itself.
         return [tag for tag in named if tag.score >= min(named[0].score, TELLING_HINT)]
 

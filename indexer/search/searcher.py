@@ -73,7 +73,7 @@ class Searcher:
         stacks, by_file = stacks_for(tree, generation), evaluation.scores(tree, generation.visible)
         scores = stacks.collapsed(by_file)
         ids = np.flatnonzero(scores > 0)
-        page = ranked(ids, scores, generation, sort, offset + limit)[offset:]
+        page = ranked(ids, scores, generation, sort, slice(offset, offset + limit))
         # Guesses follow plain words, and are in no order of date.
         by_date = not (sort == "relevance" and has_plain_words(tree)) and runs_by_date(sort, scores[ids])
         results = Results(
@@ -165,13 +165,14 @@ class Searcher:
         """Every shown tag, commonest first, with the number of photos that a search for it finds."""
         generation = self._keywords.current()
         tags = facet_table(generation).in_library["tag"]
-        return _recounted(tags, generation.visible, stack_index(generation), self._evaluator(generation))
+        return _recounted(tags, None, stack_index(generation), self._evaluator(generation))
 
     def tag_covers(self, limit: int, among: Sequence[Facet] | None = None) -> list[tuple[Facet, Photo]]:
         """The most telling tags, or these, each with its surest photo that no earlier tag took."""
         generation = self._keywords.current()
         evaluation, stacks = self._evaluator(generation), stack_index(generation)
         covers: list[tuple[Facet, int]] = []
+        taken = np.zeros(generation.size, bool)
         if among is None:
             among = telling_tags(
                 facet_table(generation).in_library["tag"],
@@ -183,14 +184,14 @@ class Searcher:
         for facet in among[:limit]:
             if postings := generation.postings("tag", name_key(facet.value)):
                 ids, weights = postings
-                taken = np.isin(stacks.leader[ids], stacks.leader[[photo_id for _, photo_id in covers]])
-                (counted,) = _recounted([facet], generation.visible, stacks, evaluation)
-                covers.append((counted, int(ids[(weights - taken).argmax()])))
+                cover = int(ids[(weights - taken[ids]).argmax()])
+                taken[stacks.files_with(cover)] = True
+                covers.append((*_recounted([facet], None, stacks, evaluation), cover))
         photos = {photo.id: photo for photo in self._photos.many({photo_id for _, photo_id in covers})}
         return [(facet, photos[photo_id]) for facet, photo_id in covers if photo_id in photos]
 
     def _hits(self, ids: Array, scores: Array, reasons: Reasons) -> tuple[Hit, ...]:
-        photos = [photo for photo in self._photos.many(ids.tolist()) if not photo.hidden]
+        photos = [photo for photo in self._photos.many(ids.tolist(), reasons.need_hints) if not photo.hidden]
         moments = reasons.moments(photos)
         boxes = reasons.boxes(photos, {photo_id: seconds[0] for photo_id, seconds in moments.items()})
         return tuple(
@@ -214,7 +215,7 @@ class Searcher:
         evaluation, is_hit, stacks = strict.guessing(), scores > 0, stacks_for(tree, generation)
         chances = stacks.collapsed(evaluation.scores(tree, generation.visible & ~stacks.whole(is_hit)))
         ids = np.flatnonzero(chances > 0)
-        page = ranked(ids, chances, generation, "relevance", wanted.stop)[wanted]
+        page = ranked(ids, chances, generation, "relevance", wanted)
         # One thing of two may be sure, which gives a guess a higher product than a hit with two likely ones.
         shown = np.minimum(chances, scores[is_hit].min(initial=1))
         hits = self._hits(page, shown, Reasons(tree, evaluation))
@@ -237,10 +238,11 @@ class Searcher:
 
 
 def _recounted(
-    tags: Sequence[Facet], within: Array, stacks: StackIndex, evaluation: QueryEvaluator
+    tags: Sequence[Facet], within: Array | None, stacks: StackIndex, evaluation: QueryEvaluator
 ) -> list[Facet]:
     """Commonest first. A search for a tag also finds its synonyms and its kinds, so its count must too."""
-    counted = (
-        replace(tag, count=stacks.count(evaluation.tagged(name_key(tag.value), within))) for tag in tags
-    )
+    counted = []
+    for tag in tags:
+        count = stacks.count(evaluation.tagged(name_key(tag.value)), within)
+        counted.append(Facet(tag.value, count, tag.query))
     return sorted(counted, key=lambda tag: -tag.count)

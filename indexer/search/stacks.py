@@ -87,9 +87,16 @@ class StackIndex:
         whole: Array = self._led(np.flatnonzero(mask))[self.leader]
         return whole
 
-    def count(self, photo_ids: Array) -> int:
-        """Of the hits that these files make."""
-        return int(np.count_nonzero(self._led(photo_ids))) if self.has_any else len(photo_ids)
+    def files_with(self, photo_id: int) -> Array:
+        """The ids of its stack's files, or its own."""
+        return np.append(self._members[self._leaders == self.leader[photo_id]], photo_id)
+
+    def count(self, photo_ids: Array, within: Array | None = None) -> int:
+        """Of the hits that these files make, or those of them that a mask has."""
+        if not self.has_any:
+            return len(photo_ids) if within is None else int(np.count_nonzero(within.take(photo_ids)))
+        chosen = photo_ids if within is None else photo_ids.compress(within.take(photo_ids))
+        return int(np.count_nonzero(self._led(chosen)))
 
     def by_stack(self, photo_ids: Array) -> tuple[Array, Array]:
         """These files, stack after stack, and the place at which each stack starts."""

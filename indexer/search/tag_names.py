@@ -12,12 +12,18 @@ class TagNames:
 
     def __init__(self, concept_list: ConceptList, edits: TagEdits) -> None:
         self._concept_list, self._edits = concept_list, edits
+        self._concepts: dict[str, tuple[str, ...]] = {}
 
-    def concepts(self, key: str) -> list[str]:
+    def concepts(self, key: str) -> tuple[str, ...]:
         """The listed concepts that a name means.
 
         A renamed one answers to its new name, and not to its old.
         """
+        if key not in self._concepts:
+            self._concepts[key] = tuple(self._look_up(key))
+        return self._concepts[key]
+
+    def _look_up(self, key: str) -> list[str]:
         listed, shown = self._concept_list.named, self._shown_key
         by_old_names = [
             name for name in listed(key) if shown(name) == name_key(name) or name_key(name) not in forms(key)
@@ -39,7 +45,7 @@ class TagNames:
         """The tags that a name finds: itself, its synonyms and, if `below`, the kinds of it."""
         concepts = self.concepts(key)
         if below:
-            concepts += [kind for name in concepts for kind in self._concept_list.descendants(name)]
+            concepts += tuple(kind for name in concepts for kind in self._concept_list.descendants(name))
         return tuple(dict.fromkeys([*self.spellings(key), *map(self._shown_key, concepts)]))
 
     def shown_keys(self, stored_names: Iterable[str]) -> frozenset[str]:

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from flask import Blueprint, request
 from jinja2.filters import do_filesizeformat
@@ -75,7 +76,12 @@ def month(photo: Photo) -> str:
     """Its heading in a list that runs by date."""
     if not photo.taken or photo.metadata.taken_precision == "year":
         return date_in_words(photo.metadata)
-    return f"{moment(photo):%B %Y}"
+    return _month_in_words(photo.taken[:7])
+
+
+@lru_cache(1024)
+def _month_in_words(year_and_month: str) -> str:
+    return f"{datetime.fromisoformat(f'{year_and_month}-01'):%B %Y}"
 
 
 @blueprint.app_template_filter()
@@ -98,7 +104,12 @@ def alt(photo: Photo) -> str:
 @blueprint.app_template_filter()
 def ratio_classes(photo: Photo) -> str:
     """The aspect ratio's three digits, as grid.css reads them."""
-    digits = f"{round(100 * min(max(photo.width / photo.height, NARROWEST), WIDEST)):03}"
+    return _ratio_classes(photo.width / photo.height)
+
+
+@lru_cache(1024)
+def _ratio_classes(ratio: float) -> str:
+    digits = f"{round(100 * min(max(ratio, NARROWEST), WIDEST)):03}"
     return "u{} t{} h{}".format(*digits)
 
 

@@ -65,6 +65,7 @@ class Shelf:
 def shelf(empty_library, monkeypatch):
     monkeypatch.setattr(visual_indexes, "POLICY", replace(visual_indexes.POLICY, most_photos=256))
     monkeypatch.setattr(vectors, "SKETCHED_FROM", 256)
+    monkeypatch.setattr(vectors, "SHARED_FROM", 512)
     return Shelf(empty_library)
 
 
