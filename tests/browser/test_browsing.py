@@ -10,7 +10,17 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.steps import PHONE, assert_accessible, middle, search, settled, shown_ids, tagged, tiles
+from tests.browser.steps import (
+    PHONE,
+    assert_accessible,
+    middle,
+    search,
+    settled,
+    shown_ids,
+    tagged,
+    tiles,
+    wait_until,
+)
 from tests.placing import PARIS, ROME, place
 from webapp.security.credentials import CredentialFile
 
@@ -55,8 +65,12 @@ def test_the_scrubber_jumps_to_a_month_and_the_list_runs_on_both_ways(open_page,
     expect(slider).to_have_attribute("aria-valuetext", "June 2015")
     slider.press("ArrowUp")
     expect(page.get_by_role("heading", name="June 2016")).to_be_in_viewport()
-    while page.locator("#earlier").count():
+
+    def scrolls_to_the_top():
         page.mouse.wheel(0, -2000)
+        return not page.locator("#earlier").count()
+
+    wait_until(page, scrolls_to_the_top)
     expect(tiles(page).first).to_have_id("at-0")
     shown = shown_ids(page)
     assert shown == library.searcher.ranked_ids("").tolist()[: len(shown)]

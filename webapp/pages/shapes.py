@@ -29,7 +29,7 @@ def tag_shapes(photo: Photo) -> list[TagShape]:
             region_map = current_library().photos.region_map(photo.id)
 
     def polygons(regions: Sequence[int], box: Box) -> Sequence[Polygon]:
-        return outlines(region_map, regions) if region_map is not None and regions else [_corners(box)]
+        return outlines(region_map, regions) if region_map is not None and regions else [corners(box)]
 
     return [TagShape(tag.name, _path(photo, polygons(tag.regions, box))) for tag, box in located]
 
@@ -43,7 +43,7 @@ def region_paths(photo: Photo) -> dict[int, str]:
     }
 
 
-def _corners(box: Box) -> Polygon:
+def corners(box: Box) -> Polygon:
     x, y, width, height = box
     return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
 

@@ -10,6 +10,7 @@ from indexer.records import Hit, Photo
 from webapp.pages.filters import alt, file_name, picture_path, ratio_classes, view_path
 from webapp.pages.listings import Listing, Window
 from webapp.pages.rendering import refused_photos
+from webapp.pages.shapes import corners
 
 blueprint = Blueprint("tiles", __name__)
 
@@ -68,7 +69,7 @@ def listing_tiles(listing: Listing, window: Window) -> Iterator[Tile]:
             position > window.start or window.previous is not None,
             # The files of an open stack look alike, and only their names tell them apart.
             why or (file_name(photo) if not stacked and photo.stack else ""),
-            polygon_points(hit.outline or _corners(hit.box), photo.width, photo.height),
+            polygon_points(hit.outline or _marked(hit.box), photo.width, photo.height),
             photo.id in ticked,
         )
         above = heading
@@ -89,16 +90,13 @@ def plain_tiles(hits: Sequence[Hit], context: str | None = None, stacked: bool =
 
 
 @blueprint.app_template_global()
-def polygon_points(corners: Corners, width: float, height: float) -> str:
-    return " ".join([f"{x * width:.1f},{y * height:.1f}" for x, y in corners])
+def polygon_points(points: Corners, width: float, height: float) -> str:
+    return " ".join([f"{x * width:.1f},{y * height:.1f}" for x, y in points])
 
 
 def _stack_size(photo: Photo) -> int:
     return len(others) + 1 if (others := photo.stack) else 0
 
 
-def _corners(box: Box | None) -> Corners:
-    if box is None or box[2] * box[3] > LARGEST_MARKED:
-        return ()
-    x, y, width, height = box
-    return (x, y), (x + width, y), (x + width, y + height), (x, y + height)
+def _marked(box: Box | None) -> Corners:
+    return corners(box) if box and box[2] * box[3] <= LARGEST_MARKED else ()

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from indexer.library import Library
+from tests.webapp.forms import form_token
 from webapp.app import create_app
 from webapp.security import limits
 from webapp.security.addresses import client_network, is_loopback
@@ -75,7 +76,7 @@ def test_programs_and_the_site_itself_need_no_token_for_the_api(client, library,
 def test_every_form_needs_the_token(app, client, library):
     forms = [rule for rule in app.url_map.iter_rules() if "POST" in rule.methods and "/api/" not in rule.rule]
     assert len(forms) > 10
-    token = re.search(r'name="csrf_token" value="([^"]+)"', client.get("/photos/1").text)[1]
+    token = form_token(client, "/photos/1")
     for rule in forms:
         for sent in "", "wrông":
             assert client.post(re.sub("<.*?>", "1", rule.rule), data={"csrf_token": sent}).status_code == 403
@@ -143,7 +144,7 @@ def test_addresses():
     ],
 )
 def test_a_form_returns_only_to_this_site(client, referrer, target):
-    token = re.search(r'name="csrf_token" value="([^"]+)"', client.get("/photos/1").text)[1]
+    token = form_token(client, "/photos/1")
     assert (
         client.post("/corrections", data={"csrf_token": token}, headers={"Referer": referrer}).location
         == target
