@@ -63,6 +63,17 @@ def _code(error: sqlite3.DatabaseError) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
+class _Closer:
+    """Ends with its thread. A connection refers to itself, so it would wait for the garbage collector."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def __del__(self) -> None:
+        with suppress(sqlite3.ProgrammingError):  # another thread has dropped the whole catalog
+            self._db.close()
+
+
 class Catalog:
     """Opening it creates it, or brings an older format up to date."""
 
@@ -123,7 +134,7 @@ class Catalog:
             db = self._for_writing() or self._for_reading()
             db.executescript(f"PRAGMA foreign_keys = ON; PRAGMA cache_size = {CACHED_PAGES};")
             db.execute(f"PRAGMA mmap_size = {self._mapped_bytes}")
-            self._local.db = db
+            self._local.db, self._local.closer = db, _Closer(db)
         connection: sqlite3.Connection = self._local.db
         return connection
 

@@ -1,8 +1,9 @@
 """The files of each photo, and those that could not be read or were left out."""
 
+import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from indexer.catalog.database import Catalog, storable
@@ -48,11 +49,21 @@ class Files:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
-    def stamps(self, folder_id: int) -> Iterator[tuple[bytes, int, int, int, int]]:
-        """For each file below a root: its path, the three numbers of its stamp, and its photo's id."""
-        sql = "SELECT path, size, mtime_ns, sidecars, photo_id FROM files WHERE folder_id = ?"
-        with self._catalog.snapshot() as db:
-            yield from db.execute(sql, [folder_id])
+    def stamps(self, folder_id: int) -> dict[str, Stamp]:
+        """By path, for each file below a root. SQLite joins them in one step, while other threads run."""
+        sql = (
+            "SELECT CAST(group_concat(path, '//') AS BLOB), json_group_array(size),"
+            " json_group_array(mtime_ns), json_group_array(sidecars) FROM files WHERE folder_id = ?"
+        )
+        ((joined, *numbers),) = self._catalog.read(sql, [folder_id])
+        paths = os.fsdecode(joined).split("//") if joined else []
+        return dict(zip(paths, zip(*map(json.loads, numbers), strict=True), strict=True))
+
+    def photo_ids(self, folder_id: int, paths: Iterable[str]) -> dict[str, int]:
+        """By path, of these known files below a root."""
+        sql = f"SELECT photo_id FROM files {_AT_LOCATION}"
+        with self._catalog.snapshot():
+            return {path: self._catalog.value(sql, [folder_id, os.fsencode(path)]) for path in paths}
 
     def paths(self) -> list[tuple[str, int]]:
         """Every file's absolute path, and its photo's id."""

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from annotate.errors import SightwordsError
 from indexer.catalog.database import Catalog
-from indexer.catalog.files import Files
+from indexer.catalog.files import Files, Stamp
 from indexer.catalog.folders import Folders, readable_folder
 from indexer.jobs.drives import is_below
 from indexer.paths import typed_path
@@ -42,20 +42,20 @@ def _glob(pattern: Path) -> str:
 
 def relocate(catalog: Catalog, folders: Folders, old: str | Path, new: str | Path) -> None:
     """A full path that is excluded moves with its root."""
-    _require_same_photos(list(Files(catalog).stamps(folders.id_of(old))), readable_folder(new))
+    _require_same_photos(Files(catalog).stamps(folders.id_of(old)), readable_folder(new))
     with catalog.write():
         was, now = folders.relocate(old, new)
         catalog.set_setting("excluded", [_moved(each, was, now) for each in catalog.setting("excluded", [])])
         absorb_nested(catalog, folders)
 
 
-def _require_same_photos(known: Sequence[tuple[bytes, int, int, int, int]], folder: Path) -> None:
+def _require_same_photos(known: Mapping[str, Stamp], folder: Path) -> None:
     """Or the next scan would take every photo for deleted. Cameras reuse names, so sizes must agree too."""
-    sample = known[:: max(len(known) // FILES_COMPARED, 1)]
+    sample = list(known)[:: max(len(known) // FILES_COMPARED, 1)]
     found = 0
-    for path, size, *_ in sample:
+    for path in sample:
         with suppress(OSError):
-            found += (folder / os.fsdecode(path)).stat().st_size == size
+            found += (folder / path).stat().st_size == known[path][0]
     if 2 * found < len(sample):
         raise SightwordsError(
             f"{folder} does not hold that folder's photos: {found} of the {len(sample)} looked for are "
@@ -77,7 +77,7 @@ def remove(catalog: Catalog, folders: Folders, path: str | Path) -> tuple[int, s
     files = Files(catalog)
     with catalog.write():
         locations = [
-            (folder_id, row[0]) for row in files.stamps(folder_id) if is_below(os.fsdecode(row[0]), below)
+            (folder_id, os.fsencode(each)) for each in files.stamps(folder_id) if is_below(each, below)
         ]
         photo_ids = files.drop(locations)
         folders.delete(folder_id, below)

@@ -1,8 +1,8 @@
 """Compares the folders with the catalog, by sizes and times alone."""
 
 import os
-import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,8 +18,6 @@ from indexer.jobs.drives import follow_drives, is_below_any
 AWAY = "Its drive seems not to be mounted."
 KEPT = " Its photos stay in the index until you remove the folder from the library."
 
-_ENCODING, _ERRORS = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
-"""Those of `os.fsdecode`, which takes twice as long as decoding does."""
 _DECODERS = [name for name in ("pillow_heif", "rawpy") if find_spec(name)]
 
 
@@ -67,39 +65,51 @@ class Surveyor:
         result, roots = Survey(), self._folders.roots()
         for folder_id in folder_ids:
             before = mount_points()
-            listing = scan(
-                str(roots[folder_id]),
-                excluded=excluded,
-                skip=[str(self._library_path)],
-                follow_links=follow_links,
-                roots=[str(each) for each in roots.values()],
-                videos=True,
-            )
+            with ThreadPoolExecutor(1) as aside:
+                stamps = aside.submit(self._files.stamps, folder_id)
+                listing = scan(
+                    str(roots[folder_id]),
+                    excluded=excluded,
+                    skip=[str(self._library_path)],
+                    follow_links=follow_links,
+                    roots=[str(each) for each in roots.values()],
+                    videos=True,
+                )
             result.matched_patterns |= listing.matched_patterns
             # A drive that came or went during the scan counts as away.
-            self._compare(folder_id, roots[folder_id], listing, before & mount_points(), everything, result)
+            mounted = before & mount_points()
+            self._compare(folder_id, roots[folder_id], listing, stamps.result(), mounted, everything, result)
         result.found.sort(key=lambda found: (-found.stamp[1], found.location))
         return result
 
     def _compare(
-        self, folder_id: int, root: Path, listing: Scan, mounted: set[str], everything: bool, result: Survey
+        self,
+        folder_id: int,
+        root: Path,
+        listing: Scan,
+        stamps: Mapping[str, Stamp],
+        mounted: set[str],
+        everything: bool,
+        result: Survey,
     ) -> None:
-        unseen = dict(listing.files)
-        changed, missing = {}, {}
-        for stored_path, size, mtime_ns, signature, photo_id in self._files.stamps(folder_id):
-            path = stored_path.decode(_ENCODING, _ERRORS)
-            stamp = unseen.pop(path, None)
-            if stamp is None:
-                missing[path] = photo_id
-            elif stamp != (size, mtime_ns, signature) or everything:
-                changed[path] = photo_id, stamp[:2] == (size, mtime_ns) and not everything
-        result.unchanged += len(listing.files) - len(unseen) - len(changed)
+        """`stamps` are the catalog's."""
+        files = listing.files
+        differing = files if everything else [path for path, own in files.items() if stamps.get(path) != own]
+        unseen = [path for path in differing if path not in stamps]
+        photo_ids = self._files.photo_ids(folder_id, (path for path in differing if path in stamps))
+        changed = {
+            path: (photo_id, files[path][:2] == stamps[path][:2] and not everything)
+            for path, photo_id in photo_ids.items()
+        }
+        all_are_there = len(files) - len(unseen) == len(stamps)
+        missing = {} if all_are_there else self._files.photo_ids(folder_id, stamps.keys() - files.keys())
+        result.unchanged += len(files) - len(differing)
 
         unreadable = dict(listing.unreadable)
         left_out = listing.excluded | listing.skipped.keys()
         unexplained = [path for path in missing if not is_below_any(path, left_out)]
         known = self._folders.drives(folder_id)
-        present = listing.files.keys() - unseen.keys() if missing else ()
+        present = files.keys() & stamps.keys() if missing else ()
         drives = follow_drives(known, listing.folders, mounted, unexplained, present, len(unseen))
         if drives != known:
             self._folders.replace_drives(folder_id, drives)

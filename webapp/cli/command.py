@@ -138,4 +138,6 @@ def open_library(create: bool = False, folders: Sequence[Path] = ()) -> "Library
     if not (library_path() / FILE_NAME).exists():
         for folder in folders:  # a mistyped one must not leave an empty library behind
             readable_folder(folder)
-    return Library(library_path(), model_dir(), create)
+    library = Library(library_path(), model_dir(), create)
+    click.get_current_context().call_on_close(library.catalog.close)
+    return library
