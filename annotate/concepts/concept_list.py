@@ -1,7 +1,7 @@
 """The concept list: what can be tagged, what else each concept is called, and what it is a kind of."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -123,7 +123,10 @@ def read_concept_list(path: Path | None = None) -> ConceptList:
                 f'{source}, line {row.line}: "{row["name"]}" is on line {rows[key].line} too.'
             )
         rows[key] = row
-    concepts = ConceptList(_concept(source, row, rows) for row in rows.values())
+    listed = [_concept(source, row, rows) for row in rows.values()]
+    if any("commonplace" not in row for row in rows.values()):
+        listed = as_commonplace_as_shipped(listed)
+    concepts = ConceptList(listed)
     if len(concepts.phrases) > MAX_LOOKS:
         raise SightwordsError(f"{source} has more than the limit of {MAX_LOOKS:,} names and looks.")
     if source != SHIPPED_CONCEPTS:
@@ -144,6 +147,12 @@ def _concept(source: Path, row: Row, rows: dict[str, Row]) -> Concept:
         raise SightwordsError(f'{source}, line {row.line}: "commonplace" must be yes, very or empty.')
     synonyms, looks = _items(row, "synonyms"), _items(row, "looks")
     return Concept(_tidy(row["name"]), kind, tuple(dict.fromkeys(parents)), synonyms, looks, commonplace)
+
+
+def as_commonplace_as_shipped(concepts: Iterable[Concept]) -> list[Concept]:
+    """For a list without that column, as those of release 0.1.0 are. Its sky would seldom be tagged."""
+    shipped = {name_key(concept.name): concept.commonplace for concept in read_concept_list().all}
+    return [replace(concept, commonplace=shipped.get(name_key(concept.name), 0)) for concept in concepts]
 
 
 def _refuse_loops(source: Path, concepts: ConceptList, rows: dict[str, Row]) -> None:

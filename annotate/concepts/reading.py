@@ -1,7 +1,7 @@
 """What the image-text model alone sees of each concept in a photo: the cues of `chances.py`.
 
-The phrases of the concept list compete for each window, never for the whole photo alone. So a wolf is not
-taken for a dog, and yet a cup does not have to beat the table that it stands on.
+The phrases of the concept list and the shipped ones compete for each window, never for the whole photo alone.
+So a wolf is not taken for a dog, and yet a cup does not have to beat the table that it stands on.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,10 +15,10 @@ from scipy.sparse import csr_array
 from annotate.arrays import Array, unit_rows
 from annotate.codebook import Codebook
 from annotate.concepts.chances import SHARPNESS, Cues, directions
-from annotate.concepts.concept_list import Concept, ConceptList
+from annotate.concepts.concept_list import Concept, ConceptList, as_commonplace_as_shipped, read_concept_list
 from annotate.concepts.second_look import close_up_cues
 from annotate.description import Description, Windows, first_regions
-from annotate.features.phrases import Embed, phrase_vectors
+from annotate.features.phrases import Embed, phrase_vectors, shipped_phrases
 from annotate.features.region_codes import region_embeddings
 from annotate.features.windows import parts_of, window_coder
 from annotate.siglip.models import ImageTextModel
@@ -106,7 +106,9 @@ class ConceptReader:
         """Soft maxima of the fits: (n, concepts) over each concept's phrases, and (n, 1) over all phrases."""
         powers = np.exp(self._directions @ (np.float32(sharpness) * embeddings.T))
         everything = powers.sum(axis=0)[:, None] + np.float32(1e-30)
-        return np.log(self._members @ powers).T / sharpness, np.log(everything) / sharpness
+        return np.log(self._members @ powers[: len(self.vectors)]).T / sharpness, np.log(
+            everything
+        ) / sharpness
 
     @cached_property
     def _listed_cues(self) -> dict[str, Array]:
@@ -134,7 +136,20 @@ class ConceptReader:
 
     @cached_property
     def _directions(self) -> Array:
-        return directions(self.model, unit_rows(self.vectors))
+        return directions(self.model, unit_rows(np.vstack([self.vectors, self._unlisted_rivals()])))
+
+    def _unlisted_rivals(self) -> Array:
+        """The shipped phrases that a library's own list lacks. With few rivals, a concept wins every window.
+
+        The looks and kinds of a listed concept are no rivals of it, or "animal" would lose to "dog".
+        """
+        shipped = shipped_phrases(self.model)
+        unlisted = shipped.rows.keys() - map(str.lower, self.concepts.phrases)
+        if unlisted:
+            usual = read_concept_list()
+            kinds = {kind for name in self.concepts.names for kind in usual.covered(name)}
+            unlisted -= {phrase for kind in kinds for phrase in usual.by_name[kind].phrases}
+        return shipped.vectors[[row for phrase, row in shipped.rows.items() if phrase in unlisted]]
 
     @cached_property
     def _members(self) -> csr_array:
@@ -157,11 +172,13 @@ class ConceptReader:
     def from_parts(
         cls, model: ImageTextModel, header: Mapping[str, Any], arrays: Mapping[str, Array]
     ) -> Self:
-        concepts = ConceptList(
+        concepts = [
             Concept(str(name), kind, tuple(parents), (), tuple(looks), *map(int, later[:1]))
-            for name, kind, parents, looks, *later in header["concepts"]  # 0.1.0 stored the first four
-        )
-        reader = cls(model, concepts, arrays["vectors"])
+            for name, kind, parents, looks, *later in header["concepts"]
+        ]
+        if any(len(row) == 4 for row in header["concepts"]):  # release 0.1.0 stored no `commonplace`
+            concepts = as_commonplace_as_shipped(concepts)
+        reader = cls(model, ConceptList(concepts), arrays["vectors"])
         if reader._members.shape[1] != len(reader.vectors):
             raise ValueError("the vectors are not those of these concepts")
         return reader

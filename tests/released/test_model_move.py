@@ -117,7 +117,7 @@ def test_with_no_network_it_keeps_working_and_says_why(library, home, answers, m
     assert announcement.startswith("About to download SigLIP 2")
     assert complaint == library.status().notice and "unreachable" in complaint and "sift" not in complaint
     assert library.store.codebook.model is SIGLIP_1
-    assert "new.jpg" in names(library.search("tag:fence"))
+    assert "new.jpg" in names(library.search("tag:grass"))
     assert_answers(library)
 
     library.teaching.save("yellow diamond", library.teaching.examples("Zorp"))
@@ -183,7 +183,7 @@ def test_a_move_that_is_killed_resumes_and_loses_no_offline_photo(home, answers,
         assert not library.store.codebooks.has(OLD_KEY)
         assert_answers(library)
         offline = library.photos.find(home / "drive" / "fence-3.jpg")
-        assert {"fence", "grass"} <= {tag.name for tag in offline.tags}
+        assert {"sky", "grass"} <= {tag.name for tag in offline.tags}
         assert library.photos.region_map(offline.id).any()
         assert library.check().problems == ()
 

@@ -94,3 +94,9 @@ def test_a_faulty_list_is_refused(tmp_path, rows, message):
 def test_a_column_that_stands_twice_is_refused(tmp_path):
     with pytest.raises(SightwordsError, match='two columns named "synonyms"'):
         written(tmp_path, "name,synonyms,synonyms\ndog,hound,pooch")
+
+
+def test_a_list_that_does_not_say_what_is_commonplace_takes_the_shipped_lists_word(tmp_path):
+    silent = written(tmp_path, "name\nSky\nsundial")
+    assert [concept.commonplace for concept in silent.all] == [2, 0]
+    assert written(tmp_path, "name,commonplace\nsky,").all[0].commonplace == 0

@@ -5,7 +5,7 @@ import pytest
 
 from annotate.arrays import read_archive, write_archive
 from annotate.codebook import shipped_codebook
-from annotate.concepts.concept_list import ConceptList, read_concept_list
+from annotate.concepts.concept_list import Concept, ConceptList, read_concept_list
 from annotate.concepts.groups import PERSON_WEIGHT, HumanLabels, LabelledSample, concept_targets
 from annotate.concepts.learning import learn_tagger
 from annotate.concepts.reading import ConceptReader
@@ -90,6 +90,14 @@ def test_an_empty_list_tags_nothing(full):
         FULL, LabelledSample(full), nothing, ConceptReader.of(FULL.model, nothing, embed=None)
     )
     assert not any(read_model(write_model(tagger)).tag(full))
+
+
+def test_a_short_list_gives_no_tag_for_want_of_rivals(full):
+    short = ConceptList([Concept("giraffe"), Concept("grass", "stuff"), Concept("kitchen", "scene")])
+    tagger = learn_tagger(FULL, LabelledSample(full), short, ConceptReader.of(FULL.model, short, embed=None))
+    tags = read_model(write_model(tagger)).tag(full)
+    assert having("giraffe", tags) == having("kitchen", tags) == {}
+    assert len(having("grass", tags)) >= 10
 
 
 def test_rejections_carry_over_to_photos_like_them(tagger, full):
