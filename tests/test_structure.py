@@ -54,7 +54,8 @@ def test_the_catalogs_sql_stays_in_its_package():
         r'"(SELECT|INSERT|REPLACE|UPDATE|DELETE FROM|PRAGMA) |catalog\.(read|value|connection)\b'
     )
     outside = {path for path in with_sql if not path.startswith("indexer/catalog/")}
-    assert outside == {"indexer/training/description_cache.py"}  # a database of its own
+    other_databases = {"indexer/training/description_cache.py", "indexer/files/metadata/apple_photos.py"}
+    assert outside == other_databases
 
 
 def test_no_sql_needs_a_later_sqlite_than_the_oldest_that_is_allowed():

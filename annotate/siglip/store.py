@@ -49,6 +49,11 @@ def prepare_model(
     return target
 
 
+def is_cached(model: ImageTextModel) -> bool:
+    """For a processor or a GPU. Finding out which is needed takes far longer."""
+    return any(_is_whole(_cached(model, precision), model) for precision in ("int8", "gpu"))
+
+
 def refuse_download(model_dir: Path | None, model: ImageTextModel | None) -> None:
     """For whatever nobody expects a download of, such as a search or a rescan."""
     if model and (needed := download_notice(model_dir, model)):

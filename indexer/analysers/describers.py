@@ -29,6 +29,6 @@ class Describers:
         with self._loading:
             if key not in self._loaded:
                 version = stored_version(self._store, analyser, key)
-                refuse_download(self._model_dir, version.codebook and version.codebook.model)
+                refuse_download(self._model_dir, version.codebook.model if version.codebook else None)
                 self._loaded[key] = ANALYSERS[analyser].load(version, self._model_dir)
             return self._loaded[key]

@@ -47,7 +47,7 @@ def choose_analysers(
     if chosen != before:
         for version in fresh:  # first, so that a failed download leaves the choice open
             if not options.download:
-                refuse_download(model_dir, version.codebook and version.codebook.model)
+                refuse_download(model_dir, version.codebook.model if version.codebook else None)
             ANALYSERS[version.analyser].prepare(version, model_dir, progress)
         store.choose(chosen, [version.codebook for version in fresh if version.codebook])
     return chosen

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from annotate.codebook import Codebook, is_retired, kind_of, needs_model, shipped_codebook
 from annotate.errors import SightwordsError
-from annotate.siglip.models import DEFAULT_MODEL, ImageTextModel
-from annotate.siglip.store import download_notice, prepare_model, refuse_download
+from annotate.siglip.models import DEFAULT_MODEL, model_named
+from annotate.siglip.store import download_notice, is_cached, prepare_model, refuse_download
 from indexer.catalog.database import Catalog
 from indexer.catalog.models import Models
 from indexer.catalog.store import FeatureStore
@@ -19,6 +19,8 @@ from indexer.records import IndexOptions, Progress
 
 OBSTACLE = "model_move_obstacle"
 """The setting that holds why the latest try failed."""
+MODEL_NAMES = "models_of_codebooks"
+"""The setting that spares a rescan the 20 ms of reading a codebook."""
 
 _log = logging.getLogger(__name__)
 
@@ -50,22 +52,31 @@ class ModelMove:
 
     def provide_models(self, options: IndexOptions, progress: Progress) -> None:
         """Even if no photo is due, since a search does not replace a model that was deleted."""
-        for model in self._needed_models():
+        names = self._model_names()
+        if names != self._catalog.setting(MODEL_NAMES, {}):
+            self._catalog.set_setting(MODEL_NAMES, names)
+        for model in map(model_named, names.values()):
             if not options.download:
                 refuse_download(self._model_dir, model)
-            elif download_notice(self._model_dir, model):
+            elif not is_cached(model) and download_notice(self._model_dir, model):
                 prepare_model(self._model_dir, progress, model=model)
 
     def download_due(self) -> str | None:
         """What a job would download if it were allowed to, in words for the operator."""
-        models = dict.fromkeys([*self._needed_models(), *([DEFAULT_MODEL] if self._retired_key() else [])])
-        return " and ".join(filter(None, (download_notice(self._model_dir, each) for each in models))) or None
+        names = [*self._model_names().values(), *([DEFAULT_MODEL.name] if self._retired_key() else [])]
+        notices = (download_notice(self._model_dir, model_named(name)) for name in dict.fromkeys(names))
+        return " and ".join(filter(None, notices)) or None
 
-    def _needed_models(self) -> list[ImageTextModel]:
+    def _model_names(self) -> dict[str, str]:
+        """By the key of each codebook that a job needs."""
         installed = (each.codebook_key for each in self._models.stored() if each.origin == "installed")
-        keys = dict.fromkeys([self._store.chosen.get("scene", ""), *installed])
-        books = (self._store.codebooks.by_key(key) for key in keys if needs_model(kind_of(key)))
-        return [book.model for book in books if book.model]
+        known, names = self._catalog.setting(MODEL_NAMES, {}), {}
+        for key in (self._store.chosen.get("scene", ""), *installed):
+            if key in known:
+                names[key] = known[key]
+            elif needs_model(kind_of(key)) and (model := self._store.codebooks.by_key(key).model):
+                names[key] = model.name
+        return names
 
     def notice(self, advice: bool = True) -> str | None:
         """For the operator, while the library has an earlier model. `advice` is about commands."""

@@ -63,9 +63,9 @@ def browser():
 
 
 @pytest.fixture
-def open_page(site, browser):
+def open_page(site, browser, tmp_path):
     """Opens a page on a library. The test fails if the browser logs an error that it has not taken away."""
-    pages = []
+    pages = []  # they close before `tmp_path` goes, and with it the library that they may still ask
 
     def open_page(library, **options):
         site.serve(library)
