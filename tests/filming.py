@@ -62,7 +62,7 @@ def save_video(
         encoder.pix_fmt, encoder.thread_count = "yuvj420p" if codec == "mjpeg" else "yuv420p", 1
         encoder.time_base = Fraction(1, 1000) if seconds else 1 / Fraction(rate)
         prepare(stream)
-        tone = sound and output.add_stream(sound, 48000, layout="mono")
+        tone = sound and output.add_stream(sound, 48000, layout="stereo")
         for number, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
             frame.pts = round(1000 * seconds[number]) if seconds else number

@@ -55,11 +55,13 @@ def face_response(photo: Photo, name: str) -> Response:
     return jpeg_response(etag, lambda: library.faces.jpeg(photo, box))
 
 
-def video_response(photo: Photo, codecs: Collection[str], convert: bool, bare: bool = False) -> Response:
+def video_response(
+    photo: Photo, codecs: Collection[str], convert: bool, bare: bool = False, streams: bool = False
+) -> Response:
     """The file, or any range of it. While it is being made, status 202 and the share that is done."""
-    playable = current_library().playback.playable(photo, codecs, convert=convert, bare=bare)
+    playable = current_library().playback.playable(photo, codecs, convert=convert, bare=bare, streams=streams)
     if playable.path is None:
-        response = jsonify(done=playable.done)
+        response = jsonify({"done": playable.done} | ({"stream": playable.stream} if playable.stream else {}))
         response.status_code, response.retry_after = 202, RETRY_SECONDS
         return response
     # With a name to save it under it counts as a download, which a browser with a password must not store.
@@ -69,6 +71,17 @@ def video_response(photo: Photo, codecs: Collection[str], convert: bool, bare: b
     del sent.headers["Last-Modified"]  # it is the day of the recording, which a share link keeps to itself
     sent.headers["X-Accel-Buffering"] = "no"  # or nginx would spool a whole film to its disk
     return sent
+
+
+def stream_response(photo: Photo, start: int, offset: int) -> Response:
+    """For the pages' own player: see static/js/streaming.js."""
+    if (part := current_library().playback.streamed(photo, start, offset)) is None:
+        return Response(status=410)
+    data, length = part
+    response = Response(data, mimetype="application/octet-stream")
+    if length is not None:
+        response.headers["Stream-Length"] = str(length)
+    return response
 
 
 def original_response(photo: Photo) -> Response:

@@ -19,7 +19,10 @@ from indexer.files.replacing import replacing
 MOST_BYTES = 8 * 2**30
 AT_ONCE = 2
 FORGOTTEN_SECONDS = 5
-"""A conversion for which nobody has asked for this long gives way to one that somebody waits for."""
+"""A conversion for which nobody has asked for this long gives way to one that somebody waits for.
+
+A stream then stops in any case, since it is cheap to start again.
+"""
 FAILURE_SECONDS = 60
 """For this long a failure is reported, and not tried again."""
 NAME = re.compile(r"([0-9a-f]{32})-")
@@ -30,11 +33,17 @@ CRASHED = "The video cannot be converted: it crashed the converter."
 @dataclass
 class _Conversion:
     reserved: int
+    is_stream: bool
+    draft: Path | None = None
     asked: float = field(default_factory=time.monotonic)
     done: float = 0
     process: "subprocess.Popen[str] | None" = None
     is_stopped: bool = False
     thread: threading.Thread | None = None
+
+    @property
+    def is_forgotten(self) -> bool:
+        return time.monotonic() - self.asked > FORGOTTEN_SECONDS
 
     def stop(self) -> None:
         self.is_stopped = True
@@ -64,7 +73,7 @@ class Conversions:
         when, reason = self._failed.get(name, (-FAILURE_SECONDS, None))
         return reason if time.monotonic() - when < FAILURE_SECONDS else None
 
-    def work_on(self, name: str, orders: Mapping[str, object], most_bytes: int) -> float:
+    def work_on(self, name: str, orders: Mapping[str, object], most_bytes: int, is_stream: bool) -> float:
         """Starts it, if it is not under way and its turn has come. Returns the share that is done."""
         with self._lock:
             if conversion := self._running.get(name):
@@ -75,16 +84,27 @@ class Conversions:
             room = self.room() - most_bytes - sum(each.reserved for each in self._running.values())
             if len(self._running) >= AT_ONCE or (room < 0 and self._running):
                 stalest = min(self._running.values(), key=lambda each: each.asked)
-                if time.monotonic() - stalest.asked > FORGOTTEN_SECONDS:
+                if stalest.is_forgotten:
                     stalest.stop()
                 return 0
             self._shrink_to(room)
-            conversion = self._running[name] = _Conversion(most_bytes)
+            conversion = self._running[name] = _Conversion(most_bytes, is_stream)
             conversion.thread = threading.Thread(
                 target=self._run, args=(name, conversion, orders), daemon=True
             )
             conversion.thread.start()
         return 0
+
+    def read(self, name: str, offset: int, count: int) -> tuple[bytes, int | None] | None:
+        """Part of a file that may still be growing, and its length once it is whole. None without a file."""
+        if conversion := self._running.get(name):
+            conversion.asked = time.monotonic()
+        whole = self.finished(name)
+        if path := whole or (conversion and conversion.draft):
+            with suppress(FileNotFoundError), path.open("rb") as file:  # a draft comes, and is renamed
+                file.seek(offset)
+                return file.read(count), file.seek(0, os.SEEK_END) if whole else None
+        return (b"", None) if conversion else None
 
     def keep_only(self, is_wanted: Callable[[bytes], bool]) -> None:
         """`is_wanted` is given each file's content hash."""
@@ -102,6 +122,7 @@ class Conversions:
         try:
             self.folder.mkdir(exist_ok=True)
             with replacing(self.folder / name) as draft:
+                conversion.draft = draft
                 _convert(conversion, {**orders, "target": str(draft)})
         except (SightwordsError, OSError) as error:
             if not conversion.is_stopped:
@@ -133,6 +154,8 @@ def _convert(conversion: _Conversion, orders: Mapping[str, object]) -> None:
         if conversion.is_stopped:
             process.kill()
         for line in map(str.strip, process.stdout or ()):
+            if conversion.is_stream and conversion.is_forgotten:
+                conversion.stop()
             if line.isdigit():
                 conversion.done = int(line) / 100
             else:

@@ -1,5 +1,6 @@
 // Plays a video from a moment, or a Live Photo's clip. The server converts what this browser cannot play.
 import { on, onShortcut } from "./events.js";
+import { Streaming } from "./streaming.js";
 
 const TYPE_OF_CODEC = {
   h264: 'video/mp4; codecs="avc1.640028"',
@@ -17,6 +18,8 @@ const POLL_MS = 400;
 class VideoPlayer extends HTMLElement {
   #leaving = new AbortController();
   #converts = false;
+  #streams = "MediaSource" in window;
+  #streaming = null;
   #loading = null;
 
   get video() {
@@ -36,6 +39,7 @@ class VideoPlayer extends HTMLElement {
 
   disconnectedCallback() {
     this.#leaving.abort();
+    this.#streaming?.stop();
     this.#unload();
   }
 
@@ -65,11 +69,14 @@ class VideoPlayer extends HTMLElement {
     const codecs = Object.keys(TYPE_OF_CODEC).filter((codec) => this.video.canPlayType(TYPE_OF_CODEC[codec]));
     url.searchParams.set("codecs", codecs.join());
     if (this.#converts) url.searchParams.set("convert", "true");
+    if (this.#streams) url.searchParams.set("streams", "true");
     const request = { headers: { Range: "bytes=0-0" }, cache: "no-store", signal: this.#leaving.signal };
     try {
       let response;
       while ((response = await fetch(url, request)).status === 202) {
-        this.#say("Preparing the video for this browser", (await response.json()).done);
+        const { done, stream } = await response.json();
+        this.#say("Preparing the video for this browser", done);
+        if (stream) return this.#stream(url, stream);
         await new Promise((resolve) => setTimeout(resolve, POLL_MS));
       }
       if (response.ok) this.video.src = url;
@@ -82,14 +89,27 @@ class VideoPlayer extends HTMLElement {
     return false;
   }
 
+  #stream(url, stream) {
+    const streaming = (this.#streaming = new Streaming(this.video, url, () => this.#fallBack()));
+    this.video.addEventListener("loadeddata", () => this.#streaming && this.#say(""), { once: true });
+    streaming.open(stream, Number(this.dataset.start)).catch(streaming.failed);
+    return true;
+  }
+
+  /** From the file as it is to a stream, and from that to a whole conversion. */
   #fallBack() {
     const { video } = this;
     if (!this.isConnected) return;
-    if (video.error?.code === MediaError.MEDIA_ERR_NETWORK) return this.#say("The connection to the server was lost.");
-    if (this.#converts) return this.#say("This browser cannot play the video. It can still be downloaded.");
+    const second = video.currentTime || Number(this.dataset.start);
+    if (this.#streaming) {
+      this.#streaming.stop();
+      this.#unload();
+      [this.#streaming, this.#streams] = [null, false];
+    } else if (video.error?.code === MediaError.MEDIA_ERR_NETWORK) return this.#say("The connection to the server was lost.");
+    else if (this.#converts) return this.#say("This browser cannot play the video. It can still be downloaded.");
     this.#converts = true;
     this.#loading = null;
-    this.playFrom(video.currentTime || Number(this.dataset.start));
+    this.playFrom(second);
   }
 
   #say(text, done) {

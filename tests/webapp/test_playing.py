@@ -111,11 +111,57 @@ def test_converting_drops_only_the_frames_that_no_screen_shows(tmp_path, name, r
     assert list(steps) == pytest.approx([24 / kept / rate] * (kept - 1), abs=0.001)
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("a.mov", {"codec": "libx265", "sound": "aac"}),
+        ("a.avi", {"codec": "mjpeg", "sound": "pcm_s16le"}),
+        ("a.mts", {"sound": "ac3", "options": {"flags": "+ildct+ilme", "g": "35"}}),
+        ("a.mpg", {"codec": "mpeg2video", "sound": "mp2"}),
+    ],
+)
+def test_a_stream_starts_at_its_second(tmp_path, name, arguments):
+    frames = [np.full((48, 64, 3), 20 + 3 * number, np.uint8) for number in range(70)]
+    path = save_video(tmp_path / name, frames, **arguments)
+    for duration in 7, 0:  # with the second, it cannot seek in some
+        convert(path, tmp_path / "out", Recipe("mp4", start=5), 1_000_000, lambda done: None, duration)
+        _, pictures, sound = contents(tmp_path / "out")
+        assert pictures[0].time == 0 and sound == pytest.approx(2, abs=0.1)
+        shown = [(each.to_ndarray(format="rgb24").mean() - 20) / 30 - each.time for each in pictures]
+        assert len(pictures) >= 20 and shown == pytest.approx([5] * len(shown), abs=0.15)
+
+
+def test_a_stream_repeats_a_frame_that_is_held(tmp_path):
+    frames = [np.full((48, 64, 3), level, np.uint8) for level in (50, 100, 200)]
+    path = save_video(tmp_path / "a.mp4", frames, seconds=[0, 1, 7])
+    convert(path, tmp_path / "out", Recipe("mp4", start=5), 1_000_000, lambda done: None)
+    pictures = contents(tmp_path / "out")[1]
+    assert [each.time for each in pictures] == [0, 0.5, 1, 1.5, 2]
+    assert [round(each.to_ndarray(format="rgb24").mean(), -1) for each in pictures] == [*[100] * 4, 200]
+
+
+def test_a_stream_is_fetched_as_it_grows_and_is_never_patched_with_another(client, library, monkeypatch):
+    url = f"/photos/{id_of(library, 'old')}/video"
+    monkeypatch.setattr("indexer.pictures.playback.SHORTEST_STREAM", 1)
+    monkeypatch.setattr("indexer.pictures.playback.STREAM_BYTES", 10_000)
+    assert client.get(f"{url}?streams").json["stream"]["duration"] == pytest.approx(2, abs=0.2)
+    assert [client.get(f"{url}?{each}").status_code for each in ("from=1&offset=9", "from=3")] == [410, 404]
+    data, length = b"", None
+    while len(data) != length:
+        response = client.get(f"{url}?from=1&offset={len(data)}")
+        assert response.status_code == 200
+        data, length = data + response.data, response.headers.get("Stream-Length", type=int)
+        time.sleep(0.02)
+    assert contents(data)[0] == ["h264", "aac"] and len(contents(data)[1]) in (10, 11)
+
+
 def test_damaged_sound_is_a_moments_silence(tmp_path):
     data = save_video(tmp_path / "a.mkv", shot(seconds=2, size=(96, 64)), sound="ac3").read_bytes()
     with av.open(tmp_path / "a.mkv") as container:
-        packet = bytes(list(container.demux(audio=0))[30])
-    (tmp_path / "a.mkv").write_bytes(data.replace(packet, packet[:4] + b"\xff" + packet[5:]))
+        packets = [bytes(each) for each in container.demux(audio=0)][20:40]
+    for packet in packets:
+        data = data.replace(packet, packet[:4] + b"\xff" + packet[5:])
+    (tmp_path / "a.mkv").write_bytes(data)
     convert(tmp_path / "a.mkv", tmp_path / "out", Recipe("mp4"), 1_000_000, lambda done: None)
     assert contents(tmp_path / "out")[2] == pytest.approx(2, abs=0.15)
 

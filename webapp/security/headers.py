@@ -12,7 +12,7 @@ CONTENT_SECURITY_POLICY = (
     "script-src 'self'",
     "style-src 'self'",
     "img-src 'self'",
-    "media-src 'self'",
+    "media-src 'self' blob:",  # a video that is played while it is converted
     "font-src 'self'",
     "connect-src 'self'",
     "form-action 'self'",

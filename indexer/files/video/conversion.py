@@ -26,7 +26,9 @@ from indexer.files.motion import clip_of
 from indexer.files.reading import Source
 from indexer.files.video.opening import JOINABLE, NO_PICTURE, Video, open_video
 from indexer.files.video.recipes import Recipe, sound_of
+from indexer.files.video.seeking import packets_from
 from indexer.files.video.shaping import Shaper, filter_graph
+from indexer.files.video.sound import SoundEncoder
 from indexer.files.video.user_data import SYNTAX, without_user_data
 
 SIDE = 1280
@@ -37,32 +39,54 @@ UNTIMED = ("avi", "asf")
 """These say only when each frame is decoded, and H.264 shows frames in another order."""
 KEYFRAME_FRAMES = 60
 """So that seeking is quick."""
-SOUND_BITS, SOUND_RATE = 128_000, 48_000
-SOUND_CODECS = {"mp4": "aac", "webm": "libopus"}
+WHOLE = {"mp4": {"movflags": "faststart"}, "webm": {}}
+FRAGMENTS = {
+    "movflags": "empty_moov+default_base_moof+frag_keyframe+skip_trailer",
+    "frag_duration": "1000000",  # in microseconds
+    "flush_packets": "1",
+}
+"""A stream is written so that a browser can play it as it grows."""
+LONGEST_FRAME = CLOCK // 2
+"""A screen recording may hold one frame for minutes. A stream repeats it, or its player would wait."""
+LONGEST_HOLD = 3600 * CLOCK
+"""A longer one is a damaged time."""
 BT709, LIMITED_RANGE = 1, 1
 NICENESS = 2
 
 
 def convert(
-    source: Source, target: Path, recipe: Recipe, bits: int, progress: Callable[[float], None]
+    source: Source,
+    target: Path,
+    recipe: Recipe,
+    bits: int,
+    progress: Callable[[float], None],
+    duration: float = 0,
 ) -> None:
-    """`bits` a second is the most that a converted picture takes. `progress` is given the share done."""
-    options = {"movflags": "faststart"} if recipe.container == "mp4" else {}
+    """`bits` a second is the most that a converted picture takes. `progress` is given the share done.
+
+    A stream finds its start sooner if it is told the `duration` that the video was found to have.
+    """
+    options = FRAGMENTS if recipe.is_stream else WHOLE[recipe.container]
     with (
         open_video(source) as video,
-        av.open(f"file:{target}", "w", recipe.container, container_options=options) as output,
+        av.open(target, "w", recipe.container, container_options=options) as output,
     ):
-        sound = sound_of(video)
         video.decoder.thread_count, video.decoder.thread_type = 0, "AUTO"
-        write_picture = _copier(video, video.stream, output) if recipe.keeps_picture else None
-        write_picture = (
-            write_picture or _PictureEncoder(video, output, recipe, bits, _first_frame(source)).write
-        )
-        write_sound = sound and (_copier if recipe.keeps_sound else _sound_encoder)(video, sound, output)
-        for packet in video.packets(*([sound] if sound else [])):
-            (write_sound if write_sound and packet.stream is sound else write_picture)(packet)
+        if recipe.keeps_picture:
+            writers = {video.stream.index: _copier(video, video.stream, output)}
+        else:
+            encoder = _PictureEncoder(video, output, recipe, bits, _first_frame(source))
+            writers = {video.stream.index: encoder.write}
+        sounds = [sound] if (sound := sound_of(video)) else []
+        if sound and recipe.keeps_sound:
+            writers[sound.index] = _copier(video, sound, output)
+        elif sound:
+            writers[sound.index] = SoundEncoder(sound, output, video.start + (recipe.start or 0)).write
+        start = recipe.start
+        for packet in packets_from(video, start, duration, *sounds) if start else video.packets(*sounds):
+            writers[packet.stream_index](packet)
             progress(video.file.tell() / video.size)
-        for write in filter(None, (write_picture, write_sound)):
+        for write in writers.values():
             write(None)
 
 
@@ -84,9 +108,9 @@ def _copier(video: Video, stream: VideoStream | AudioStream, output: OutputConta
 
     def write(packet: Packet[Any] | None) -> None:
         if packet is not None and packet.pts is not None:
+            packet.pts, packet.dts = packet.pts - start, None if packet.dts is None else packet.dts - start
             if syntax and len(data := without_user_data(bytes(packet), syntax, header)) != packet.size:
                 packet = _with_data(packet, data)
-            packet.pts, packet.dts = packet.pts - start, None if packet.dts is None else packet.dts - start
             packet.stream = copy
             output.mux(packet)
 
@@ -98,39 +122,6 @@ def _with_data(packet: Packet[Any], data: bytes) -> Packet[Any]:
     for name in ("pts", "dts", "duration", "time_base", "is_keyframe"):
         setattr(changed, name, getattr(packet, name))
     return changed
-
-
-def _decoded_sound(sound: AudioStream, packet: Packet[Any] | None) -> list[av.AudioFrame]:
-    """A damaged packet is a moment's silence. Each decoder has error codes of its own."""
-    try:
-        return sound.codec_context.decode(packet)
-    except av.FFmpegError:
-        return []
-
-
-def _sound_encoder(video: Video, sound: AudioStream, output: OutputContainer) -> Write:
-    codec = SOUND_CODECS[output.format.name]
-    stream = cast(AudioStream, output.add_stream(codec, SOUND_RATE, layout="stereo", bit_rate=SOUND_BITS))
-    resamplers: dict[object, av.AudioResampler] = {}
-    written = 0
-
-    def write(packet: Packet[Any] | None) -> None:
-        nonlocal written
-        for frame in _decoded_sound(sound, packet):
-            kind = frame.format.name, frame.layout.name, frame.sample_rate
-            if kind not in resamplers:
-                resamplers[kind] = av.AudioResampler(stream.codec_context.format, "stereo", SOUND_RATE)
-            due = round(((frame.pts or 0) * float(sound.time_base) - video.start) * SOUND_RATE)
-            written = due if due - written > SOUND_RATE // 20 else written  # after a gap
-            frame.pts = None
-            for part in resamplers[kind].resample(frame):
-                part.pts, part.time_base = written, Fraction(1, SOUND_RATE)
-                written += part.samples
-                output.mux(stream.encode(part))
-        if packet is None:
-            output.mux(stream.encode(None))
-
-    return write
 
 
 def _first_frame(source: Source) -> VideoFrame:
@@ -148,9 +139,13 @@ class _PictureEncoder:
     ) -> None:
         self._video, self._output, self._shaper = video, output, Shaper(video, SIDE, multiple=2)
         self._deinterlacers: dict[object, Graph] = {}
+        self._origin, self._is_stream = video.start + (recipe.start or 0), recipe.is_stream
         self._latest, self._next_pts = -CLOCK, 0
+        self._showing: VideoFrame | None = None
         shaped = self._shaper.for_encoder(first)
         limits = {"maxrate": str(bits), "bufsize": str(2 * bits), "g": str(KEYFRAME_FRAMES)}
+        if recipe.is_stream:
+            limits["bf"] = "0"  # frames out of order would delay the picture against the sound
         codec, options = {
             "mp4": ("libx264", {"preset": "veryfast", "crf": "22"}),
             "webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": str(bits)}),
@@ -165,14 +160,28 @@ class _PictureEncoder:
 
     def write(self, packet: Packet[Any] | None) -> None:
         for frame in self._deinterlaced(self._timed(self._video.decode(packet)), is_last=packet is None):
-            stamp = round(max(0, (frame.time or 0) - self._video.start) * CLOCK)
-            if stamp - self._latest >= CLOCK / FASTEST_RATE:
-                shaped = self._shaper.for_encoder(frame)
-                shaped.pts = self._latest = stamp
-                shaped.time_base, shaped.pict_type = Fraction(1, CLOCK), 0  # the encoder chooses
-                self._output.mux(self._stream.encode(shaped))
+            stamp = round(((frame.time or 0) - self._origin) * CLOCK)
+            if stamp > 0:
+                self._hold_until(stamp, self._showing or (frame if self._is_stream else None))
+            if stamp >= 0 and stamp - self._latest >= CLOCK / FASTEST_RATE:
+                self._encode(frame, stamp)
+            self._showing = frame
         if packet is None:
+            self._hold_until(0, self._showing)
             self._output.mux(self._stream.encode(None))
+
+    def _hold_until(self, stamp: int, frame: VideoFrame | None) -> None:
+        """The frame that shows at the start may have begun before it."""
+        if frame and self._latest < 0:
+            self._encode(frame, 0)
+        while frame and self._is_stream and LONGEST_FRAME * 1.5 < stamp - self._latest < LONGEST_HOLD:
+            self._encode(frame, self._latest + LONGEST_FRAME)
+
+    def _encode(self, frame: VideoFrame, stamp: int) -> None:
+        shaped = self._shaper.for_encoder(frame)
+        shaped.pts = self._latest = stamp
+        shaped.time_base, shaped.pict_type = Fraction(1, CLOCK), 0  # the encoder chooses
+        self._output.mux(self._stream.encode(shaped))
 
     def _timed(self, frames: list[VideoFrame]) -> list[VideoFrame]:
         """A decoder gives frames in the order of showing, each with the time at which it let it go."""
@@ -217,6 +226,7 @@ def main() -> None:
             recipe,
             orders["bits"],
             progress,
+            orders["duration"],
         )
     except SightwordsError as error:
         print(error)

@@ -32,10 +32,18 @@ class Recipe:
     keeps_sound: bool = False
     is_original: bool = False
     """The file plays as it is."""
+    start: int | None = None
+    """Makes a stream: a conversion from this second on, which can be played while it grows."""
+
+    @property
+    def is_stream(self) -> bool:
+        return self.start is not None
 
     @property
     def name(self) -> str:
         """Of the result, in a cache."""
+        if self.is_stream:
+            return f"from-{self.start}.{self.container}"
         return f"{'remuxed' if self.keeps_picture else 'converted'}-{self.keeps_sound:d}.{self.container}"
 
 

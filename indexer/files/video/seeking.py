@@ -1,4 +1,4 @@
-"""One frame of a video, by its second."""
+"""Finds a second in a video: its frame, or the packets from which it goes on."""
 
 import math
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import Any
 
 import av
 from av.packet import Packet
+from av.stream import Stream
 from av.video.frame import VideoFrame
 
 from annotate.arrays import Pixels
@@ -24,7 +25,10 @@ NEAR = 0.5
 
 def picture_at(source: Source, second: float, duration: float, side: int) -> Pixels:
     with open_video(source) as video:
-        frame = frame_at(video, second) if has_one_clock(video, duration) else _walk_to(video, second)
+        if has_one_clock(video, duration):
+            frame = frame_at(video, second)
+        else:
+            frame = _decode_to(video, packets_from(video, second, duration), second, is_start=True)
         if frame is None:
             raise SightwordsError(NO_PICTURE)
         return Shaper(video, side).pixels(frame)
@@ -38,22 +42,45 @@ def has_one_clock(video: Video, duration: float) -> bool:
 def frame_at(video: Video, second: float) -> VideoFrame | None:
     """The frame that shows then: the last that starts no later, or else the video's first."""
     for run_up in RUN_UPS:
-        start = video.start + max(second - run_up, -1)
-        with suppress(av.FFmpegError):
-            video.container.seek(int(start / video.tick), stream=video.stream)
-            if found := _decode_to(video, video.packets(), second, is_start=run_up > second):
-                return found
+        _seek(video, second - run_up)
+        if found := _decode_to(video, video.packets(), second, is_start=run_up > second):
+            return found
     return None
 
 
-def _walk_to(video: Video, second: float) -> VideoFrame | None:
-    packets, run = video.packets(), list[Packet[Any]]()
+def packets_from(video: Video, second: float, duration: float, *others: Stream) -> Iterator[Packet[Any]]:
+    """Those that are needed to play from then on. The picture's start with a keyframe."""
+    can_seek = has_one_clock(video, duration)
+    for run_up in RUN_UPS[1:] if can_seek else [math.inf]:  # sound may be stored before its picture
+        if can_seek:
+            _seek(video, second - run_up)
+        packets = video.packets(*others)
+        if (run := _run_up_to(video, packets, second, is_start=run_up > second)) is not None:
+            return chain(run, packets)
+    return iter(())
+
+
+def _run_up_to(
+    video: Video, packets: Iterator[Packet[Any]], second: float, is_start: bool
+) -> list[Packet[Any]] | None:
+    """From the last keyframe until just past that second. None if it lies before these packets."""
+    pictures, sounds, has_keyframe = list[Packet[Any]](), list[Packet[Any]](), is_start
     for packet in packets:
-        is_past = video.second_of(packet.pts) > second
-        run = [packet] if packet.is_keyframe and not is_past else [*run, packet]
-        if is_past:
+        starts = (packet.pts or 0) * float(packet.time_base) - video.start
+        if packet.stream is not video.stream:
+            sounds += [packet] if starts > second - RUN_UPS[1] else []
+            continue
+        if packet.is_keyframe and starts <= second:
+            pictures, has_keyframe = [], True
+        pictures.append(packet)
+        if starts > second:
             break
-    return _decode_to(video, chain(run, packets), second, is_start=True)
+    return pictures + sounds if has_keyframe else None
+
+
+def _seek(video: Video, second: float) -> None:
+    with suppress(av.FFmpegError):
+        video.container.seek(int((video.start + max(second, -1)) / video.tick), stream=video.stream)
 
 
 def _decode_to(
