@@ -40,17 +40,21 @@ def _frames(file: IO[bytes], tiles: Sequence[int]) -> Iterator[VideoFrame]:
     """FFmpeg shows each tile as a stream. One decoder serves them all, since starting one takes time."""
     file.seek(0)
     with av.open(file, "r", format="mov") as container:
-        by_item = {stream.id: stream for stream in container.streams.video}
-        streams = [by_item[tile] for tile in tiles]
+        # The tracks of an animation are numbered like items, and hold other pictures.
+        if any(stream.frames > 1 for stream in container.streams.video):
+            raise ValueError("the file is also an animation")
+        by_item = {stream.id: stream for stream in container.streams.video if stream.codec_context}
+        streams = tuple(by_item[tile] for tile in tiles)
         (codec, settings), *others = {(s.codec_context.name, s.codec_context.extradata) for s in streams}
         if others or codec != "hevc":
             raise ValueError("the tiles are not all of one kind of HEVC")
-        coded = {packet.stream.id: bytes(packet) for packet in container.demux(streams) if packet.size}
+        coded = {packet.stream_index: bytes(packet) for packet in container.demux(streams) if packet.size}
+        coded_tiles = [coded[stream.index] for stream in streams]
     decoder = av.CodecContext.create("hevc", "r")
     decoder.extradata, decoder.options = settings, {"err_detect": "explode"}
     decoder.thread_count, decoder.thread_type = min(THREADS, len(tiles)), "FRAME"
-    for tile in tiles:
-        yield from decoder.decode(av.Packet(coded[tile]))
+    for tile in coded_tiles:
+        yield from decoder.decode(av.Packet(tile))
     yield from decoder.decode(None)
 
 
