@@ -26,7 +26,8 @@ from benchmarks import labelled
 from benchmarks.labelled import Labelled
 from benchmarks.support import arguments, average_precision_of_hits, print_table
 from indexer.library import Library
-from indexer.records import MAX_LIMIT, Hit, IndexOptions
+from indexer.records import MAX_LIMIT, IndexOptions
+from indexer.results import Hit
 
 FOLDERS = {
     "everyday": "everyday/images",

@@ -19,16 +19,8 @@ from indexer.jobs.checking import Checking
 from indexer.jobs.installing import install_model, uninstall_model
 from indexer.library_parts import LibraryParts
 from indexer.paths import typed_path
-from indexer.records import (
-    IndexOptions,
-    IndexReport,
-    Problem,
-    Progress,
-    Results,
-    Sort,
-    StackFile,
-    no_progress,
-)
+from indexer.records import IndexOptions, IndexReport, Problem, Progress, Sort, StackFile, no_progress
+from indexer.results import Results
 from indexer.search.query import field_query
 from indexer.search.stacks import files_of_stack
 from indexer.status import Checkup, ModelInfo, Status

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Literal
 
 from annotate.records import record
@@ -29,6 +30,8 @@ Detail = Literal["taken", "place", "caption", "rating"]
 KNOWN_PARTS: dict[DatePrecision, int] = {"year": 1, "month": 2, "day": 3, "second": 6}
 EARLIEST_YEAR = 1000  # scans of paintings are dated long before photography
 LATEST_YEAR = 9998
+EPOCH = datetime(1970, 1, 1)
+_SECOND = timedelta(seconds=1)
 CHAIN = ("district", "town", "region", "country")
 DETAIL_FIELDS: dict[Detail, tuple[str, ...]] = {
     "taken": ("taken", "taken_source", "taken_precision"),
@@ -38,6 +41,11 @@ DETAIL_FIELDS: dict[Detail, tuple[str, ...]] = {
 }
 """The fields of one detail only make sense together, so they always come from one source."""
 EXPORTED_FIELDS = (*(name for names in DETAIL_FIELDS.values() for name in names), "people")
+
+
+def seconds_of(moment: datetime) -> int:
+    """Since 1970, on the clock of the place where the photo was taken."""
+    return (moment.replace(tzinfo=None) - EPOCH) // _SECOND
 
 
 @record

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 from annotate.tag import Box, Tag
 from indexer import records
 from indexer.metadata import Detail, Metadata, Person
+from indexer.results import Facet, Hit, Results, Understood
 from indexer.search.by_example import records as visual
 from indexer.search.duplicates.records import Copy, CopyKind, DuplicateGroup
 from webapp.arguments import spell_marks
@@ -70,10 +71,10 @@ class ResultsDocument:
     total: int
     hits: list[HitDocument]
     nearest: list[HitDocument]
-    facets: Mapping[str, tuple[records.Facet, ...]]
+    facets: Mapping[str, tuple[Facet, ...]]
     suggestion: str | None
     message: str | None
-    understood: tuple[records.Understood, ...]
+    understood: tuple[Understood, ...]
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ def _photo_fields(record: records.Photo) -> dict[str, Any]:
     return {name: getattr(record, name) for name in members(PhotoDocument)}
 
 
-def hits(found: Iterable[records.Hit]) -> list[HitDocument]:
+def hits(found: Iterable[Hit]) -> list[HitDocument]:
     return [
         HitDocument(
             **_photo_fields(hit.photo),
@@ -167,7 +168,7 @@ def hits(found: Iterable[records.Hit]) -> list[HitDocument]:
     ]
 
 
-def results(found: records.Results) -> ResultsDocument:
+def results(found: Results) -> ResultsDocument:
     return ResultsDocument(
         found.total,
         hits(found.hits),

@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -26,17 +26,11 @@ from indexer.catalog.settling import Settling
 from indexer.catalog.stacks import Stacks
 from indexer.catalog.store import FeatureStore
 from indexer.catalog.tag_edits import TagEdits
-from indexer.metadata import Metadata
+from indexer.metadata import Metadata, seconds_of
 from indexer.paths import typed_path
 from indexer.records import MAX_LIMIT, Line, Photo
 
-EPOCH = datetime(1970, 1, 1)
-_SECOND = timedelta(seconds=1)
 _SCORE = attrgetter("score")
-
-
-def seconds_of(moment: datetime) -> int:
-    return (moment.replace(tzinfo=None) - EPOCH) // _SECOND
 
 
 def encode_tags(tags: Iterable[Tag]) -> str:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.catalog.merging import fields_of
-from indexer.catalog.photos import seconds_of
 from indexer.globe import ROUGH_DECIMALS, degrees_east, km_from
-from indexer.metadata import CHAIN, Metadata
+from indexer.metadata import CHAIN, Metadata, seconds_of
 
 LONGEST_GAP = 6 * 3600
 """Seconds to each neighbour from the photo's own camera, which was wherever the photo was taken."""

@@ -12,7 +12,7 @@ from pathlib import PurePath
 from typing import BinaryIO, Literal
 
 from annotate.errors import SightwordsError
-from indexer.catalog.photos import EPOCH
+from indexer.metadata import EPOCH
 from indexer.pictures.originals import Pictures
 from indexer.pictures.playback import Playback
 from indexer.records import Photo, Problem

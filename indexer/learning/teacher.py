@@ -23,7 +23,8 @@ from indexer.catalog.store import FeatureStore
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.learning import lesson_photos, lesson_videos
 from indexer.learning.examples import LessonExamples
-from indexer.records import Hit, Photo, Progress, no_progress
+from indexer.records import Photo, Progress, no_progress
+from indexer.results import Hit
 
 LEAST_SHARE_LEFT = 0.75
 """With fewer of its examples than this to be had, a taught tag keeps the model that it has."""

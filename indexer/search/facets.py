@@ -9,7 +9,7 @@ import numpy as np
 from annotate.arrays import Array
 from annotate.wording import name_key
 from indexer.indexes.keyword_generation import KeywordGeneration
-from indexer.records import Facet
+from indexer.results import Facet
 from indexer.search.fields import FACETS, TYPED_FIELDS
 from indexer.search.query import exact_key, field_query
 from indexer.search.stacks import StackIndex, stack_index

@@ -7,7 +7,7 @@ import numpy as np
 
 from annotate.arrays import Array
 from annotate.concepts.concept_list import ConceptList
-from indexer.records import Facet
+from indexer.results import Facet
 
 CANDIDATES = 4
 """For each tag that is wanted."""

@@ -9,10 +9,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from annotate.arrays import Array
-from indexer.catalog.photos import EPOCH, Photos
+from indexer.catalog.photos import Photos
 from indexer.globe import are_near, unit_vectors
 from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
+from indexer.metadata import EPOCH
 from indexer.records import Photo
 from indexer.search.areas import STEPS_PER_DEGREE
 from indexer.search.stacks import stack_index

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from functools import cache, lru_cache
 
-from indexer.catalog.photos import seconds_of
 from indexer.indexes.documents import MISSING
+from indexer.metadata import seconds_of
 from indexer.records import Photo
 from indexer.search.tree import Bounds, QueryError
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from indexer.catalog.photos import Photos
 from indexer.indexes.keyword_generation import KeywordGeneration
-from indexer.records import Facet, Photo
+from indexer.records import Photo
+from indexer.results import Facet
 from indexer.search.facets import facet_table
 from indexer.search.query import exact_key
 

@@ -15,7 +15,8 @@ from indexer.catalog.photos import Photos
 from indexer.catalog.tag_edits import TagEdits
 from indexer.indexes.keyword_generation import KeywordGeneration
 from indexer.indexes.keyword_index import KeywordIndex
-from indexer.records import MAX_LIMIT, Completion, Facet, Hit, Photo, Results, Sort, Understood
+from indexer.records import MAX_LIMIT, Photo, Sort
+from indexer.results import Completion, Facet, Hit, Results, Understood
 from indexer.search.areas import WORLD, Area, bounds_of
 from indexer.search.evaluation import QueryEvaluator, has_plain_words
 from indexer.search.facets import facet_table

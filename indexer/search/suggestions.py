@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from annotate.wording import name_key
-from indexer.records import Completion, Understood
+from indexer.results import Completion, Understood
 from indexer.search.facets import FacetTable
 from indexer.search.fields import FACETS, TYPED_FIELDS
 from indexer.search.query import MAX_LENGTH, WORDS, field_query, words_query

@@ -5,7 +5,7 @@ import numpy as np
 from annotate.arrays import Array
 from indexer.indexes.documents import MISSING
 from indexer.indexes.keyword_generation import KeywordGeneration
-from indexer.records import Month
+from indexer.results import Month
 
 
 def months(ids: Array, generation: KeywordGeneration, oldest_first: bool) -> tuple[Month, ...]:

@@ -7,9 +7,9 @@ from datetime import datetime
 from functools import cached_property
 
 from annotate.wording import name_key
-from indexer.catalog.photos import seconds_of
 from indexer.catalog.stack_clues import Clue, StoredStill
 from indexer.files.shot_names import FileName, read_name
+from indexer.metadata import seconds_of
 
 METHOD = 1
 """Raise it when the same files may be stacked otherwise."""

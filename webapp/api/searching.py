@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from annotate.errors import SightwordsError
-from indexer.records import Completion, Facet
+from indexer.results import Completion, Facet
 from indexer.search.by_example.records import Correspondences
 from indexer.search.fields import FACETS
 from webapp import documents

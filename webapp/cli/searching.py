@@ -12,7 +12,8 @@ from annotate.tag import Box
 from indexer.files.naming import is_video_name
 from indexer.metadata import Metadata
 from indexer.paths import typed_path
-from indexer.records import MAX_LIMIT, Hit, Photo, Results, Sort
+from indexer.records import MAX_LIMIT, Photo, Sort
+from indexer.results import Hit, Results
 from indexer.search.by_example.records import MODES, Mode
 from webapp import documents
 from webapp.arguments import DEFAULT_LIMIT, MAX_ID, SORTS, parse_box, parse_second

@@ -8,7 +8,7 @@ from flask import Blueprint, request
 from werkzeug import Response
 
 from annotate.wording import name_key
-from indexer.records import Facet, Results
+from indexer.results import Facet, Results
 from indexer.search.facets import MENU_VALUES
 from indexer.search.fields import FACETS
 from indexer.search.query import tidy

@@ -10,7 +10,7 @@ from flask import Blueprint, request
 from jinja2.filters import do_filesizeformat
 
 from annotate.siglip.store import DOWNLOADING
-from indexer.catalog.photos import EPOCH
+from indexer.metadata import EPOCH
 from indexer.records import Photo
 from indexer.status import Job
 from webapp.pages.rendering import latest_message, refused, refused_photos

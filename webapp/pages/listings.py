@@ -11,7 +11,8 @@ from urllib.parse import quote_plus
 from flask import request, url_for
 
 from annotate.tag import Box
-from indexer.records import MAX_LIMIT, Hit, Photo, Results, Sort
+from indexer.records import MAX_LIMIT, Photo, Sort
+from indexer.results import Hit, Results
 from indexer.search import editing
 from indexer.search.by_example.records import Mode
 from indexer.search.query import parse

@@ -8,7 +8,8 @@ from werkzeug import Response
 from annotate.errors import SightwordsError
 from annotate.tag import Box
 from indexer.files.thumbnails import DETAIL_SIDE, PREVIEW_SIDE
-from indexer.records import Hit, Photo
+from indexer.records import Photo
+from indexer.results import Hit
 from webapp.arguments import MAX_ID, parse_offset, parse_second
 from webapp.context import visible_photo
 from webapp.media import original_response, preview_response, thumbnail_response

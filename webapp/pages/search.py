@@ -12,7 +12,7 @@ from werkzeug import Response
 
 from indexer.analysers.table import ANALYSERS
 from indexer.exchange.tag_table import write_tag_table
-from indexer.records import Month, Understood
+from indexer.results import Month, Understood
 from indexer.search.fields import FIELDS, Field
 from indexer.search.query import field_query
 from webapp.context import current_library

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from flask import Blueprint, request, url_for
 
 from annotate.tag import Box
-from indexer.records import Hit, Photo
+from indexer.records import Photo
+from indexer.results import Hit
 from webapp.pages.filters import alt, file_name, picture_path, ratio_classes, view_path
 from webapp.pages.listings import Listing, Window
 from webapp.pages.rendering import refused_photos

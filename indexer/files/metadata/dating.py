@@ -7,9 +7,9 @@ from pathlib import PurePath
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from indexer.files.metadata import dated_names
-from indexer.files.metadata.moments import EPOCH, Moment, at_instant
+from indexer.files.metadata.moments import Moment, at_instant
 from indexer.files.metadata.statement import Statement
-from indexer.metadata import DateSource
+from indexer.metadata import EPOCH, DateSource
 
 Dated = tuple[DateSource, Moment]
 

@@ -10,9 +10,9 @@ from PIL.ExifTags import GPS, Base
 from indexer.files.containers.blocks import Blocks, Tags
 from indexer.files.containers.tiff import IMAGE_TITLE, PHOTOGRAPHER, Directories
 from indexer.files.metadata import captions, fields, screenshots
-from indexer.files.metadata.moments import EPOCH, Moment, moment_of, parse_moment
+from indexer.files.metadata.moments import Moment, moment_of, parse_moment
 from indexer.files.metadata.statement import Statement
-from indexer.metadata import Metadata
+from indexer.metadata import EPOCH, Metadata
 
 APPLE_NOTE = b"Apple iOS\0\0\x01MM"
 BURST_UUID, CONTENT_IDENTIFIER = 0x0B, 0x11

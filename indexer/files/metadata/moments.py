@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from indexer.files.metadata import fields
-from indexer.metadata import EARLIEST_YEAR, KNOWN_PARTS, DatePrecision
+from indexer.metadata import EARLIEST_YEAR, EPOCH, KNOWN_PARTS, DatePrecision
 
 DATE = re.compile(
     r"""(\d{4}) (?: [-:/.]?(\d\d?) (?: [-:/.]?(\d\d?)
@@ -14,7 +14,6 @@ DATE = re.compile(
 )
 OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)|Z", re.ASCII)
 UNSET_CLOCKS = (datetime(1904, 1, 1), datetime(1970, 1, 1))  # zero, to QuickTime and to Unix
-EPOCH = datetime(1970, 1, 1)
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from indexer.files.containers.boxes import XMP_BOX, boxes
 from indexer.files.containers.tiff import add_exif
 from indexer.files.metadata import avchd, captions, fields
 from indexer.files.metadata.exif import read_exif
-from indexer.files.metadata.moments import EPOCH, Moment, at_instant, parse_moment
+from indexer.files.metadata.moments import Moment, at_instant, parse_moment
 from indexer.files.metadata.statement import Statement
 from indexer.files.reading import Source, opened
 from indexer.files.video.opening import open_video
-from indexer.metadata import Metadata
+from indexer.metadata import EPOCH, Metadata
 
 APPLE = "com.apple.quicktime."
 ISO_6709 = re.compile(r"([+-]\d+(?:\.\d*)?)([+-]\d+(?:\.\d*)?)", re.ASCII)

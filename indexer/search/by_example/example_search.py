@@ -15,7 +15,8 @@ from indexer.catalog.photos import Photos
 from indexer.catalog.store import FeatureStore, Moments
 from indexer.indexes.visual_indexes import VisualIndexes
 from indexer.pictures.originals import Pictures
-from indexer.records import MAX_LIMIT, Hit, Photo, Results
+from indexer.records import MAX_LIMIT, Photo
+from indexer.results import Hit, Results
 from indexer.search.by_example.example import WHOLE, Example, Given
 from indexer.search.by_example.objects import Finding, ObjectSearch
 from indexer.search.by_example.records import MODES, Correspondences, Mode, Point

@@ -6,7 +6,7 @@ from datetime import date
 from itertools import groupby
 
 from annotate.wording import words
-from indexer.records import Understood
+from indexer.results import Understood
 from indexer.search.query import WORDS, Lexeme, lexemes, parse, quoted, tidy, tree_of, words_query
 from indexer.search.tree import And, Node, Or, Plain
 from indexer.search.understanding.clauses import Clauses, Piece

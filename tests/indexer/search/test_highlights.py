@@ -1,7 +1,7 @@
 import numpy as np
 
 from annotate.concepts.concept_list import read_concept_list
-from indexer.records import Facet
+from indexer.results import Facet
 from indexer.search.highlights import telling_tags
 
 PHOTOS = {
