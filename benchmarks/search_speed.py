@@ -116,6 +116,7 @@ def over_http(path: Path, phrases: list[str], examples: list[Path]) -> dict[str,
             **{
                 f"{kind} page": median_seconds(partial(get, "/search", each) for each in queries)
                 for kind, queries in OTHER_QUERIES.items()
+                if kind != "text:" or fetch("/api/status").json()["text"] != "none"
             },
             "server GB": process.memory_info().rss / 1e9,
             "server GB, mapped files aside": (process.memory_info().rss - process.memory_info().shared) / 1e9,

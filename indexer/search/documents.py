@@ -1,6 +1,7 @@
 """What the keyword index holds of a photo: its tags, and what the table of fields declares."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
 
 from annotate.concepts.concept_list import ConceptList
 from annotate.wording import name_key, words
@@ -16,6 +17,8 @@ LAYOUT = 5
 """Raise it when a field's values change, or a segment's arrays. A new field needs no such step."""
 MOST_WORDS = 2000
 """Of one value: a description can be a whole article."""
+RECURRING_VALUES = 1024
+"""Photos that follow each other have much the same folders, places, cameras and tags."""
 
 SCHEMA = Schema(
     # "keyword" has the words of tags that are no concept, each weighing what its tag scores.
@@ -38,9 +41,7 @@ def documents(
 def _document(photo: Photo, concepts: Collection[str]) -> Document:
     """A tag whose key is among the `concepts` is matched whole, so that "dog" does not find "hot dog"."""
     phrases = {
-        each.name: [
-            (words(value)[:MOST_WORDS], each.weight) for value in dict.fromkeys(each.values(photo)) if value
-        ]
+        each.name: [(_words(value), each.weight) for value in dict.fromkeys(each.values(photo)) if value]
         for each in FIELDS
         if each.values
     }
@@ -56,16 +57,22 @@ def _document(photo: Photo, concepts: Collection[str]) -> Document:
         "rejected": dict.fromkeys(map(name_key, photo.rejected), 1.0),
         "face": face_weights(photo),
         "facet": {
-            f"{kind}:{_text(value)}": 1.0
+            term: 1.0
             for kind, (_, facet) in FACETS.items()
             for value in facet.values(photo)
-            if value and name_key(value)
+            if value and (term := _facet_term(kind, value))
         },
     }
     numbers = {name: number_of(photo) for each in FIELDS for name, number_of in each.columns.items()}
     return Document(phrases, terms, {"moment": sorting_moment(photo), **numbers})
 
 
-def _text(value: str) -> str:
+@lru_cache(RECURRING_VALUES)
+def _words(value: str) -> list[str]:
+    return words(value)[:MOST_WORDS]
+
+
+@lru_cache(RECURRING_VALUES)
+def _facet_term(kind: str, value: str) -> str | None:
     """Whoosh terms are UTF-8, which a file name need not be."""
-    return value.encode(errors="replace").decode()
+    return f"{kind}:{value.encode(errors='replace').decode()}" if name_key(value) else None

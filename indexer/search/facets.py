@@ -88,15 +88,14 @@ class FacetTable:
     def _count(self, photo_ids: Array, stacks: StackIndex) -> Array:
         from scipy.sparse import csr_array
 
-        if stacks.has_any:
-            files, starts = (each.astype(np.int32) for each in stacks.by_stack(photo_ids))
-            ends = np.append(starts, np.int32(len(files)))
-            rows = (
-                csr_array((np.ones(len(files), bool), files, ends), (len(starts), self._size)) @ self._matrix
-            )
-        else:
-            rows = self._matrix[photo_ids]
-        return np.bincount(rows.indices, minlength=self._matrix.shape[1])
+        width = self._matrix.shape[1]
+        if not stacks.has_any:
+            return np.bincount(self._matrix[photo_ids].indices, minlength=width)
+        alone, stacked, starts = (each.astype(np.int32) for each in stacks.parted(photo_ids))
+        ends = np.append(starts, np.int32(len(stacked)))
+        by_stack = csr_array((np.ones(len(stacked), bool), stacked, ends), (len(starts), self._size))
+        counted = (self._matrix[alone], by_stack @ self._matrix)
+        return np.asarray(sum(np.bincount(rows.indices, minlength=width) for rows in counted))
 
     def commonest(self, kind: str, counts: Array, limit: int | None = None) -> list[Facet]:
         columns = self._columns[kind][counts[self._columns[kind]] > 0]

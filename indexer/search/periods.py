@@ -106,6 +106,7 @@ def _no_date(text: str) -> QueryError:
 
 
 @lru_cache(maxsize=8)
+@lru_cache(1)  # each column of a photo asks
 def _known_days(taken: str, precision: str | None) -> tuple[date, date]:
     """The first and last day on which it can have been: a photo of "1985" is not one of 1 January."""
     first = datetime.fromisoformat(taken).date()

@@ -98,17 +98,14 @@ class StackIndex:
         chosen = photo_ids if within is None else photo_ids.compress(within.take(photo_ids))
         return int(np.count_nonzero(self._led(chosen)))
 
-    def by_stack(self, photo_ids: Array) -> tuple[Array, Array]:
-        """These files, stack after stack, and the place at which each stack starts."""
+    def parted(self, photo_ids: Array) -> tuple[Array, Array, Array]:
+        """Those of these files that are in no stack; the others, stack after stack; and where each starts."""
         given = np.zeros(self._size, bool)
         given[photo_ids] = True
         matching = np.flatnonzero(given[self._members])
-        given[self._members] = False
-        alone, starts = np.flatnonzero(given), np.flatnonzero(_opens_a_run(self._leaders[matching]))
-        return (
-            np.concatenate([alone, self._members[matching]]),
-            np.concatenate([np.arange(len(alone)), len(alone) + starts]),
-        )
+        stacked = self._members[matching]
+        given[stacked] = False
+        return np.flatnonzero(given), stacked, np.flatnonzero(_opens_a_run(self._leaders[matching]))
 
     def _led(self, photo_ids: Array) -> Array:
         leaders = np.zeros(self._size, bool)
