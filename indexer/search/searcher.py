@@ -187,7 +187,7 @@ class Searcher:
                 ids, weights = postings
                 cover = int(ids[(weights - taken[ids]).argmax()])
                 taken[stacks.files_with(cover)] = True
-                covers.append((*_recounted([facet], None, stacks, evaluation), cover))
+                covers += [(each, cover) for each in _recounted([facet], None, stacks, evaluation)]
         photos = {photo.id: photo for photo in self._photos.many({photo_id for _, photo_id in covers})}
         return [(facet, photos[photo_id]) for facet, photo_id in covers if photo_id in photos]
 

@@ -26,7 +26,7 @@ PAGE = 200
 
 class MenuEntry(NamedTuple):
     label: str
-    count: int
+    photos: int
     url: str
     chosen: bool
     """Its link then takes it out of the query."""
