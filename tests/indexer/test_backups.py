@@ -62,7 +62,7 @@ def test_a_backup_that_cannot_be_locked_is_still_read(library, tmp_path):
 
 
 def test_an_empty_library_replaces_no_export(empty_library, tmp_path):
-    (tmp_path / "nightly.jsonl").write_text("last night's")
+    (tmp_path / "nightly.jsonl").write_text('{"type": "sightwords"}')
     with pytest.raises(SightwordsError, match="is empty"):
         empty_library.exchange.export(tmp_path / "nightly.jsonl")
 
