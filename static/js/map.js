@@ -6,6 +6,7 @@ import { drawOutlines } from "./outlines.js";
 const MARKER = 56;
 const [LETTER, LINE] = [7, 18]; // of a town's name, in pixels
 const WORLD = [[-85, -180], [85, 180]];
+const WORLD_AT_ZOOM_1 = 512; // pixels
 const TOWN_ZOOM = 7; // further out, one marker holds several towns
 const FIRST_ZOOM = 11;
 const CLOSEST_ZOOM = 18;
@@ -69,7 +70,8 @@ async function show() {
   if (!frame) return;
   await import("../vendor/leaflet/leaflet.js");
   const { area, query, tiles, clusters, search } = frame.dataset;
-  map = L.map(frame, { attributionControl: false, preferCanvas: true, minZoom: 1, maxZoom: CLOSEST_ZOOM, maxBounds: WORLD });
+  const minZoom = frame.clientWidth < WORLD_AT_ZOOM_1 + 2 * MARKER ? 0 : 1; // so that a phone can show all of it
+  map = L.map(frame, { attributionControl: false, preferCanvas: true, minZoom, maxZoom: CLOSEST_ZOOM, maxBounds: WORLD });
   const view = new URL(location).searchParams.get("view")?.split(",").map(Number);
   const wasMoved = view?.length === 3 && view.every(Number.isFinite);
   if (wasMoved) map.setView(view.slice(0, 2), view[2]);

@@ -110,6 +110,15 @@ def test_the_map_clusters_results_and_asks_no_other_server(page, site, library):
     expect(page.get_by_role("heading", name="ball-3.jpg")).to_be_visible()
 
 
+def test_a_phone_shows_photos_on_both_sides_of_the_world(phone, library):
+    place(library, "folder:kites", (-17.7, 178.0))
+    place(library, "folder:balls", (-13.8, -172.1))
+    phone.goto("/map")
+    expect(phone.locator(".cluster")).to_have_count(2)
+    for marker in phone.locator(".cluster").all():
+        expect(marker).to_be_in_viewport(ratio=1)
+
+
 def test_a_marker_answers_the_keyboard_after_a_drag(page, library):
     place(library, "name:ball-3", ROME)
     page.goto("/map")
