@@ -9,7 +9,7 @@ from annotate.arrays import Array, Pixels
 from annotate.tag import Box
 from annotate.text.detection import Area, ChanceMap, LineDetector
 from annotate.text.layout import in_reading_order
-from annotate.text.quads import covers, height, length, thickness
+from annotate.text.quads import covers, facing, height, length, thickness
 from annotate.text.recognition import SURE, LineRecogniser, ReadLine
 from annotate.text.transcript import Transcript
 
@@ -27,6 +27,8 @@ FAINT_TRACES = (0.003, 0.006, 0.012, 0.025, TRACE)
 TRIAL_SHARE = 0.15
 """Of the picture. A closer look at so much costs less than the first look at all of it."""
 SAMPLE = 4
+MOST_EXTENSIONS = 4
+"""Of a line that a closer look cut off. Each can make it three times as long."""
 MOST_LENGTH = 20_000
 """Of all a picture's lines, in their own heights. That is 40,000 letters, and takes under a minute."""
 
@@ -54,10 +56,12 @@ class _Perusal:
         self._first = 1.0 if fitting * WORTH_A_LOOK > 1 else fitting
         self._closest = min(2.0, max(1.0, fitting))
         self._length_left: float = MOST_LENGTH
+        self._cut_off: list[tuple[Array, float]] = []
+        """The lines that ran over the edge of a closer look, each with its scale."""
 
     def whole(self) -> list[ReadLine]:
         rows, columns = self._pixels.shape[:2]
-        found = self._area((0, 0, columns, rows), self._first, [])
+        found = self._completed(self._area((0, 0, columns, rows), self._first, []))
         return found if any(len(each.text) > 1 for each in found) else []  # a lone stroke is a branch
 
     def _area(self, area: Area, scale: float, known: list[Array]) -> list[ReadLine]:
@@ -66,6 +70,7 @@ class _Perusal:
             return []
         look = self._detector.look(self._pixels, area, scale)
         quads = _apart_from(list(look.lines()), known)
+        self._cut_off += [(quad, scale) for quad in quads if self._runs_over(quad, area)]
         if scale * WORTH_A_LOOK > self._closest:
             return self._read(quads)
         if scale > self._first and not self._shows_words(quads):
@@ -102,6 +107,42 @@ class _Perusal:
         if level > levels[0] and any(len(each.text) > 2 for each in closer):
             return self._with_closer(found, look, scale, known, levels[:1])
         return found
+
+    def _completed(self, lines: list[ReadLine]) -> list[ReadLine]:
+        """A line may have left a trace along only a part of itself, and the closer look then saw no more."""
+        for quad, scale in self._cut_off:
+            centre = quad.mean(axis=0)
+            piece = next((each for each in lines if np.allclose(each.quad.mean(axis=0), centre)), None)
+            if piece is None or piece.confidence < SURE or len(piece.text) <= 2:
+                continue
+            longer = self._followed(piece.quad, scale)
+            for line in self._read([longer]) if length(longer) > length(piece.quad) else ():
+                pieces = [each for each in lines if covers(longer[None], each.quad.mean(axis=0))[0]]
+                if line.confidence >= SURE and all(len(line.text) > len(each.text) for each in pieces):
+                    lines = [line, *(each for each in lines if each not in pieces)]
+        return lines
+
+    def _followed(self, quad: Array, scale: float) -> Array:
+        """The whole line of which this is a piece."""
+        for _ in range(MOST_EXTENSIONS):
+            along, centre = quad[1] - quad[0], quad.mean(axis=0)
+            reach, margin = np.concatenate([quad - along, quad + along]), height(quad)
+            corners = np.clip([reach.min(0) - margin, reach.max(0) + margin], 0, self._pixels.shape[1::-1])
+            left, top, right, bottom = corners.astype(int).ravel().tolist()
+            area = left, top, right, bottom
+            lines = self._detector.look(self._pixels, area, scale).lines()
+            quad = next((facing(each, along) for each in lines if covers(each[None], centre)[0]), quad)
+            if not self._runs_over(quad, area):
+                break
+        return quad
+
+    def _runs_over(self, quad: Array, area: Area) -> bool:
+        """Whether either end reaches an edge of the area that is not the picture's own."""
+        ends = (quad + np.roll(quad, 1, axis=0)) / 2
+        ends = ends[::2] if length(quad) > height(quad) else ends[1::2]
+        start, end, slack = np.array(area[:2]), np.array(area[2:]), thickness(quad) / 2
+        is_before = (ends < start + slack) & (start > 0)
+        return bool((is_before | ((ends > end - slack) & (end < self._pixels.shape[1::-1]))).any())
 
     def _shows_words(self, quads: list[Array]) -> bool:
         """Foliage and gravel look a little like print at any scale, but do not read as words."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from annotate.text import reader as reading
 from annotate.text.reader import TextReader
@@ -30,6 +30,15 @@ def test_a_line_has_its_place_in_the_photo(read):
     image = Image.fromarray(paint("kite", size=(480, 320))[0])
     box = write(image, "Harbour Road", 250, 10, 28)
     assert read(image)["Harbour Road"] == pytest.approx(box, abs=0.03)
+
+
+@pytest.mark.parametrize(("letters", "degrees"), [(16, 0), (20, 0), (20, 90)])
+def test_a_line_that_leaves_a_trace_along_a_part_of_itself_is_read_whole(read, letters, degrees):
+    image = Image.new("RGB", (2560, 1600), "white")
+    ImageDraw.Draw(image).text(
+        (100, 100), "Harbour ferry leaves at noon", "black", ImageFont.load_default(letters)
+    )
+    assert list(read(image.rotate(degrees, expand=True))) == ["Harbour ferry leaves at noon"]
 
 
 def test_accents_and_chinese(read):
