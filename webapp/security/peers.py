@@ -19,9 +19,10 @@ Endpoint = tuple[str, int]
 
 RELAYS = re.compile(
     r"(nginx|openresty|apache2?|httpd|lighttpd|haproxy|envoy|caddy|traefik|varnishd|stunnel4?|socat1?|redir"
-    r"|rinetd|ssh|ngrok|cloudflared|tailscaled|frpc|bore|chisel|rathole|docker-proxy)(\.exe|:.*)?"
+    r"|rinetd|ssh|ngrok|cloudflared|tailscaled|frpc|bore|chisel|rathole|docker-proxy|systemd-socket-.*)(\.exe|:.*)?"
 )
 """Programs that pass on other people's requests. `sshd` is not one: it asks who they are."""
+ROOT = 0
 # From Linux's sock_diag(7).
 NETLINK_SOCK_DIAG = 4
 SOCK_DIAG_BY_FAMILY = 20
@@ -43,7 +44,8 @@ def is_stranger(connection: socket.socket) -> bool:
     try:
         server, peer = _endpoint(connection.getsockname()), _endpoint(connection.getpeername())
         if _socket_owner(server, peer) is not None:
-            another = _socket_owner(peer, server) not in _trusted_accounts()
+            owner = _socket_owner(peer, server)
+            another = owner not in _trusted_accounts() and (owner != ROOT or _root_runs_a_relay())
         else:
             another = _holds_socket(os.getpid(), server, peer) and not _trusted_holder(peer, server)
         stranger = another or any(_holds_socket(pid, peer, server) for pid in _relays())
@@ -54,9 +56,18 @@ def is_stranger(connection: socket.socket) -> bool:
 
 
 def _trusted_accounts() -> set[int]:
-    """The server's own, and whoever started it with sudo. Not root, whose services forward ports."""
+    """The server's own, and whoever started it with sudo."""
     sudoer = os.environ.get("SUDO_UID", "")
     return {os.geteuid(), int(sudoer) if sudoer.isdecimal() else os.geteuid()}
+
+
+def _root_runs_a_relay() -> bool:
+    """Root can read the photos anyway. But its sockets cannot be seen, so any of them may be its relay's."""
+    for pid in _relays():
+        with suppress(psutil.Error):
+            if psutil.Process(pid).uids().effective == ROOT:
+                return True
+    return False
 
 
 def _relays() -> list[int]:

@@ -36,6 +36,7 @@ def either_lookup(request, monkeypatch):
 
 def let_another_account_run_the_server(monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: NOBODY - 1)
+    monkeypatch.setattr(peers, "ROOT", -1)  # the tests may run as root
 
 
 def family(host):
@@ -78,7 +79,7 @@ def test_the_account_is_known_at_every_kind_of_address(addresses, either_lookup,
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="Only root can be two accounts.")
-def test_root_trusts_no_other_account_and_no_other_account_trusts_root(monkeypatch):
+def test_root_trusts_no_other_account_and_is_trusted_unless_it_runs_a_relay(monkeypatch):
     os.seteuid(NOBODY)
     try:
         theirs = socket.socket()
@@ -88,6 +89,9 @@ def test_root_trusts_no_other_account_and_no_other_account_trusts_root(monkeypat
         assert peers.is_stranger(accepted)
     monkeypatch.setattr(os, "geteuid", lambda: NOBODY)
     with connected() as (accepted, _):
+        monkeypatch.setattr(peers, "_relays", list)
+        assert not peers.is_stranger(accepted)
+        monkeypatch.setattr(peers, "_relays", lambda: [os.getppid()])
         assert peers.is_stranger(accepted)
 
 
