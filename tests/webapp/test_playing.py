@@ -155,6 +155,16 @@ def test_a_stream_is_fetched_as_it_grows_and_is_never_patched_with_another(clien
     assert contents(data)[0] == ["h264", "aac"] and len(contents(data)[1]) in (10, 11)
 
 
+def test_a_stream_that_nobody_asks_after_stops_and_leaves_nothing(client, library, monkeypatch):
+    url = f"/photos/{id_of(library, 'old')}/video?from=0"
+    monkeypatch.setattr(conversions, "FORGOTTEN_SECONDS", -1)
+    client.get(url)
+    while (response := client.get(f"{url}&offset=1")).status_code == 200:
+        assert "Stream-Length" not in response.headers
+        time.sleep(0.02)
+    assert response.status_code == 410 and not list((library.path / "videos").iterdir())
+
+
 def test_damaged_sound_is_a_moments_silence(tmp_path):
     data = save_video(tmp_path / "a.mkv", shot(seconds=2, size=(96, 64)), sound="ac3").read_bytes()
     with av.open(tmp_path / "a.mkv") as container:
