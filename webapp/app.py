@@ -53,6 +53,7 @@ def create_app(library: Library) -> Flask:
     remember_addresses(app)
     app.extensions["library"] = library
     library.catalog.read_by_mapping()
+    app.teardown_request(lambda _: library.catalog.hand_on())
     app.url_map.converters["int"] = _IdConverter
     _protect(app, CredentialFile(library.path))
     register_error_handlers(app)

@@ -56,22 +56,22 @@ def storable(text: str) -> str:
 
 
 def connect(path: Path, options: str) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.as_uri()}?{options}", BUSY_SECONDS, isolation_level=None, uri=True)
+    address = f"{path.as_uri()}?{options}"
+    return sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
 
 
 def _code(error: sqlite3.DatabaseError) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
-class _Closer:
-    """Ends with its thread. A connection refers to itself, so it would wait for the garbage collector."""
+class _Held:
+    """Closes a connection as its thread ends. It refers to itself, so it would wait for the collector."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+        self.db = db
 
     def __del__(self) -> None:
-        with suppress(sqlite3.ProgrammingError):  # another thread has dropped the whole catalog
-            self._db.close()
+        self.db.close()
 
 
 class Catalog:
@@ -85,6 +85,7 @@ class Catalog:
             )
         self.path = self._opened = folder / FILE_NAME
         self._local, self._mapped_bytes = threading.local(), 0
+        self._spare: list[_Held] = []
         with self._explained():
             if not self.path.exists():
                 self._create()
@@ -130,18 +131,26 @@ class Catalog:
     @property
     def connection(self) -> sqlite3.Connection:
         """This thread's own."""
-        if not hasattr(self._local, "db"):
-            db = self._for_writing() or self._for_reading()
-            db.executescript(f"PRAGMA foreign_keys = ON; PRAGMA cache_size = {CACHED_PAGES};")
-            db.execute(f"PRAGMA mmap_size = {self._mapped_bytes}")
-            self._local.db, self._local.closer = db, _Closer(db)
-        connection: sqlite3.Connection = self._local.db
+        if not hasattr(self._local, "held"):
+            try:
+                self._local.held = self._spare.pop()
+            except IndexError:
+                db = self._for_writing() or self._for_reading()
+                db.executescript(f"PRAGMA foreign_keys = ON; PRAGMA cache_size = {CACHED_PAGES};")
+                db.execute(f"PRAGMA mmap_size = {self._mapped_bytes}")
+                self._local.held = _Held(db)
+        connection: sqlite3.Connection = self._local.held.db
         return connection
 
     def read_by_mapping(self) -> None:
-        """For a server. A page of hits reads hundreds of pages, which each thread would copy for itself."""
+        """For a server. A page of hits reads hundreds of pages, which would each be copied."""
         self._mapped_bytes = MAPPED_BYTES
         self.read(f"PRAGMA mmap_size = {MAPPED_BYTES}")
+
+    def hand_on(self) -> None:
+        """Leaves this thread's connection to the next that needs one, which finds its pages in memory."""
+        if hasattr(self._local, "held") and not self._local.held.db.in_transaction:
+            self._spare.append(vars(self._local).pop("held"))
 
     @property
     def _log(self) -> Path:
@@ -177,9 +186,9 @@ class Catalog:
         return connect(self._opened, "immutable=1")
 
     def close(self) -> None:
-        if hasattr(self._local, "db"):
-            self._local.db.close()
-            del self._local.db
+        """This thread's connection, and those that no thread has."""
+        vars(self._local).pop("held", None)
+        self._spare.clear()
 
     def read(self, sql: str, params: Sequence[Any] = ()) -> list[Any]:
         with self._explained():
