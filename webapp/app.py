@@ -18,7 +18,7 @@ from webapp.security import csrf, gate, headers, limits, sign_in
 from webapp.security.audiences import audiences
 from webapp.security.credentials import CredentialFile
 from webapp.security.throttle import Throttle
-from webapp.templating import FlatEnvironment, remember_addresses
+from webapp.templating import FlatEnvironment, remember_addresses, remember_fixed_parts
 
 PACKAGE = Path(__file__).parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
@@ -51,6 +51,7 @@ def create_app(library: Library) -> Flask:
     )
     app.jinja_environment = FlatEnvironment
     remember_addresses(app)
+    remember_fixed_parts(app)
     app.extensions["library"] = library
     library.catalog.read_by_mapping()
     app.teardown_request(lambda _: library.catalog.hand_on())

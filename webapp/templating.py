@@ -1,7 +1,7 @@
 """Spares Jinja and Flask the work that they would repeat hundreds of times for one page."""
 
-from collections.abc import MutableMapping
-from functools import lru_cache
+from collections.abc import Callable, MutableMapping
+from functools import cache, lru_cache
 from typing import Any
 
 from flask import Flask, request, url_for
@@ -25,3 +25,16 @@ def remember_addresses(app: Flask) -> None:
         return built(request.script_root, endpoint, **values)
 
     app.add_template_global(address, "url_for")
+
+
+def remember_fixed_parts(app: Flask) -> None:
+    """`{% call fixed("name") %}` is for what is alike on every page and for everyone. It is rendered once."""
+    rendered: dict[tuple[str, str], str] = {}
+
+    def fixed(name: str, caller: Callable[[], str]) -> str:
+        if (key := (name, request.script_root)) not in rendered:
+            rendered[key] = caller()
+        return rendered[key]
+
+    app.add_template_global(fixed)
+    app.add_template_global(cache, "cached")

@@ -215,7 +215,9 @@ class Jobs:
 
     def unfinished(self, before: int | None = None) -> Job | None:
         """The job that left work undone, if none has made up for it since. Retagging makes up for no scan."""
-        for job in self.history():
+        latest = self.history(1)  # every page asks, and this one nearly always settles it
+        is_settled = before is None and all(job.kind != "retag" for job in latest)
+        for job in latest if is_settled else self.history():
             if before is not None and job.id >= before:
                 continue
             if job.state not in ("done", "running"):

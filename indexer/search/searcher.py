@@ -28,7 +28,7 @@ from indexer.search.ordering import ranked, runs_by_date
 from indexer.search.reasons import Reasons
 from indexer.search.snapshots import snapshot_of
 from indexer.search.stacks import StackIndex, stack_index, stacks_for
-from indexer.search.suggestions import complete, finish
+from indexer.search.suggestions import complete, finish, stump_of
 from indexer.search.tag_names import TagNames
 from indexer.search.timeline import months
 from indexer.search.tree import Node, QueryError
@@ -153,8 +153,10 @@ class Searcher:
 
     def finish(self, text: str) -> Understood | None:
         """The likeliest end of a text's last word, unless that word is whole or is understood as it is."""
+        if not (stump := stump_of(text)):
+            return None
         generation = self._keywords.current()
-        end = finish(text, facet_table(generation), Lexicon(generation, self._concept_list()))
+        end = finish(text, stump, facet_table(generation), Lexicon(generation, self._concept_list()))
         with suppress(QueryError):
             if end and any(
                 each.text.endswith(end.text) for each in self._question(text, generation).understood

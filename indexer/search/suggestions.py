@@ -44,22 +44,24 @@ def complete(text: str, table: FacetTable, limit: int) -> list[Completion]:
     return [*islice(firsts.values(), max(limit - len(fields), 0)), *fields]
 
 
-def finish(text: str, table: FacetTable, lexicon: Lexicon) -> Understood | None:
-    """If the text ends in the mere start of a word, such as "bea", the query with its likeliest end.
-
-    A whole word is never taken further: "pig" is no folder called pigallery.
-    """
+def stump_of(text: str) -> str | None:
+    """Its last word, unless that is whole: "bea" may become "beach", but "pig" is no "pigallery"."""
     if not (match := re.search(r"(?<![\w'’])[^\W\d_]+$", text[:MAX_LENGTH])) or match.end() != len(text):
         return None
-    stump, before = name_key(match[0]), text[: match.start()]
-    is_a_word = stump in LINKS or (len(stump) > 2 and english.is_ordinary(stump))
-    if is_a_word or lexicon.is_indexed(stump) or lexicon.concept_list.named(stump):
+    key = name_key(match[0])
+    return None if key in LINKS or (len(key) > 2 and english.is_ordinary(key)) else match[0]
+
+
+def finish(text: str, stump: str, table: FacetTable, lexicon: Lexicon) -> Understood | None:
+    """The query with the likeliest end of its stump, unless that is a whole word of the library's."""
+    before = text.removesuffix(stump)
+    if lexicon.is_indexed(name_key(stump)) or lexicon.concept_list.named(stump):
         return None
     likeliest = next((each for each in complete(text, table, 8) if each.count), None)
-    literal = f'{before}"{match[0]}"' if before.endswith((":", "=")) else f"{before}{WORDS}:{match[0]}"
+    literal = f'{before}"{stump}"' if before.endswith((":", "=")) else f"{before}{WORDS}:{stump}"
     if not likeliest:
         return None
     query, as_tag = likeliest.query, field_query("tag", likeliest.label)
     if query.endswith(as_tag) and not before.endswith(":"):  # the word itself also finds by meaning
         query = f"{query.removesuffix(as_tag)}{words_query(likeliest.label)}"
-    return Understood(match[0], query, likeliest.label, literal)
+    return Understood(stump, query, likeliest.label, literal)

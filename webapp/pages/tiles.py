@@ -95,6 +95,11 @@ def polygon_points(points: Corners, width: float, height: float) -> str:
     return " ".join([f"{x * width:.1f},{y * height:.1f}" for x, y in points])
 
 
+@blueprint.app_template_global()
+def has_stacks(hits: Sequence[Hit]) -> bool:
+    return any(hit.photo.stack for hit in hits)
+
+
 def _stack_size(photo: Photo) -> int:
     return len(others) + 1 if (others := photo.stack) else 0
 
