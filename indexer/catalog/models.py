@@ -16,8 +16,8 @@ from annotate.tag import Tag
 from annotate.wording import name_key
 from indexer.catalog.codebooks import Codebooks
 from indexer.catalog.database import Catalog
-from indexer.catalog.photos import encode_tags
 from indexer.catalog.renaming import log_photos_with
+from indexer.catalog.stored_tags import encode_tags
 from indexer.catalog.tag_edits import TagEdits
 from indexer.status import ModelInfo, Origin
 

@@ -1,7 +1,6 @@
 """Photos as callers see them: files, metadata, and tags after people's corrections."""
 
 import calendar
-import json
 import os
 import time
 from collections import defaultdict
@@ -17,7 +16,7 @@ from annotate.concepts.concept_list import ConceptList
 from annotate.concepts.showing import as_hint
 from annotate.errors import NotFoundError
 from annotate.regions.maps import box_of
-from annotate.tag import SHOWN_SCORE, Source, Tag
+from annotate.tag import SHOWN_SCORE, Tag
 from annotate.wording import forms, name_key
 from indexer.catalog.database import AMONG, Catalog, among
 from indexer.catalog.folders import Folders
@@ -25,39 +24,13 @@ from indexer.catalog.masks import regions_under
 from indexer.catalog.settling import Settling
 from indexer.catalog.stacks import Stacks
 from indexer.catalog.store import FeatureStore
+from indexer.catalog.stored_tags import decode_tags, one_for_each_name
 from indexer.catalog.tag_edits import TagEdits
 from indexer.metadata import Metadata, seconds_of
 from indexer.paths import typed_path
 from indexer.records import MAX_LIMIT, Line, Photo
 
 _SCORE = attrgetter("score")
-
-
-def encode_tags(tags: Iterable[Tag]) -> str:
-    rows = [
-        [tag.name, round(float(tag.score), 4), tag.source]
-        + (_place_of(tag) if tag.box or tag.moments else [])
-        for tag in tags
-    ]
-    return json.dumps(rows, separators=(",", ":"))
-
-
-def _place_of(tag: Tag) -> list[object]:
-    box = tag.box and [round(float(side), 3) for side in tag.box]
-    return [box, [int(region) for region in tag.regions], *([tag.moments] if tag.moments else [])]
-
-
-def decode_tags(text: str, least_score: float = 0) -> list[Tag]:
-    """A fainter one is kept if it has a video's moments, which a surer tag of its name may lack."""
-    return [
-        _placed_tag(*row) if len(row) > 3 else Tag(*row)
-        for row in json.loads(text)
-        if row[1] >= least_score or len(row) > 5
-    ]
-
-
-def _placed_tag(name: str, score: float, source: Source, box: Any, regions: Any, moments: Any = ()) -> Tag:
-    return Tag(name, score, source, box and tuple(box), tuple(regions), tuple(moments))
 
 
 class Photos:
@@ -243,7 +216,7 @@ class Photos:
         """One tag for each name, surest first, and the rejected names."""
         ranked = sorted(said, key=_SCORE, reverse=True)
         if not corrections:
-            return _one_for_each_name(ranked, edits), ()
+            return one_for_each_name(ranked, edits), ()
         verdicts = {name_key(edits.shown(name)): (name, verdict, mask) for name, verdict, mask in corrections}
         rejected = tuple(edits.shown(name) for name, verdict, _ in verdicts.values() if not verdict)
         vetoed = set(map(name_key, rejected))
@@ -257,7 +230,7 @@ class Photos:
         confirmed = [
             self._user_tag(photo_id, name, mask) for name, verdict, mask in verdicts.values() if verdict
         ]
-        return _one_for_each_name(filter(stands, confirmed + ranked), edits), rejected
+        return one_for_each_name(filter(stands, confirmed + ranked), edits), rejected
 
     def _user_tag(self, photo_id: int, name: str, packed_mask: bytes | None) -> Tag:
         if packed_mask is None:
@@ -278,22 +251,6 @@ class Photos:
         if description is None:
             raise NotFoundError(f"Photo {photo_id} has no regions yet. Update the library first.")
         return description.region_map
-
-
-def _one_for_each_name(tags: Iterable[Tag], edits: TagEdits) -> list[Tag]:
-    """The first under each shown name, which takes its place in the photo from a later one if it has none."""
-    best: dict[str, Tag] = {}
-    for tag in tags:
-        if (reading := edits.reading(tag.name)) is None:
-            continue
-        name, key = reading
-        if key not in best:
-            best[key] = tag if name == tag.name else replace(tag, name=name)
-        elif tag.box and not best[key].box and tag.score >= SHOWN_SCORE:
-            best[key] = replace(best[key], box=tag.box, regions=tag.regions, moments=tag.moments)
-        elif tag.moments and not best[key].moments and not best[key].box:
-            best[key] = replace(best[key], moments=tag.moments)
-    return list(best.values())
 
 
 def _moment(metadata: Metadata, mtime_ns: int) -> int:

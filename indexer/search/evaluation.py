@@ -228,6 +228,10 @@ class QueryEvaluator:
         ids, rejecters = self._generation.holders("tag", self.tag_keys(key)), self._rejecters(key)
         return ids[~np.isin(ids, rejecters, kind="table")] if len(rejecters) else ids
 
+    def tagged_just_so(self, key: str) -> Array:
+        """Those of `tagged` that have this very tag."""
+        return self._generation.holders("tag", (key,))
+
     def _all_words(self, run: list[str]) -> Array | None:
         """Each word is found on its own, or with its neighbours as a tag. The score is the product.
 

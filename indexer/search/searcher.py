@@ -27,11 +27,11 @@ from indexer.search.meaning import Meaning
 from indexer.search.ordering import ranked, runs_by_date
 from indexer.search.reasons import Reasons
 from indexer.search.snapshots import snapshot_of
-from indexer.search.stacks import StackIndex, stack_index, stacks_for
+from indexer.search.stacks import StackIndex, stack_index
 from indexer.search.suggestions import complete, finish, stump_of
 from indexer.search.tag_names import TagNames
 from indexer.search.timeline import months
-from indexer.search.tree import Node, QueryError
+from indexer.search.tree import QueryError
 from indexer.search.understanding.hints import respelt, with_true_fields
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.question import Question, understand
@@ -69,10 +69,8 @@ class Searcher:
         question = self._question(query, generation)
         if not generation.visible.any():
             return Results(0, (), message="The library has no photos yet.")
-        tree = question.tree
-        evaluation = self._evaluator(generation)
-        stacks, by_file = stacks_for(tree, generation), evaluation.scores(tree, generation.visible)
-        scores = stacks.collapsed(by_file)
+        found = self._matches(question, generation)
+        tree, evaluation, scores = found.tree, found.evaluation, found.stacks.collapsed(found.scores)
         ids = np.flatnonzero(scores > 0)
         page = ranked(ids, scores, generation, sort, slice(offset, offset + limit))
         # Guesses follow plain words, and are in no order of date.
@@ -80,7 +78,7 @@ class Searcher:
         results = Results(
             total=len(ids),
             hits=self._hits(page, scores, Reasons(tree, evaluation)),
-            facets=self._facets(by_file > 0, stacks, generation, evaluation) if facets and len(ids) else {},
+            facets=_menus(found) if facets and len(ids) else {},
             suggestion=self._suggestion(query, generation, evaluation.is_doubtful, bool(len(ids))),
             message=" ".join(filter(None, ("Nothing matched." * (not len(ids)), question.remark))) or None,
             understood=question.understood,
@@ -89,11 +87,11 @@ class Searcher:
         )
         if guesses and offset + limit >= len(ids):
             wanted = slice(max(offset - len(ids), 0), offset + limit - len(ids))
-            count, further = self._guesses(tree, generation, evaluation, scores, wanted)
+            count, further = self._guesses(found, scores, wanted)
             return replace(results, hits=results.hits + further, guesses=count)
         if not len(ids):
             wanted = slice(0, min(limit, NEAREST))
-            return replace(results, nearest=self._guesses(tree, generation, evaluation, scores, wanted)[1])
+            return replace(results, nearest=self._guesses(found, scores, wanted)[1])
         return results
 
     def warm_up(self) -> None:
@@ -209,13 +207,12 @@ class Searcher:
             for photo in photos
         )
 
-    def _guesses(
-        self, tree: Node, generation: KeywordGeneration, strict: QueryEvaluator, scores: Array, wanted: slice
-    ) -> tuple[int, tuple[Hit, ...]]:
+    def _guesses(self, found: Matches, scores: Array, wanted: slice) -> tuple[int, tuple[Hit, ...]]:
         """How many photos follow the hits, which have these scores, and some of them, likeliest first."""
+        tree, generation, strict = found.tree, found.generation, found.evaluation
         if not (strict.plain_words and has_plain_words(tree)):
             return 0, ()
-        evaluation, is_hit, stacks = strict.guessing(), scores > 0, stacks_for(tree, generation)
+        evaluation, is_hit, stacks = strict.guessing(), scores > 0, found.stacks
         chances = stacks.collapsed(evaluation.scores(tree, generation.visible & ~stacks.whole(is_hit)))
         ids = np.flatnonzero(chances > 0)
         page = ranked(ids, chances, generation, "relevance", wanted)
@@ -223,13 +220,6 @@ class Searcher:
         shown = np.minimum(chances, scores[is_hit].min(initial=1))
         hits = self._hits(page, shown, Reasons(tree, evaluation))
         return len(ids), tuple(replace(hit, why="a guess", guess=True) for hit in hits)
-
-    def _facets(
-        self, matched: Array, stacks: StackIndex, generation: KeywordGeneration, evaluation: QueryEvaluator
-    ) -> dict[str, tuple[Facet, ...]]:
-        facets = facet_table(generation).menus(np.flatnonzero(matched), stacks)
-        facets["tag"] = _recounted(facets["tag"], matched, stacks, evaluation)
-        return {kind: tuple(values) for kind, values in facets.items()}
 
     def _suggestion(
         self, query: str, generation: KeywordGeneration, is_doubtful: bool, has_hits: bool
@@ -240,12 +230,19 @@ class Searcher:
         )
 
 
+def _menus(found: Matches) -> dict[str, tuple[Facet, ...]]:
+    facets = facet_table(found.generation).menus(np.flatnonzero(found.files), found.stacks)
+    facets["tag"] = _recounted(facets["tag"], found.files, found.stacks, found.evaluation)
+    return {kind: tuple(values) for kind, values in facets.items()}
+
+
 def _recounted(
     tags: Sequence[Facet], within: Array | None, stacks: StackIndex, evaluation: QueryEvaluator
 ) -> list[Facet]:
     """Commonest first. A search for a tag also finds its synonyms and its kinds, so its count must too."""
     counted = []
     for tag in tags:
-        count = stacks.count(evaluation.tagged(name_key(tag.value)), within)
-        counted.append(Facet(tag.value, count, tag.query))
+        ids = evaluation.tagged(key := name_key(tag.value))
+        finds_more = len(ids) != len(evaluation.tagged_just_so(key))
+        counted.append(Facet(tag.value, stacks.count(ids, within), tag.query) if finds_more else tag)
     return sorted(counted, key=lambda tag: -tag.count)

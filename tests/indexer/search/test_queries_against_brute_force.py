@@ -8,7 +8,7 @@ import pytest
 
 from annotate.tag import Tag
 from indexer.catalog.identities import Identity
-from indexer.catalog.photos import encode_tags
+from indexer.catalog.stored_tags import encode_tags
 from indexer.indexes import keyword_index
 from indexer.library import Library
 from indexer.metadata import Metadata

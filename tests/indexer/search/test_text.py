@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from annotate.tag import Tag
 from annotate.text.transcript import Transcript
 from indexer.analysers.text import KEY
-from indexer.catalog.photos import encode_tags
+from indexer.catalog.stored_tags import encode_tags
 from indexer.metadata import Metadata
 from indexer.search.tree import QueryError
 from indexer.search.writing import matching
