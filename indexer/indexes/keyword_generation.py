@@ -136,11 +136,12 @@ def _phrase_in(segment: "WhooshSegment", field: str, choices: Sequence[Sequence[
         for numbers, found in filter(None, (segment.postings(field, term) for term in choice)):
             heaviest[numbers] = np.maximum(heaviest[numbers], found)
         weights = np.minimum(weights, heaviest)
-    if not weights.any():
+    if not (has_all := weights > 0).any():
         return None
     starts = None
     for offset, choice in enumerate(choices):
-        here = np.concatenate([segment.occurrences(field, term) for term in choice]) - offset
+        here = np.concatenate([segment.occurrences(field, term) for term in choice])
+        here = here[has_all[here >> POSITION_BITS]] - offset
         starts = here if starts is None else np.intersect1d(starts, here)
     assert starts is not None
     numbers = np.unique(starts >> POSITION_BITS)

@@ -65,22 +65,37 @@ class Positions:
             return []
         north, east, recency = self.latitudes, self.longitudes, self.recency
         groups = _grouped(*_pixels(north, east, zoom))
-        counts = np.bincount(groups)
-
-        def extreme(choose: np.ufunc, values: Array) -> Array:
-            chosen = np.empty(len(counts), values.dtype)
-            chosen[groups] = values
-            choose.at(chosen, groups, values)
-            return chosen
-
-        newest = np.flatnonzero(recency == extreme(np.maximum, recency)[groups])
+        runs = _Runs(groups)
+        counts = runs.counts()
+        newest = np.flatnonzero(recency == runs.extremes(np.maximum, recency)[groups])
         covers = self.ids[newest[groups[newest].argsort()]]
-        centres = (np.bincount(groups, degrees) / counts for degrees in (north, east))
+        centres = (runs.sums(degrees) / counts for degrees in (north, east))
         edges = np.stack(
-            [extreme(side, each) for side in (np.minimum, np.maximum) for each in (north, east)], 1
+            [runs.extremes(side, each) for side in (np.minimum, np.maximum) for each in (north, east)], 1
         )
         columns = (*(each.round(6).tolist() for each in centres), counts.tolist(), covers.tolist())
         return [Cluster(*row) for row in zip(*columns, map(tuple, edges.tolist()), strict=True)]
+
+
+class _Runs:
+    """Totals by group. Photos that follow each other are mostly in one, and are quickly taken together."""
+
+    def __init__(self, groups: Array) -> None:
+        self._starts = np.append(0, 1 + np.flatnonzero(groups[1:] != groups[:-1]))
+        self._groups, self._length = groups[self._starts], len(groups)
+
+    def counts(self) -> Array:
+        return np.bincount(self._groups, np.diff(self._starts, append=self._length)).astype(np.int64)
+
+    def sums(self, values: Array) -> Array:
+        return np.bincount(self._groups, np.add.reduceat(values, self._starts))
+
+    def extremes(self, choose: np.ufunc, values: Array) -> Array:
+        of_runs = choose.reduceat(values, self._starts)
+        chosen = np.empty(self._groups.max() + 1, values.dtype)
+        chosen[self._groups] = of_runs
+        choose.at(chosen, self._groups, of_runs)
+        return chosen
 
 
 def towns(area: Area, zoom: int) -> list[Town]:
@@ -104,15 +119,17 @@ def _pixels(latitudes: Array, longitudes: Array, zoom: int) -> tuple[Array, Arra
 def _grouped(x: Array, y: Array) -> Array:
     """Each point's cluster, numbered from 0. The grid is fixed to the world, so it outlasts panning."""
     side = float(CLUSTER_PIXELS)
-    while (np.ptp(x) / side + 2) * (np.ptp(y) / side + 2) > MOST_CELLS:
+    width, height = np.ptp(x), np.ptp(y)
+    while (width / side + 2) * (height / side + 2) > MOST_CELLS:
         side *= 2
     x, y = x / side, y / side
     columns, rows = ((each - np.floor(each.min())).astype(np.int64) for each in (x, y))
     cells = rows * (columns.max() + 1) + columns
-    counts = np.bincount(cells)
+    runs = _Runs(cells)
+    counts = runs.counts()
     fullest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     # Photos on both sides of a grid line would otherwise make two markers in one spot.
-    owners = _leaders(*(np.bincount(cells, each)[fullest] / counts[fullest] for each in (x, y)))
+    owners = _leaders(*(runs.sums(each)[fullest] / counts[fullest] for each in (x, y)))
     numbers = np.zeros(len(counts), np.int64)
     numbers[fullest] = np.unique(owners, return_inverse=True)[1]
     return np.asarray(numbers[cells])
