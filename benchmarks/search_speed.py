@@ -1,7 +1,7 @@
 """Search over HTTP with the page rendered, cold starts, rescans and small additions, on large libraries.
 
 The libraries are made by perturbing real photos' stored features, and are kept in --work for the next run.
-100,000 photos take 1.5 GB and three minutes to make.
+100,000 photos take 1.5 GB and three minutes to make, and a million ten times that.
 """
 
 import compileall

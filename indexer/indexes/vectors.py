@@ -25,6 +25,8 @@ SKETCHED_FROM = 1 << 14
 """Photos in a segment. A smaller one is always compared in full."""
 OVERSAMPLING = 2
 """An approximate search asks each segment for this many times the photos that are wanted in all."""
+LEAST_CANDIDATES = 400
+"""And for no fewer than this. Among a million photos, 40 found 0.84 of the nearest 20, and 400 found 0.99."""
 REFINED = 256
 """The scan rounds the query to whole numbers, which moves a cosine by 0.001. The best are scored again."""
 WORD_RANGE = 1 << 16
@@ -170,12 +172,13 @@ class VectorIndex:
         """The ids of the most similar allowed photos, nearest first."""
         sketches = self._sketches if USES_SKETCHES and np.count_nonzero(allowed) >= APPROXIMATE_FROM else {}
         ids, scores = [np.zeros(0, np.uint32)], [np.zeros(0, np.float32)]
+        candidates = max(OVERSAMPLING * count, LEAST_CANDIDATES)
         for number, wanted in self._generation.wanted(allowed):
             rows = np.flatnonzero(wanted)
-            if number in sketches and len(rows) > OVERSAMPLING * count:
+            if number in sketches and len(rows) > candidates:
                 bits = np.packbits(wanted, bitorder="little")
                 among = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))  # type: ignore[call-arg, arg-type]
-                rows = sketches[number].search(vector[None], OVERSAMPLING * count, params=among)[1][0]
+                rows = sketches[number].search(vector[None], candidates, params=among)[1][0]
                 rows = rows[rows >= 0]
             ids.append(self._segments[number].ids[rows])
             scores.append(self._scan(number, rows, vector))

@@ -66,6 +66,7 @@ def shelf(empty_library, monkeypatch):
     monkeypatch.setattr(visual_indexes, "POLICY", replace(visual_indexes.POLICY, most_photos=256))
     monkeypatch.setattr(vectors, "SKETCHED_FROM", 256)
     monkeypatch.setattr(vectors, "SHARED_FROM", 512)
+    monkeypatch.setattr(vectors, "LEAST_CANDIDATES", 0)
     return Shelf(empty_library)
 
 
