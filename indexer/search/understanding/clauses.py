@@ -10,7 +10,7 @@ from indexer.search.query import words_query
 from indexer.search.understanding.filler import NOBODY
 from indexer.search.understanding.lexicon import Lexicon
 from indexer.search.understanding.sentence import Sentence, WordReading
-from indexer.search.understanding.wording import COLOURS, NEGATIONS, PHOTOS
+from indexer.search.understanding.wording import ARTICLES, COLOURS, NEGATIONS, PHOTOS
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Clauses:
         return pieces
 
     def _either(self, left: Piece, links: list[str], right: Piece) -> list[Piece] | None:
-        has_comma = not links and self._sentence.words[left.end - 1].ends_clause
+        has_comma = ARTICLES.issuperset(links) and self._sentence.words[left.end - 1].ends_clause
         is_a_list = has_comma and right.unit == "list" and right.role in (left.role, "either")
         if "not" in links or not (
             links[:1] == ["or"] or is_a_list or self._exclude_each_other(left, links, right)

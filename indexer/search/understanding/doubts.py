@@ -46,7 +46,10 @@ class Neighbours:
         is_introduced = keys[0] in ARTICLES or keys[0] in COUNTS
         has_links = any(key in ARTICLES or key in WHERE_LEADS or key in ("on", "with", "of") for key in keys)
         sights = sum(self._is_a_sight(each[0]) or each[0].doubt == "surname" for each in candidates.values())
-        told = len(self._content) + sights + is_introduced
+        # The choices of "a cup, a spoon or a fork" tell no more than one of them does.
+        last_or = max((at for at, key in enumerate(keys) if key == "or"), default=0)
+        choices = keys.count("or") + sum(word.ends_clause for word in sentence.words[:last_or])
+        told = len(self._content) + sights + is_introduced - choices
         self.is_description = told >= WORDS_OF_A_DESCRIPTION + (0 if has_links else 2)
         """It tells what is in a picture, as a caption does, so "in the winter" is about the snow."""
 
