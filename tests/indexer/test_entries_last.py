@@ -28,18 +28,18 @@ def test_entries_outlast_export_removal_a_move_and_a_backup(library, photos, tmp
 
     def is_whole(opened):
         found = opened.searcher.all_hits(opened.saved_searches.named("premiere").query)
-        shared = list(opened.shares.photo_ids(share).values())
-        return sorted(found) == sorted(ids) and shared == ids and opened.photos.get(ids[1]).live
+        return sorted(found) == sorted(ids) and opened.photos.get(ids[1]).live
 
     report = library.exchange.export_sidecars()
     assert (report.written, report.failed) == (2, [])
     library.remove_folder(photos)
     library.index([photos.rename(tmp_path / "elsewhere")], SIFT)
     assert is_whole(library) and library.check().problems == ()
+    assert list(library.shares.photo_ids(share).values()) == ids
     assert library.photos.get(ids[0]).duration == 6
     assert library.faces.jpeg(library.photos.get(ids[0]), (0.1, 0.1, 0.2, 0.2))
     restored = Library(library.exchange.backup(tmp_path / "backup").path)
-    assert is_whole(restored)
+    assert is_whole(restored) and not restored.shares.photo_ids(share)  # it may have been withdrawn since
     restored.close()
 
     library.details.edit(ids, typed_edit(reset=("taken", "place")))

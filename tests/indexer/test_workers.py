@@ -1,7 +1,6 @@
 """Workers that crash, hang, or run on a cluster."""
 
 import os
-import threading
 import time
 from contextlib import closing
 
@@ -14,17 +13,9 @@ from indexer.library import Library
 from indexer.records import Failure, IndexOptions
 from indexer.workers import isolation, pools
 from tests.filming import save_video, shot
+from tests.indexer.misbehaving import misbehave
 from tests.lettering import page
 from tests.painting import save_photo
-
-
-def misbehave(tasks):
-    for task in tasks:
-        if task == "crash":
-            os._exit(1)
-        if task == "hang":
-            threading.Event().wait()
-    return tasks
 
 
 @pytest.mark.parametrize(("fault", "reason"), [("crash", "crashed a worker"), ("hang", "took over")])
