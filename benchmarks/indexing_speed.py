@@ -30,6 +30,8 @@ from indexer.library import Library
 
 WORKERS = 2
 POLL_SECONDS = 0.2
+WEIGHING_SECONDS = 1
+"""Finding the workers reads every process, which would take a few hundredths of their time at each poll."""
 NO_TEXT = ("--text", "none")
 PARTS = ("camera", "text", "heic", "small")
 HEIC_PIXELS = 12_000_000
@@ -76,12 +78,13 @@ def index(folder: Path, *options: str) -> Run:
         process = psutil.Popen(
             [*command, *options], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
         )
-        output = None
+        output, weighed = None, 0.0
         while output is None:
             with suppress(subprocess.TimeoutExpired):
                 output = process.communicate(timeout=POLL_SECONDS)
             run.seconds, count = time.perf_counter() - start, library.count()
-            run.peak_bytes = max(run.peak_bytes, resident_bytes(process))
+            if run.seconds > weighed + WEIGHING_SECONDS:
+                weighed, run.peak_bytes = run.seconds, max(run.peak_bytes, resident_bytes(process))
             if count and not run.first_searchable and library.search("", limit=1).hits:
                 run.first_searchable = time.perf_counter() - start
             if count == files and not run.all_searchable and not library.models.count_untagged():

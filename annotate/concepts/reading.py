@@ -4,9 +4,9 @@ The phrases of the concept list and the shipped ones compete for each window, ne
 So a wolf is not taken for a dog, and yet a cup does not have to beat the table that it stands on.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from annotate.concepts.second_look import close_up_cues
 from annotate.description import Description, Windows, first_regions
 from annotate.features.phrases import Embed, phrase_vectors, shipped_phrases
 from annotate.features.region_codes import region_embeddings
-from annotate.features.windows import parts_of, window_coder
+from annotate.features.windows import WindowCoder, parts_of, window_coder
 from annotate.siglip.models import ImageTextModel
 
 SUBJECT_LEAK = 0.35
@@ -63,7 +63,11 @@ class ConceptReader:
         windows = [parts_of(codebook, each)[0] for each in descriptions]
         starts = np.cumsum([0, *map(len, windows)])
         photo_fits, photo_rivals = self._contest(photos, SHARPNESS)
-        all_fits, all_rivals = self._contest(np.concatenate(windows), SHARPNESS)
+        if coder := window_coder(codebook):
+            codes = np.concatenate([each.windows.codes for each in descriptions])
+            all_fits, all_rivals = self._contest_of_codes(coder, codes)
+        else:
+            all_fits, all_rivals = self._contest(np.concatenate(windows), SHARPNESS)
         window_fits = np.split(all_fits, starts[1:-1])
         best = np.array([fits.argmax(axis=0) for fits in window_fits])
         several = np.array([np.sort(fits, axis=0)[-SEVERAL_WINDOWS:].mean(axis=0) for fits in window_fits])
@@ -86,7 +90,7 @@ class ConceptReader:
         """Of one photo, given its `first_look`: each concept's cues, and the close-ups' net fits."""
         coder = window_coder(codebook)
         assert coder
-        fits, rivals = self._contest(coder.decode(close_ups.codes), SHARPNESS)
+        fits, rivals = self._contest_of_codes(coder, close_ups.codes)
         return close_up_cues(first, fits, rivals[fits.argmax(axis=0), 0]), fits - RIVAL_SHARE * rivals
 
     def net_region_fits(self, codebook: Codebook, descriptions: Sequence[Description]) -> list[Array]:
@@ -104,11 +108,23 @@ class ConceptReader:
 
     def _contest(self, embeddings: Array, sharpness: float) -> tuple[Array, Array]:
         """Soft maxima of the fits: (n, concepts) over each concept's phrases, and (n, 1) over all phrases."""
-        powers = np.exp(self._directions @ (np.float32(sharpness) * embeddings.T))
+        return self._soft_maxima(self._directions @ embeddings.T, sharpness)
+
+    def _contest_of_codes(self, coder: WindowCoder, codes: Array) -> tuple[Array, Array]:
+        """As `_contest` of the windows' embeddings. A code has a third of their dimensions."""
+        return self._soft_maxima(self._products_with_phrases(coder)(codes).T, SHARPNESS)
+
+    @cached_property
+    def _products_with_phrases(self) -> Callable[[WindowCoder], Callable[[Array], Array]]:
+        phrases = self._directions
+        return cache(lambda coder: coder.products_with(phrases))
+
+    def _soft_maxima(self, fits: Array, sharpness: float) -> tuple[Array, Array]:
+        powers = np.multiply(fits, np.float32(sharpness), order="C")
+        np.exp(powers, out=powers)
         everything = powers.sum(axis=0)[:, None] + np.float32(1e-30)
-        return np.log(self._members @ powers[: len(self.vectors)]).T / sharpness, np.log(
-            everything
-        ) / sharpness
+        by_concept = self._members @ powers[: len(self.vectors)]
+        return np.log(by_concept).T / sharpness, np.log(everything) / sharpness
 
     @cached_property
     def _listed_cues(self) -> dict[str, Array]:

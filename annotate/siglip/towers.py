@@ -51,7 +51,9 @@ class _Network:
     def __init__(self, path: Path, gpu: bool = False, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the cores may be busy
+        # A thread that sleeps between operators wakes too late, and one that spins on halves a busy core.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "30")
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         if saturates(path.parent):
             # Unsigned weights: the same arithmetic, exact on every processor, at half the speed.
             options.add_session_config_entry("session.x64quantprecision", "1")
