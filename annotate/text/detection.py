@@ -52,6 +52,21 @@ class ChanceMap:
     def share_of(self, areas: Sequence[Area]) -> float:
         return sum(map(_pixels_in, areas)) / _pixels_in(self.area)
 
+    def strongest_part(self, area: Area, share: float) -> Area:
+        """Of the same shape, and at most this share of all that was seen."""
+        if (scale := math.sqrt(share / self.share_of([area]))) >= 1:
+            return area
+        start, end = np.rint((np.reshape(area, (2, 2)) - self._origin) / self._stretch).astype(int)
+        size = np.maximum(np.rint(scale * (end - start)), 1).astype(int)
+        sums = cv2.integral(self.chances[start[1] : end[1], start[0] : end[0]])
+        across, down = size
+        within = sums[down:, across:] - sums[:-down, across:] - sums[down:, :-across] + sums[:-down, :-across]
+        corner = start + np.unravel_index(within.argmax(), within.shape)[::-1]
+        (left, top), (right, bottom) = (
+            np.rint([corner, corner + size] * self._stretch + self._origin).astype(int).tolist()
+        )
+        return left, top, right, bottom
+
     def lines(self) -> Iterator[Array]:
         """Quads in the picture's pixels, which do not yet say which way each is read."""
         for outline in _outlines(self.chances > CORE):

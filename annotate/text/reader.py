@@ -101,10 +101,12 @@ class _Perusal:
         for level in levels:
             if look.share_of(areas := look.doubtful_areas(settled, level, thickest)) <= TRIAL_SHARE:
                 break
+        if is_trial := level > levels[0]:
+            areas = [look.strongest_part(area, TRIAL_SHARE) for area in areas]
         next_scale = self._closest if 2 * scale * WORTH_A_LOOK > self._closest else 2 * scale
         closer = [each for area in areas for each in self._area(area, next_scale, settled)]
         found = sure + _surer_of([each for each in lines if each.confidence < SURE], closer)
-        if level > levels[0] and any(len(each.text) > 2 for each in closer):
+        if is_trial and any(len(each.text) > 2 for each in closer):
             return self._with_closer(found, look, scale, known, levels[:1])
         return found
 

@@ -28,6 +28,7 @@ STREAMED_FORMATS = ("PNG", "TIFF", "WEBP")
 STREAM_FROM_PIXELS = 16_000_000  # below this Pillow's whole copy is under 64 MB
 STREAM_FROM_BYTES = 64 * 2**20
 BAND_PIXELS = 4_000_000
+COPIED_PIXELS = 250_000
 MAX_COUNTED_PAGES = 1000
 CUT_SHORT = "The file lacks its end, so part of the picture may be missing."
 
@@ -187,7 +188,9 @@ def _shrink(image: Image.Image, side: int, coding: ColourCoding | None = None) -
     if max(image.size) <= side:
         target = image.size
     image = _reduce(image, factor=max(1, max(image.size) // (2 * side)))
-    return to_srgb(image.resize(target, Image.Resampling.LANCZOS), profile, coding)
+    if image.size != target:  # Pillow would copy it
+        image = image.resize(target, Image.Resampling.LANCZOS)
+    return to_srgb(image, profile, coding)
 
 
 def _fitted(size: Size, side: int) -> Size:
@@ -231,4 +234,12 @@ def _upright(
     image: Image.Image, size: Size, orientation: int, format: str, notes: tuple[str, ...]
 ) -> Decoded:
     width, height = size[::-1] if orientation in SIDEWAYS else size
-    return Decoded(np.array(_turned(image, orientation)), width, height, format, notes)
+    return Decoded(_pixels_of(_turned(image, orientation)), width, height, format, notes)
+
+
+def _pixels_of(image: Image.Image) -> Pixels:
+    """A band at a time, since `np.array` makes three copies of the whole."""
+    pixels, rows = np.empty((image.height, image.width, 3), np.uint8), max(1, COPIED_PIXELS // image.width)
+    for top in range(0, image.height, rows):
+        pixels[top : top + rows] = image.crop((0, top, image.width, min(top + rows, image.height)))
+    return pixels
