@@ -241,5 +241,7 @@ def _pixels_of(image: Image.Image) -> Pixels:
     """A band at a time, since `np.array` makes three copies of the whole."""
     pixels, rows = np.empty((image.height, image.width, 3), np.uint8), max(1, COPIED_PIXELS // image.width)
     for top in range(0, image.height, rows):
-        pixels[top : top + rows] = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = np.asarray(
+            image.crop((0, top, image.width, min(top + rows, image.height)))
+        )
     return pixels
