@@ -16,6 +16,7 @@ APP1, APP13, COMMENT, START_OF_SCAN, END_OF_IMAGE = 0xE1, 0xED, 0xFE, 0xDA, 0xD9
 FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 SEARCH_BYTES = 4096
 MAX_PIECES = 500_000  # a PNG of 2 GiB has half as many chunks, and no other format comes near
+XMP = b"http://ns.adobe.com/xap/1.0/\0"
 EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 CHECKSUM = re.compile(rb"HasExtendedXMP\W+(\w{32})")
 PHOTOSHOP = b"Photoshop 3.0\0"
@@ -41,8 +42,8 @@ def jpeg_blocks(file: IO[bytes]) -> Blocks:
                 exif[-1] += data[6:]  # a block too long for one segment goes on in the next
             else:
                 exif.append(bytearray(data))
-        elif marker == APP1 and b":RDF" in data:
-            packets += data
+        elif marker == APP1 and (data.startswith(XMP) or b":RDF" in data):
+            packets += data.removeprefix(XMP)  # a packet in UTF-16 is known by its first bytes
         elif marker == APP13:
             resources += data.removeprefix(PHOTOSHOP)
         elif marker == COMMENT:

@@ -20,15 +20,19 @@ STOCK_CAPTION = re.compile(
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 """Huawei's phones write the code of the shooting mode, such as "dav"."""
-PROGRAM_COMMENT = re.compile(
+PROGRAM_SIGNATURE = re.compile(
     r"""jpe?g | \blavc | applemark | photoshop | \bgimp\b | imagemagick | \bcodec\b | \bencoder\b
     | \bquality\ ?[=:] | \bv\d+\.\d
     | ^(created|generated|optimi[sz]ed|compressed|processed|converted|resized|file\ written)\ (by|with|using)
-    | ^(creator|file\ source|software|handmade\ software|acd\ systems|intel\(r\))
-    | ^[<{\[] | \w=\S.*\w=\S | (\w:\ ?[-\d.]+[;,].*){2} | ^\S{24,}$ | ^[\W\d_]*$ | ^(?=\S*\d)[\w.+/=-]+$""",
+    | ^(creator|file\ source|software|handmade\ software|acd\ systems|intel\(r\))""",
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
+)
+"""Encoders sign their work in a comment, some with a trademark sign."""
+PROGRAM_SETTINGS = re.compile(
+    r"""^[<{\[] | \w=\S.*\w=\S | (\w:\ ?[-\d.]+[;,].*){2} | ^\S{24,}$ | ^[\W\d_]*$ | ^(?=\S*\d)[\w.+/=-]+$""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL | re.ASCII,
 )
-"""Encoders sign their work in a comment, and phones keep their settings there."""
+"""Phones keep their settings there. Text in another script can have the same shape."""
 INSPECTED_CHARACTERS = 200
 
 
@@ -45,7 +49,8 @@ def comment(*values: object) -> str | None:
         )
         if not is_binary and (found := caption(value)):
             start = found[:INSPECTED_CHARACTERS]
-            if (len(found) > 2 and not PROGRAM_COMMENT.search(start)) or not start.isascii():
+            is_prose = not start.isascii() or (len(found) > 2 and not PROGRAM_SETTINGS.search(start))
+            if is_prose and not PROGRAM_SIGNATURE.search(start):
                 return found
     return None
 

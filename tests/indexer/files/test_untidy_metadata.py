@@ -82,6 +82,12 @@ def test_stray_bytes_cost_xmp_nothing(packet, sidecar):
     assert read_metadata(JPEG, [sidecar("a.xmp", packet)]).keywords == ("kept",)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_jpegs_own_xmp_may_be_in_utf_16(encoding):
+    photo = with_segment(JPEG, 0xE1, XMP_HEADER + KEPT.decode().encode(encoding))
+    assert read_metadata(photo).keywords == ("kept",)
+
+
 @pytest.mark.parametrize(
     "stored", ["Zürich".encode() + b"\xff", "Zürich é".encode()[:-1], "Zürich".encode("cp1252")]
 )
@@ -260,6 +266,7 @@ def test_what_a_person_wrote_is_a_caption(text):
         ),
         *(b"AppleMark\n", b"File source: https://example.org/a", b"*", b"\x01\x02\x83\x94binary", b"U-Lead1"),
         *(b'{"uid":"1"}', b"filter: 0; fileterIntensity: 0.0; filterMask: 0;", b"Optimized by JPEGmini 3.9"),
+        *(b"File written by Adobe Photoshop\xa8 4.0", "Intel® JPEG Library".encode()),
     ],
 )
 def test_a_programs_comment_is_no_caption(comment):
