@@ -161,6 +161,7 @@ def test_the_page_draws_a_line_before_the_guesses(client):
     before, after = client.get("/search?q=spoon").text.split('class="guesses"')
     assert (before.count('<li class="tile'), after.count('<li class="tile')) == (1, 13)
     assert 'class="outline"' in before
+    assert 'class="outline"' not in after.rpartition('<li class="tile')[2]  # the wildest guess
 
 
 @pytest.mark.parametrize(("at", "skip", "reached"), [(0, 3, 3), (5, 2, 7), (5, -9, 0), (5, 10**30, 13)])

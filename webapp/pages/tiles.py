@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from flask import Blueprint, request, url_for
 
-from annotate.tag import Box
 from indexer.records import Photo
 from indexer.results import Hit
 from webapp.pages.filters import alt, file_name, picture_path, ratio_classes, view_path
@@ -17,6 +16,8 @@ blueprint = Blueprint("tiles", __name__)
 
 LARGEST_MARKED = 0.6
 """Of a photo. A box round nearly all of it tells nothing."""
+LEAST_MARKED_CHANCE = 0.05
+"""A wilder guess has a box too, but round something else."""
 GUESSES = "Less likely, best guesses first"
 
 Corners = Sequence[tuple[float, float]]
@@ -70,7 +71,7 @@ def listing_tiles(listing: Listing, window: Window) -> Iterator[Tile]:
             position > window.start or window.previous is not None,
             # The files of an open stack look alike, and only their names tell them apart.
             why or (file_name(photo) if not stacked and photo.stack else ""),
-            polygon_points(hit.outline or _marked(hit.box), photo.width, photo.height),
+            polygon_points(hit.outline or _marked(hit), photo.width, photo.height),
             photo.id in ticked,
         )
         above = heading
@@ -104,5 +105,6 @@ def _stack_size(photo: Photo) -> int:
     return len(others) + 1 if (others := photo.stack) else 0
 
 
-def _marked(box: Box | None) -> Corners:
-    return corners(box) if box and box[2] * box[3] <= LARGEST_MARKED else ()
+def _marked(hit: Hit) -> Corners:
+    box, is_wild = hit.box, hit.guess and hit.score < LEAST_MARKED_CHANCE
+    return corners(box) if box and box[2] * box[3] <= LARGEST_MARKED and not is_wild else ()
