@@ -42,8 +42,10 @@ class FacetTable:
         self._visible, self._stacks = np.flatnonzero(generation.visible), stack_index(generation)
         # Spellings that one query finds, such as "Beach" and "beach", share a column.
         self._terms: dict[tuple[str, str], list[str]] = {}
-        for term in dict.fromkeys(term for segment, _ in self._segments for term in segment.facet_terms):
-            self._terms.setdefault(_column_key(term), []).append(term)
+        known = {term for segment, _ in self._segments for term in segment.facet_terms}
+        # Sorted, or which of equally common values a menu shows would depend on the order of indexing.
+        for key, term in sorted((_column_key(term), term) for term in known):
+            self._terms.setdefault(key, []).append(term)
         self._values = [self._usual(terms).partition(":")[2] for terms in self._terms.values()]
         kinds = np.array([kind for kind, _ in self._terms], str)
         self._columns = {kind: np.flatnonzero(kinds == kind) for kind in FACETS}

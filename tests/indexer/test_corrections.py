@@ -217,3 +217,12 @@ def test_a_rejected_tag_does_not_veto_longer_words_of_a_prefix(library):
     library.corrections.set("sunset", [1], True)
     library.corrections.set("sun", [1], False)
     assert ids(library, "sun*") == ids(library, "tag:sun*") == [1]
+
+
+def test_equally_common_tags_are_listed_by_name_whenever_each_was_given(library):
+    for name in ("zebra", "Mango", "apple"):
+        library.corrections.set(name, [1], True)
+        library.sync_indexes()
+    listed = library.search("tag:zebra", facets=True).facets["tag"]
+    given = [each.value for each in listed if each.value in ("zebra", "Mango", "apple")]
+    assert given == ["apple", "Mango", "zebra"]
