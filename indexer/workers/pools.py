@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing import active_children, resource_tracker
@@ -65,23 +66,25 @@ class LocalPool:
         self, versions: Sequence[Version], model_dir: Path | None, jobs: int | None, files: int
     ) -> None:
         from joblib import cpu_count
-        from joblib.externals.loky.backend import get_context
 
         from annotate.siglip.store import has_gpu_runtime
 
         self.size: int = max(1, min(jobs or min(cpu_count(), MOST_WORKERS), files // 4))
         self.batch = GPU_BATCH if has_gpu_runtime() else BATCH
-        # Nothing is ever sent: the pipe closes when this process dies, even by kill -9.
-        listener, self._lifeline = get_context().Pipe(duplex=False)
-        self._arguments = (listener, versions, model_dir)
+        self._analysers = versions, model_dir
         self._start()
 
     def _start(self) -> None:
         from joblib.externals.loky import ProcessPoolExecutor
+        from joblib.externals.loky.backend import get_context
 
+        # The pool replaces a worker that has grown by 300 MB, as a huge picture makes it. Nothing is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+        # Nothing is ever sent: the pipe closes when this process dies, even by kill -9.
+        listener, self._lifeline = get_context().Pipe(duplex=False)
         one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
         self._executor = ProcessPoolExecutor(
-            self.size, initializer=_start_local_worker, initargs=self._arguments, env=one_thread
+            self.size, initializer=_start_local_worker, initargs=(listener, *self._analysers), env=one_thread
         )
         with _starting:
             others = set(active_children())
@@ -116,6 +119,7 @@ class LocalPool:
             with suppress(psutil.NoSuchProcess):
                 if worker.is_alive():
                     psutil.Process(worker.pid).kill()
+        self._lifeline.close()  # which ends any that replaced one of those
         self._executor.shutdown()
 
 

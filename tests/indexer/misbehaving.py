@@ -2,6 +2,9 @@
 
 import os
 import threading
+import time
+
+HOARD = []
 
 
 def misbehave(tasks):
@@ -11,3 +14,14 @@ def misbehave(tasks):
         if task == "hang":
             threading.Event().wait()
     return tasks
+
+
+def grow(tasks):
+    """The pool weighs a worker after its first task, and again when a second has passed."""
+    HOARD.append(b"x" * 350 * 2**20)
+    time.sleep(1.1)
+    return tasks
+
+
+def process_id(tasks):
+    return os.getpid()

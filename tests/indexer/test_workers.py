@@ -13,7 +13,7 @@ from indexer.library import Library
 from indexer.records import Failure, IndexOptions
 from indexer.workers import isolation, pools
 from tests.filming import save_video, shot
-from tests.indexer.misbehaving import misbehave
+from tests.indexer.misbehaving import grow, misbehave, process_id
 from tests.lettering import page
 from tests.painting import save_photo
 
@@ -32,6 +32,15 @@ def test_one_bad_file_is_isolated(fault, reason, monkeypatch):
     assert isinstance(failure, Failure)
     assert reason in failure.reason
     assert outcomes == [*"abcdefghijkl"]
+
+
+def test_a_worker_that_has_grown_is_replaced_in_silence_and_its_successor_can_be_stopped(recwarn):
+    with closing(pools.LocalPool([], None, 1, 1)) as pool:
+        first, _, second = [pool.submit(work, []) for work in (process_id, grow, process_id)]
+        assert first.result(timeout=60) != second.result(timeout=60)
+        hanging = pool.submit(misbehave, ["hang"])
+    assert hanging.exception(timeout=60)
+    assert not [each for each in recwarn if "worker stopped" in str(each.message)]
 
 
 def test_a_cluster_gives_what_a_local_run_does_though_a_worker_is_killed(library, empty_library, photos):
