@@ -9,7 +9,6 @@ import json
 import multiprocessing
 import os
 import resource
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -216,7 +215,6 @@ def report_speed(data: Path, work: Path, wanted: Sequence[str]) -> None:
         for text in ("none", "likely"):
             indexing = _index(paths[0].parent, IndexOptions(jobs=1, text=text))
             rows.append([name, text, *decoding, *indexing, *(decoding / indexing)])
-            print(rows[-1], file=sys.stderr)
     times = [
         f"{what}, {clock}" for what in ("decoding", "indexing", "ratio") for clock in ("wall", "processor")
     ]
